@@ -1,0 +1,1 @@
+//! Scores a pocketrec model in place, without std or a heap.

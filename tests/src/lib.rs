@@ -1,0 +1,1 @@
+//! Runs pocketrec on emulated boards.

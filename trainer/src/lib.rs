@@ -1,0 +1,5 @@
+//! Trains small recommenders for microcontrollers.
+
+pub mod log;
+
+pub mod network;

@@ -1,0 +1,77 @@
+//! A log of who had what, as every later stage sees it.
+
+use std::ops::Range;
+
+/// Opaque text ids, numbered from 0 and packed into one allocation.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Ids {
+    text: String,
+    ends: Vec<usize>,
+}
+
+impl Ids {
+    /// How many ids there are.
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.ends.is_empty()
+    }
+
+    /// Appends an id, which gets the next number.
+    pub fn push(&mut self, id: &str) {
+        self.text.push_str(id);
+        self.ends.push(self.text.len());
+    }
+
+    /// The id with this number.
+    pub fn get(&self, index: usize) -> &str {
+        let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
+        &self.text[start..self.ends[index]]
+    }
+
+    /// Every id, in order of number.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> {
+        (0..self.len()).map(|index| self.get(index))
+    }
+}
+
+impl<S: AsRef<str>> FromIterator<S> for Ids {
+    fn from_iter<I: IntoIterator<Item = S>>(ids: I) -> Self {
+        let mut all = Self::default();
+        ids.into_iter().for_each(|id| all.push(id.as_ref()));
+        all
+    }
+}
+
+/// Events grouped by user, with repeated pairs already merged.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Log {
+    /// Users in order of first appearance. Each has at least one event.
+    pub users: Ids,
+    /// Items in order of first appearance.
+    pub items: Ids,
+    /// `[users + 1]`: where each user's events start. They run oldest first, or in the file's
+    /// order when there are no times.
+    pub starts: Vec<usize>,
+    /// `[events]`: each event's item.
+    pub event_items: Vec<u32>,
+    /// `[events]`: each event's rating, NaN where that event has none.
+    pub ratings: Option<Vec<f32>>,
+    /// `[events]`: each event's time, in milliseconds since 1970 UTC.
+    pub times: Option<Vec<i64>>,
+}
+
+impl Log {
+    /// The positions of one user's events.
+    pub fn events(&self, user: usize) -> Range<usize> {
+        self.starts[user]..self.starts[user + 1]
+    }
+
+    /// The rating of the event at this position, if it has one.
+    pub fn rating(&self, event: usize) -> Option<f32> {
+        self.ratings.as_ref().map(|ratings| ratings[event]).filter(|rating| !rating.is_nan())
+    }
+}
