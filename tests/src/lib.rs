@@ -1,1 +1,28 @@
-//! Runs pocketrec on emulated boards.
+//! Runs pocketrec on emulated boards. `docs/testing.md` describes them and what is measured.
+
+mod board;
+pub mod firmware;
+pub mod protocol;
+
+pub use board::Board;
+
+use anyhow::{Context, Result, ensure};
+use std::{io, path::Path, process::Command};
+
+/// The root of the checkout that this crate was built from.
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("the crate is in a folder")
+}
+
+/// Has `tests/setup` install a program or a Rust target, unless it is there already.
+pub fn setup(thing: &str) -> Result<()> {
+    run_script(Command::new(repository().join("tests/setup")).arg(thing))
+}
+
+/// Whatever the script prints goes to standard error, which leaves standard output for results.
+fn run_script(script: &mut Command) -> Result<()> {
+    let status =
+        script.stdout(io::stderr()).status().with_context(|| format!("cannot run {script:?}"))?;
+    ensure!(status.success(), "{script:?} failed");
+    Ok(())
+}

@@ -1,0 +1,6 @@
+/* MPS3 AN547: code in the ITCM, data in the SSE-300's SRAM, the input in DDR. */
+MEMORY {
+  FLASH : ORIGIN = 0x00000000, LENGTH = 512K
+  RAM   : ORIGIN = 0x21000000, LENGTH = 4M
+}
+INPUT_START = 0x60000000;

@@ -1,0 +1,99 @@
+//! Cortex-M0, M4 and M55. QEMU has no cycle counter for them, so instructions are counted by a
+//! timer while each one advances virtual time by 256 ns.
+
+use core::arch::asm;
+
+/// A 32-bit timer, and a slow one that tells how often the first has wrapped.
+struct Timers {
+    fast: usize,
+    fast_hz: u64,
+    slow: usize,
+    slow_hz: u64,
+}
+
+/// The capture registers of TIMER0 and TIMER1.
+#[cfg(board = "cortex-m0")]
+const TIMERS: Timers =
+    Timers { fast: 0x4000_8540, fast_hz: 16_000_000, slow: 0x4000_9540, slow_hz: 31_250 };
+/// FPGAIO's COUNTER and CLK100HZ.
+#[cfg(board = "cortex-m4")]
+const TIMERS: Timers =
+    Timers { fast: 0x4002_8018, fast_hz: 25_000_000, slow: 0x4002_8014, slow_hz: 100 };
+/// FPGAIO's COUNTER and CLK100HZ.
+#[cfg(board = "cortex-m55")]
+const TIMERS: Timers =
+    Timers { fast: 0x4930_2018, fast_hz: 20_000_000, slow: 0x4930_2014, slow_hz: 100 };
+
+/// Where an nRF51 timer's registers lie, back from its first capture register.
+mod nrf51 {
+    pub const START: usize = 0x540;
+    pub const CAPTURE: usize = 0x500;
+    pub const BITMODE: usize = 0x38;
+    pub const PRESCALER: usize = 0x30;
+}
+
+fn set(register: usize, value: u32) {
+    // SAFETY: this file passes only the addresses of its board's timer registers.
+    unsafe { (register as *mut u32).write_volatile(value) }
+}
+
+fn read(timer: usize) -> u32 {
+    if cfg!(board = "cortex-m0") {
+        set(timer - nrf51::CAPTURE, 1);
+    }
+    // SAFETY: this file passes only the addresses of its board's timer registers.
+    unsafe { (timer as *const u32).read_volatile() }
+}
+
+// cortex-m-rt enables coprocessors 10 and 11 on hard-float targets, which covers Helium too.
+#[cortex_m_rt::entry]
+fn start() -> ! {
+    if cfg!(board = "cortex-m0") {
+        for (timer, prescaler) in [(TIMERS.fast, 0), (TIMERS.slow, 9)] {
+            set(timer - nrf51::BITMODE, 3); // 32 bits
+            set(timer - nrf51::PRESCALER, prescaler);
+            set(timer - nrf51::START, 1);
+        }
+    }
+    super::program();
+    super::exit(0)
+}
+
+#[cortex_m_rt::exception(trampoline = false)]
+unsafe fn HardFault() -> ! {
+    super::write_error("hard fault\n");
+    super::exit(3)
+}
+
+/// How far the counters move during `work`.
+#[inline(always)]
+pub fn count(work: impl FnOnce()) -> (u32, u32) {
+    let (slow, fast) = (read(TIMERS.slow), read(TIMERS.fast));
+    work();
+    (read(TIMERS.fast).wrapping_sub(fast), read(TIMERS.slow).wrapping_sub(slow))
+}
+
+/// The instructions that a [`count`] stands for.
+pub fn instructions((fast, slow): (u32, u32)) -> Option<u64> {
+    let roughly = u64::from(slow) * (TIMERS.fast_hz / TIMERS.slow_hz);
+    let wraps = (roughly + (1 << 31)).saturating_sub(fast.into()) >> 32;
+    let ticks = wraps << 32 | u64::from(fast);
+    let ticks_per_thousand = 256 * TIMERS.fast_hz / 1_000_000;
+    Some((ticks * 1000 + ticks_per_thousand / 2) / ticks_per_thousand)
+}
+
+/// Runs two instructions a round, for at least one round.
+#[inline(always)]
+pub fn spin(rounds: u32) {
+    // SAFETY: touches one register and the flags.
+    unsafe { asm!("2: subs {0}, #1", "bne 2b", inout(reg) rounds => _, options(nostack)) }
+}
+
+/// The lowest address of the stack in use.
+#[inline(always)]
+pub fn stack_pointer() -> *mut u32 {
+    let pointer;
+    // SAFETY: only reads a register.
+    unsafe { asm!("mov {}, sp", out(reg) pointer, options(nomem, nostack)) };
+    pointer
+}

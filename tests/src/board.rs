@@ -1,0 +1,167 @@
+//! The emulated boards, and how to run an image on each.
+
+use crate::{repository, setup};
+use anyhow::{Context, Result, bail, ensure};
+use serde::de::DeserializeOwned;
+use std::{fmt, fs, path::Path, process::Command, time::Duration};
+use wait_timeout::ChildExt;
+
+/// Only a firmware that hangs takes this long.
+const PATIENCE: Duration = Duration::from_secs(15 * 60);
+const MB: usize = 1 << 20;
+
+/// An emulated machine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Board {
+    /// A micro:bit with enlarged memories.
+    CortexM0,
+    /// An MPS2 AN386.
+    CortexM4,
+    /// An MPS3 AN547, with Helium.
+    CortexM55,
+    /// An RV32IMC core.
+    Riscv32,
+    /// A Cortex-A76, with NEON.
+    Aarch64,
+    /// WebAssembly with simd128, under node.
+    Wasm32,
+}
+
+/// A QEMU machine. `input` repeats `INPUT_START` of the firmware's memory map.
+struct Machine {
+    program: &'static str,
+    options: &'static str,
+    input: usize,
+}
+
+impl Board {
+    /// Every board.
+    pub const ALL: [Self; 6] = [
+        Self::CortexM0,
+        Self::CortexM4,
+        Self::CortexM55,
+        Self::Riscv32,
+        Self::Aarch64,
+        Self::Wasm32,
+    ];
+
+    /// The Rust target that the board's firmware is built for.
+    pub fn target(self) -> &'static str {
+        match self {
+            Self::CortexM0 => "thumbv6m-none-eabi",
+            Self::CortexM4 => "thumbv7em-none-eabihf",
+            Self::CortexM55 => "thumbv8m.main-none-eabihf",
+            Self::Riscv32 => "riscv32imc-unknown-none-elf",
+            Self::Aarch64 => "aarch64-unknown-none",
+            Self::Wasm32 => "wasm32-unknown-unknown",
+        }
+    }
+
+    /// The most input, model and histories together, that the board's memory holds.
+    pub fn capacity(self) -> usize {
+        (if self == Self::CortexM4 { 16 * MB } else { 96 * MB }) - size_of::<u32>()
+    }
+
+    /// `shift` makes an instruction last 2^shift ns, which the firmware's counters rely on.
+    fn machine(self) -> Option<Machine> {
+        let (program, options, input) = match self {
+            Self::CortexM0 => (
+                "qemu-system-arm",
+                "-M microbit -global nrf51-soc.flash-size=0x6100000 \
+                 -global nrf51-soc.sram-size=0x400000 -icount shift=8,align=off,sleep=off",
+                0x0010_0000,
+            ),
+            Self::CortexM4 => (
+                "qemu-system-arm",
+                "-M mps2-an386 -icount shift=8,align=off,sleep=off",
+                0x2100_0000,
+            ),
+            Self::CortexM55 => (
+                "qemu-system-arm",
+                "-M mps3-an547 -icount shift=8,align=off,sleep=off",
+                0x6000_0000,
+            ),
+            Self::Riscv32 => (
+                "qemu-system-riscv32",
+                "-M virt -bios none -icount shift=0,align=off,sleep=off",
+                0x8100_0000,
+            ),
+            Self::Aarch64 => (
+                "qemu-system-aarch64",
+                "-M virt -cpu cortex-a76 -icount shift=0,align=off,sleep=off",
+                0x4100_0000,
+            ),
+            Self::Wasm32 => return None,
+        };
+        Some(Machine { program, options, input })
+    }
+
+    /// The emulator's command, for a folder that holds the file `input`.
+    fn command(self, image: &Path) -> Result<Command> {
+        let Some(machine) = self.machine() else {
+            setup("node")?;
+            let mut node = Command::new("node");
+            node.arg(repository().join("tests/firmware/wasm32.mjs")).arg(image).arg("input");
+            return Ok(node);
+        };
+        setup(machine.program)?;
+        let mut qemu = Command::new(machine.program);
+        qemu.args(machine.options.split_whitespace())
+            .args("-display none -monitor none -serial none -nic none".split(' '))
+            .args(["-semihosting-config", "enable=on,target=native", "-device"])
+            .arg(format!("loader,file=input,force-raw=on,addr={:#x}", machine.input))
+            .arg("-kernel")
+            .arg(image);
+        Ok(qemu)
+    }
+
+    /// Runs an image to its end, and returns the messages that it sent.
+    pub fn run<Message: DeserializeOwned>(
+        self,
+        image: &Path,
+        input: &[u8],
+    ) -> Result<Vec<Message>> {
+        ensure!(
+            input.len() <= self.capacity(),
+            "the model and histories take {} bytes, but {self} has room for {}; \
+             use fewer users, a smaller model or another board",
+            input.len(),
+            self.capacity()
+        );
+        let folder = tempfile::tempdir()?;
+        let file = |name| folder.path().join(name);
+        fs::write(file("input"), [&(input.len() as u32).to_le_bytes(), input].concat())?;
+
+        let mut emulator = self
+            .command(image)?
+            .current_dir(&folder)
+            .stdin(std::process::Stdio::null())
+            .stdout(fs::File::create(file("output"))?)
+            .stderr(fs::File::create(file("errors"))?)
+            .spawn()
+            .with_context(|| format!("cannot start the emulator for {self}"))?;
+        let Some(status) = emulator.wait_timeout(PATIENCE)? else {
+            emulator.kill()?;
+            emulator.wait()?;
+            bail!("{self} had not finished after {} minutes", PATIENCE.as_secs() / 60);
+        };
+        let errors = fs::read(file("errors"))?;
+        ensure!(status.success(), "{self} failed: {}", String::from_utf8_lossy(&errors).trim());
+
+        let output = fs::read(file("output"))?;
+        let (mut messages, mut rest) = (Vec::new(), output.as_slice());
+        while !rest.is_empty() {
+            let message;
+            (message, rest) = postcard::take_from_bytes(rest)
+                .with_context(|| format!("{self} sent a garbled message"))?;
+            messages.push(message);
+        }
+        Ok(messages)
+    }
+}
+
+impl fmt::Display for Board {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(clap::ValueEnum::to_possible_value(self).ok_or(fmt::Error)?.get_name())
+    }
+}

@@ -1,0 +1,34 @@
+//! Builds the programs of `tests/firmware`.
+
+use crate::{Board, repository, run_script};
+use anyhow::Result;
+use std::{fs, path::PathBuf, process::Command};
+
+/// Builds a program with these Cargo features, unless it is up to date, and returns its image.
+///
+/// Any number of threads and processes may call this at once.
+pub fn build(board: Board, program: &str, features: &[&str]) -> Result<PathBuf> {
+    let folder = repository().join("target/firmware");
+    fs::create_dir_all(folder.join("images"))?;
+    // Cargo gives every set of features the same path, so the image is copied out under a lock.
+    let lock = fs::File::create(folder.join("lock"))?;
+    lock.lock()?;
+
+    let mut cargo = Command::new(repository().join("tests/cross"));
+    cargo.current_dir(repository().join("tests/firmware"));
+    cargo.args([board.target(), "build", "--quiet", "--release", "--bin", program]);
+    cargo.args(["--no-default-features", "--features", &features.join(",")]);
+    if board == Board::CortexM55 {
+        cargo.args(["--features", "helium"]);
+    }
+    run_script(cargo.arg("--target-dir").arg(&folder))?;
+
+    let extension = if board == Board::Wasm32 { "wasm" } else { "" };
+    let built = folder.join(board.target()).join("release").join(program).with_extension(extension);
+    let image =
+        folder.join("images").join([&[&*board.to_string(), program], features].concat().join("_"));
+    // Renamed into place, since an emulator may be reading the last copy.
+    fs::copy(built, folder.join("copy"))?;
+    fs::rename(folder.join("copy"), &image)?;
+    Ok(image)
+}

@@ -1,0 +1,53 @@
+//! Each board's meter, checked against work of known cost.
+
+use pocketrec_harness::protocol::{Cost, KnownWork};
+use pocketrec_harness::{Board, firmware};
+
+fn measure(board: Board, work: &[KnownWork]) -> Vec<Cost> {
+    let input: Vec<u8> = work.iter().flat_map(|work| postcard::to_stdvec(work).unwrap()).collect();
+    let costs = board.run(&firmware::build(board, "calibrate", &[]).unwrap(), &input).unwrap();
+    assert_eq!(costs.len(), work.len());
+    costs
+}
+
+fn assert_counts_loops(board: Board, rounds: &[u32]) {
+    let work: Vec<_> = rounds.iter().map(|&rounds| KnownWork::Spin { rounds }).collect();
+    let around_the_loop: Vec<_> = (measure(board, &work).iter().zip(rounds))
+        .map(|(cost, &rounds)| cost.instructions.unwrap() as i64 - 2 * i64::from(rounds))
+        .collect();
+    // Fetching `rounds` and storing the result take the same few instructions every time.
+    assert!((0..16).contains(&around_the_loop[0]), "{board}: {around_the_loop:?}");
+    assert!(
+        around_the_loop.iter().all(|&n| n == around_the_loop[0]),
+        "{board}: {around_the_loop:?}"
+    );
+}
+
+#[test]
+fn counters_are_exact_on_loops_of_known_length() {
+    for board in Board::ALL.into_iter().filter(|&board| board != Board::Wasm32) {
+        assert_counts_loops(board, &[1, 2, 3, 4, 5, 77, 1_000, 54_321, 5_000_000]);
+    }
+}
+
+#[test]
+fn a_count_survives_its_timer_wrapping() {
+    assert_counts_loops(Board::CortexM4, &[1, 350_000_000]);
+}
+
+#[test]
+fn painting_finds_a_kilobyte_of_stack() {
+    for board in Board::ALL {
+        let costs =
+            measure(board, &[KnownWork::FillKilobyteOfStack, KnownWork::Spin { rounds: 1 }]);
+        assert!((1000..1100).contains(&costs[0].stack_bytes), "{board}: {costs:?}");
+        assert!(costs[1].stack_bytes <= 16, "{board}: {costs:?}");
+    }
+}
+
+#[test]
+fn input_beyond_a_boards_memory_is_refused() {
+    let board = Board::CortexM4;
+    let error = board.run::<Cost>("unused".as_ref(), &vec![0; board.capacity() + 1]).unwrap_err();
+    assert!(error.to_string().contains("cortex-m4 has room for 16777212"), "{error}");
+}
