@@ -1,0 +1,142 @@
+//! The spellings of numbers, ids and missing values.
+
+use super::MAX_ID_BYTES;
+
+/// Which mark a file's numbers have before their decimals.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Numbers {
+    DecimalPoint,
+    /// Usually a comma, so that a point before three digits groups thousands.
+    DecimalComma,
+    Either,
+}
+
+/// Without the blanks around it, no-break spaces and byte-order marks included.
+#[inline]
+pub fn trim(field: &[u8]) -> &[u8] {
+    let field = field.trim_ascii();
+    match field {
+        [] | [b'!'..=b'~'] | [b'!'..=b'~', .., b'!'..=b'~'] => field,
+        _ => str::from_utf8(field).map_or(field, |text| {
+            text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}').as_bytes()
+        }),
+    }
+}
+
+/// Whether this is how some program writes "no value".
+pub fn is_missing(field: &[u8]) -> bool {
+    ["", "NA", "N/A", "#N/A", "<NA>", "NaT", "null", "none", "\\N"]
+        .iter()
+        .any(|word| field.eq_ignore_ascii_case(word.as_bytes()))
+}
+
+/// A finite number.
+#[inline]
+pub fn number(field: &[u8], numbers: Numbers) -> Option<f64> {
+    if let [digit @ b'0'..=b'9'] = field {
+        return Some(f64::from(digit - b'0'));
+    }
+    let text = str::from_utf8(field).ok()?;
+    let respelled = || {
+        let comma = if numbers == Numbers::DecimalPoint { "," } else { "." };
+        text.replace(',', comma).replace('\u{2212}', "-").parse().ok()
+    };
+    text.parse().ok().or_else(respelled).filter(|number: &f64| number.is_finite())
+}
+
+/// A rating: a number, or a thumb up or down.
+#[inline]
+pub fn rating(field: &[u8], numbers: Numbers) -> Option<f32> {
+    let thumb = || {
+        ["false", "true", "no", "yes"]
+            .iter()
+            .position(|word| field.eq_ignore_ascii_case(word.as_bytes()))
+    };
+    let rating = number(field, numbers)
+        .map(|number| number as f32)
+        .or_else(|| thumb().map(|at| (at % 2) as f32));
+    // Adding zero turns −0 into 0.
+    rating.filter(|rating| rating.is_finite()).map(|rating| rating + 0.0)
+}
+
+/// A count, which may have its thousands grouped, and a return in an accountant's brackets.
+#[inline]
+pub fn count(field: &[u8], numbers: Numbers) -> Option<f32> {
+    let is_grouped_by = |mark: char, text: &str| {
+        let mut groups = text.trim_start_matches(['-', '+']).split(mark);
+        let is_digits = |group: &str| group.bytes().all(|byte| byte.is_ascii_digit());
+        groups.next().is_some_and(|first| {
+            (1..=3).contains(&first.len()) && !first.starts_with('0') && is_digits(first)
+        }) && groups.all(|group| group.len() == 3 && is_digits(group))
+    };
+    let count = match field {
+        _ if field.iter().all(u8::is_ascii_digit) => number(field, numbers),
+        [b'(', amount @ .., b')'] | [amount @ .., b'-']
+            if amount.last().is_some_and(u8::is_ascii_digit) =>
+        {
+            count(amount, numbers).map(|amount| -f64::from(amount))
+        }
+        _ => {
+            let text = str::from_utf8(field).ok()?;
+            let (thousands, decimals) =
+                if numbers == Numbers::DecimalComma { ('.', ',') } else { (',', '.') };
+            let whole = text.split(decimals).next()?;
+            match [thousands, ' ', '\u{a0}', '\u{202f}', '\'']
+                .into_iter()
+                .find(|&mark| is_grouped_by(mark, whole))
+            {
+                Some(mark) => number(text.replace(mark, "").as_bytes(), numbers),
+                None => number(field, numbers),
+            }
+        }
+    };
+    count.map(|count| count as f32).filter(|count| count.is_finite())
+}
+
+/// Text, or else what was expected.
+pub fn text(field: &[u8]) -> Result<&str, String> {
+    str::from_utf8(field).map_err(|_| {
+        "one value in UTF-8; if the file has another encoding, name it, as in --encoding latin1"
+            .into()
+    })
+}
+
+/// An id, or else what was expected.
+pub fn id(field: &[u8]) -> Result<&str, String> {
+    if field.len() > MAX_ID_BYTES {
+        return Err(format!("an id within the limit of {MAX_ID_BYTES} bytes, not {}", field.len()));
+    }
+    text(field)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Numbers::*;
+    use super::*;
+
+    #[test]
+    fn counts_may_be_grouped_or_bracketed() {
+        let cases = [
+            ("1,200", DecimalPoint, 1200.0),
+            ("1.200", DecimalPoint, 1.2),
+            ("1.200", DecimalComma, 1200.0),
+            ("-1.200,5", DecimalComma, -1200.5),
+            ("0.250", DecimalComma, 0.25),
+            ("1\u{a0}200", Either, 1200.0),
+            ("2,5", Either, 2.5),
+            ("(3)", DecimalPoint, -3.0),
+            ("3-", DecimalComma, -3.0),
+            ("\u{2212}3", DecimalPoint, -3.0),
+        ];
+        for (text, numbers, expected) in cases {
+            assert_eq!(count(text.as_bytes(), numbers), Some(expected), "{text}");
+        }
+    }
+
+    #[test]
+    fn ratings_are_finite() {
+        for text in ["NaN", "inf", "-Infinity", "1e39", "4,5", "five", ""] {
+            assert_eq!(rating(text.as_bytes(), DecimalPoint), None, "{text}");
+        }
+    }
+}

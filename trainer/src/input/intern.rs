@@ -1,0 +1,75 @@
+//! Numbers ids in order of first appearance.
+
+use std::hash::BuildHasher;
+
+use hashbrown::{DefaultHashBuilder, HashTable};
+
+use super::field;
+use crate::log::Ids;
+
+/// Set in the key of an id that is too long to be its own key.
+const HASHED: u64 = 1 << 63;
+
+#[derive(Clone, Debug, Default)]
+pub struct Interner {
+    pub ids: Ids,
+    /// Keys and numbers. A short id is its own key, which spares two cache misses a row.
+    table: HashTable<(u64, u32)>,
+    hasher: DefaultHashBuilder,
+}
+
+impl Interner {
+    #[inline]
+    fn key(&self, id: &[u8]) -> u64 {
+        if id.len() < 8 {
+            id.iter().fold(1, |key, &byte| key << 8 | u64::from(byte))
+        } else {
+            self.hasher.hash_one(id) | HASHED
+        }
+    }
+
+    #[inline]
+    pub fn find(&self, id: &[u8]) -> Option<u32> {
+        let key = self.key(id);
+        let is_it = |&(found, number): &(u64, u32)| {
+            found == key && (key < HASHED || self.ids.get(number as usize).as_bytes() == id)
+        };
+        self.table.find(self.hasher.hash_one(key), is_it).map(|&(_, number)| number)
+    }
+
+    /// The id's number, or else what was expected. There may be `limit` different `things`.
+    #[inline]
+    pub fn number(&mut self, id: &[u8], limit: usize, things: &str) -> Result<u32, String> {
+        self.find(id).map_or_else(|| self.add(id, limit, things), Ok)
+    }
+
+    fn add(&mut self, id: &[u8], limit: usize, things: &str) -> Result<u32, String> {
+        if self.ids.len() == limit {
+            return Err(format!("no more than the limit of {limit} different {things}"));
+        }
+        let (key, number) = (self.key(id), self.ids.len() as u32);
+        self.ids.push(field::id(id)?);
+        self.table.insert_unique(self.hasher.hash_one(key), (key, number), |&(key, _)| {
+            self.hasher.hash_one(key)
+        });
+        Ok(number)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ids_that_differ_get_different_numbers_up_to_the_limit() {
+        let ids = ["7", "007", "7.0", "\x007", "1234567", "12345678", "123456789"];
+        let mut interner = Interner::default();
+        for (number, id) in ids.iter().enumerate().chain(ids.iter().enumerate()) {
+            assert_eq!(interner.number(id.as_bytes(), 7, "items"), Ok(number as u32));
+        }
+        assert_eq!(
+            interner.number(b"8", 7, "items").unwrap_err(),
+            "no more than the limit of 7 different items"
+        );
+    }
+}
