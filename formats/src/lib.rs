@@ -1,37 +1,50 @@
 //! The bytes of pocketrec's model and history files.
+//!
+//! A model is a [`Head`], a [`Descriptor`] and a run of [`Section`]s, whose fixed-stride contents
+//! are in [`packed`]. A saved history is a [`Head`] and a list of [`history::Event`]s. This crate
+//! knows where things lie and whether they can be so; `pocketrec-runtime` computes with them.
+//!
+//! ```
+//! use pocketrec_formats::{FileKind, FormatError, Head};
+//!
+//! let erased_flash = [0xFF; 64];
+//! let head = Head::parse(FileKind::Model, &erased_flash, erased_flash.len());
+//! assert_eq!(head, Err(FormatError::Magic { expected: FileKind::Model }));
+//! ```
 #![no_std]
+#![cfg_attr(not(any(test, feature = "alloc")), deny(clippy::indexing_slicing))]
 
-use serde::{Deserialize, Serialize};
+#[cfg(feature = "alloc")]
+extern crate alloc;
 
-/// The ratings that a model accepts, on the log's own scale.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct RatingScale {
-    /// The lowest rating.
-    pub min: f32,
-    /// The highest rating.
-    pub max: f32,
-    /// The lowest rating that is a like. Anything below counts only as seen.
-    pub like_from: f32,
-}
+mod descriptor;
+mod error;
+mod features;
+mod head;
+pub mod history;
+pub mod packed;
+mod sections;
+#[cfg(feature = "alloc")]
+pub mod write;
 
-/// An element-wise function.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Activation {
-    /// x
-    Identity,
-    /// max(x, 0)
-    Relu,
-    /// 1 / (1 + e^−x)
-    Sigmoid,
-    /// tanh x
-    Tanh,
-}
+pub use descriptor::{
+    Activation, Bits, Descriptor, Distance, Encoder, Input, Output, RatingScale, Scorer, Sum,
+    Towers,
+};
+pub use error::FormatError;
+pub use features::Features;
+pub use head::{Checksum, FileKind, Head, VERSION};
+pub use sections::{Layout, Section, Span};
 
-/// How the metric tower compares a user's point p with an item's point q.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Distance {
-    /// The one number ‖p − q‖₂.
-    Scalar,
-    /// The vector of (p_k − q_k)².
-    Vector,
-}
+/// The most items, and the most known users, in a model.
+pub const MAX_ITEMS: u32 = 1 << 24;
+/// The most entries in a history.
+pub const MAX_HISTORY: usize = 1 << 20;
+/// The most numbers in a row or a layer.
+pub const MAX_WIDTH: usize = 2048;
+/// The most bytes in an id, title, tag or label, and the most links from one item.
+pub const MAX_ENTRY: usize = 255;
+/// The most tags in a model.
+pub const MAX_TAGS: usize = 64;
+/// The most bytes in a file.
+pub const MAX_FILE_BYTES: u32 = 1 << 31;

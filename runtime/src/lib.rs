@@ -1,1 +1,70 @@
 //! Scores a pocketrec model in place, without std or a heap.
+//!
+//! Open a [`Model`], resolve a history of ids against it, and ask for the best items. The caller
+//! lends every buffer, nothing here panics, and every target gives the same bits.
+//!
+//! ```
+//! use pocketrec_runtime::{Entry, Model, Query, Scored};
+//!
+//! # static FILE: &[u8] = include_bytes!("../examples/shelf.pocketrec");
+//! let mut model = Model::open(FILE)?;
+//! let mut scratch = [0; 1024]; // at least model.scratch_bytes()
+//! let mut entries = [Entry::EMPTY; 50];
+//! let mut list = [Scored::EMPTY; 3];
+//!
+//! let mut history = model.resolve(["mystery-01", "mystery-02"], &mut entries)?;
+//! let answer = model.recommend(&mut history, &Query::default(), &mut scratch, &mut list)?;
+//! for item in answer.items {
+//!     assert!(model.id(item.row)?.starts_with("mystery"));
+//! }
+//! # Ok::<(), pocketrec_runtime::Error>(())
+//! ```
+//!
+//! | To | Use |
+//! | --- | --- |
+//! | keep the owner's history across restarts and updates | [`History`] |
+//! | filter by stock, tags or a candidate list | [`Query`] |
+//! | read a model from SPI flash or an SD card | [`External`] |
+//! | feed a watchdog during long work | [`Scan`], [`Check`], [`SelfTest`] |
+//! | skip the check at start-up | [`Model::reopen`] |
+#![no_std]
+#![cfg_attr(not(test), deny(clippy::indexing_slicing, clippy::unwrap_used, clippy::panic))]
+
+mod activation;
+mod ask;
+mod catalogue;
+mod check;
+mod encode;
+mod error;
+mod external;
+mod fixed;
+mod history;
+#[doc(hidden)]
+pub mod kernels;
+mod layers;
+mod list;
+mod model;
+mod query;
+mod resolve;
+mod rows;
+mod scan;
+mod score;
+mod scratch;
+mod self_test;
+mod source;
+
+pub use ask::{Reason, Top};
+pub use check::Check;
+pub use error::Error;
+pub use external::{Bytewise, Device, External, Nor};
+pub use history::{History, history_bytes, record_bytes};
+pub use list::{Answer, Scored};
+pub use model::{Model, SUPPORTED, Stamp};
+pub use pocketrec_formats::history::Event;
+pub use pocketrec_formats::{Features, FormatError, MAX_HISTORY, RatingScale};
+pub use query::{Allow, Query, Tags};
+pub use resolve::{Entry, Resolved};
+pub use scan::Scan;
+pub use scratch::scratch_bytes;
+pub use self_test::SelfTest;
+pub use source::Source;

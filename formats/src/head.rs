@@ -1,0 +1,127 @@
+//! The sixteen bytes that start every file, and the checksum that they hold.
+
+use crc::{CRC_32_ISO_HDLC, Crc, Digest};
+
+use crate::{FormatError, MAX_FILE_BYTES};
+
+/// The format version that this release writes and reads.
+pub const VERSION: u32 = 1;
+
+static CRC: Crc<u32> = Crc::<u32>::new(&CRC_32_ISO_HDLC);
+
+/// The files that start with a [`Head`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub enum FileKind {
+    /// A model.
+    Model,
+    /// A saved history.
+    History,
+    /// A float checkpoint, which only the trainer reads.
+    Checkpoint,
+}
+
+impl FileKind {
+    /// The file's first four bytes.
+    pub const fn magic(self) -> &'static str {
+        match self {
+            Self::Model => "PRMD",
+            Self::History => "PRHI",
+            Self::Checkpoint => "PRCK",
+        }
+    }
+
+    /// What a message calls such a file.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Model => "model",
+            Self::History => "history",
+            Self::Checkpoint => "checkpoint",
+        }
+    }
+}
+
+/// What a file says of itself. On the wire: magic, version, length and checksum, four bytes each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Head {
+    /// The file's length, head included. Bytes after it are not the file's.
+    pub length: u32,
+    /// The CRC-32 of the bytes after the head.
+    pub checksum: u32,
+}
+
+impl Head {
+    /// The head's length.
+    pub const BYTES: usize = 16;
+
+    /// Reads the head from a file's first bytes, given how many the storage holds in all.
+    pub fn parse(kind: FileKind, start: &[u8], available: usize) -> Result<Self, FormatError> {
+        let given = u32::try_from(available).unwrap_or(u32::MAX);
+        let Some([magic, version, length, checksum]) = start.as_chunks::<4>().0.first_chunk()
+        else {
+            return Err(FormatError::Truncated { needed: Self::BYTES as u32, given });
+        };
+        let [found, length, checksum] = [*version, *length, *checksum].map(u32::from_le_bytes);
+        if magic != kind.magic().as_bytes() {
+            Err(FormatError::Magic { expected: kind })
+        } else if found != VERSION {
+            Err(FormatError::Version { found })
+        } else if length > given {
+            Err(FormatError::Truncated { needed: length, given })
+        } else if !(Self::BYTES as u32..=MAX_FILE_BYTES).contains(&length) {
+            Err(FormatError::Malformed)
+        } else {
+            Ok(Self { length, checksum })
+        }
+    }
+
+    /// Checks a whole file that is in memory, and returns the bytes after its head.
+    pub fn open(kind: FileKind, file: &[u8]) -> Result<&[u8], FormatError> {
+        let head = Self::parse(kind, file, file.len())?;
+        let rest = file.get(Self::BYTES..head.length as usize).ok_or(FormatError::Malformed)?;
+        head.verify(CRC.checksum(rest))?;
+        Ok(rest)
+    }
+
+    /// Compares the stored checksum with the one computed.
+    pub fn verify(&self, computed: u32) -> Result<(), FormatError> {
+        let stored = self.checksum;
+        (computed == stored).then_some(()).ok_or(FormatError::Checksum { stored, computed })
+    }
+
+    /// Fills in the head at the start of `file` to match the bytes after it.
+    pub fn seal(kind: FileKind, file: &mut [u8]) -> Result<(), FormatError> {
+        let length = u32::try_from(file.len()).map_err(|_| FormatError::Malformed)?;
+        let (head, rest) = file
+            .split_first_chunk_mut::<{ Self::BYTES }>()
+            .filter(|_| length <= MAX_FILE_BYTES)
+            .ok_or(FormatError::Malformed)?;
+        let numbers = [VERSION, length, CRC.checksum(rest)].map(u32::to_le_bytes);
+        let bytes = kind.magic().as_bytes().iter().chain(numbers.as_flattened());
+        head.iter_mut().zip(bytes).for_each(|(to, from)| *to = *from);
+        Ok(())
+    }
+}
+
+/// A file's checksum, computed a piece at a time.
+#[derive(Clone)]
+pub struct Checksum(Digest<'static, u32>);
+
+impl Default for Checksum {
+    fn default() -> Self {
+        Self(CRC.digest())
+    }
+}
+
+impl Checksum {
+    /// Takes in the next bytes.
+    pub fn update(&mut self, bytes: &[u8]) {
+        self.0.update(bytes);
+    }
+
+    /// The checksum of the bytes so far.
+    pub fn value(&self) -> u32 {
+        self.0.clone().finalize()
+    }
+}

@@ -1,0 +1,193 @@
+//! The fixed-stride records inside sections. All numbers are little-endian.
+//!
+//! A **row table** holds rows of weights. First come the blocks, each 32 [`Record`]s and then
+//! those rows' first groups (their heads); then each row's remaining groups (its tail).
+//!
+//! A **ragged table** holds entries of up to 255 units. First comes the index, for each 32 entries
+//! a `u32` count of the units before them and then their 32 lengths; then the units.
+
+use crate::{Activation, Bits};
+
+/// Rows in a block.
+pub const BLOCK: usize = 32;
+/// Weights in a group.
+pub const GROUP: usize = 16;
+/// Rows whose links a scan adds up at once.
+pub const LINK_WINDOW: usize = 4 * BLOCK;
+/// The size of a ragged table's index for 32 entries.
+pub const RAGGED_BLOCK_BYTES: usize = 4 + BLOCK;
+/// The number 1 in the fixed-point form that vectors take between steps.
+pub const ONE: i32 = 1 << 16;
+/// The value, on that scale, of weight 1 at scale 1 in a tower model's item row.
+pub const TOWER_ROW_UNIT: i32 = 16;
+
+/// The size of one of a row table's blocks.
+pub const fn block_bytes(bits: Bits) -> u32 {
+    (BLOCK * (Record::BYTES + bits.group_bytes())) as u32
+}
+
+/// The size of a row's number in [`crate::Section::IdOrder`].
+pub const fn row_number_bytes(items: u32) -> u32 {
+    if items <= 1 << 16 { 2 } else { 4 }
+}
+
+/// The size of a ragged table's index.
+pub const fn ragged_index_bytes(entries: u32) -> u32 {
+    entries.div_ceil(BLOCK as u32) * RAGGED_BLOCK_BYTES as u32
+}
+
+/// From the index of a ragged table's block: the units before entry `position`, and its length.
+#[inline]
+pub fn ragged_entry(index: &[u8; RAGGED_BLOCK_BYTES], position: usize) -> (u32, u8) {
+    let [a, b, c, d, lengths @ ..] = index;
+    let position = position % BLOCK;
+    let before: u32 = lengths.iter().take(position).map(|&len| u32::from(len)).sum();
+    let start = u32::from_le_bytes([*a, *b, *c, *d]).saturating_add(before);
+    (start, lengths.get(position).copied().unwrap_or(0))
+}
+
+/// Declares a record of little-endian fields with no padding.
+macro_rules! record {
+    ($(#[$doc:meta])* $name:ident { $($(#[$field_doc:meta])* $field:ident: $ty:ty,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq)]
+        pub struct $name { $($(#[$field_doc])* pub $field: $ty,)* }
+
+        impl $name {
+            /// Its size in a file.
+            pub const BYTES: usize = 0 $(+ size_of::<$ty>())*;
+
+            /// Reads one.
+            #[inline(always)]
+            pub fn from_bytes(bytes: &[u8; Self::BYTES]) -> Self {
+                let mut rest = bytes.as_slice();
+                Self { $($field: <$ty>::from_le_bytes(take(&mut rest)),)* }
+            }
+
+            /// Appends one to a section.
+            #[cfg(feature = "alloc")]
+            pub fn write(&self, section: &mut alloc::vec::Vec<u8>) {
+                $(section.extend(self.$field.to_le_bytes());)*
+            }
+        }
+    };
+}
+
+#[inline(always)]
+fn take<const N: usize>(rest: &mut &[u8]) -> [u8; N] {
+    rest.split_off(..N).and_then(|field| field.try_into().ok()).unwrap_or([0; N])
+}
+
+record! {
+    /// What a row has besides its weights.
+    Record {
+        /// Added to the item's score.
+        bias: i16,
+        /// Multiplies the row's weights.
+        scale: u8,
+        /// At least the Euclidean norm of the tail's weights, in the scorer's `norm_step`s.
+        tail_norm: u8,
+    }
+}
+
+record! {
+    /// What no row of a block exceeds. A value here is a weight times its row's scale.
+    Bound {
+        /// The largest bias.
+        bias: i32,
+        /// The smallest first value.
+        lead_min: i16,
+        /// The largest first value.
+        lead_max: i16,
+        /// At least the largest Euclidean norm of a row's other values.
+        rest_norm: i32,
+    }
+}
+
+record! {
+    /// The start of a dense layer. Its weights are 8-bit, each output's padded to whole groups.
+    LayerHead {
+        /// The length of its input.
+        inputs: u16,
+        /// The length of its output.
+        outputs: u16,
+        /// A weight is worth its neuron's multiplier × 2^−(32 + `shift`).
+        shift: i16,
+        /// The position of an [`Activation`] in its declaration.
+        activation: u16,
+    }
+}
+
+impl LayerHead {
+    /// The layer's activation, unless its number is unknown.
+    #[inline]
+    pub fn activation(&self) -> Option<Activation> {
+        use Activation::{Identity, Relu, Sigmoid, Tanh};
+        [Identity, Relu, Sigmoid, Tanh].get(usize::from(self.activation)).copied()
+    }
+
+    /// The groups in one output's weights.
+    #[inline]
+    pub const fn groups(&self) -> usize {
+        (self.inputs as usize).div_ceil(GROUP)
+    }
+
+    /// The size of the whole layer.
+    #[inline]
+    pub const fn layer_bytes(&self) -> u32 {
+        let each = (Neuron::BYTES + self.groups() * GROUP) as u32;
+        each.saturating_mul(self.outputs as u32).saturating_add(Self::BYTES as u32)
+    }
+}
+
+record! {
+    /// What a dense layer's output has besides its weights.
+    Neuron {
+        /// Multiplies its weights; see [`LayerHead::shift`].
+        multiplier: i32,
+        /// Added before the activation, in 65,536ths.
+        bias: i32,
+    }
+}
+
+record! {
+    /// A link from the row whose entry holds it.
+    Link {
+        /// Its target row less the previous link's, or the row itself for the first.
+        gap: u16,
+        /// The signed square root of its strength. 0 only bridges a long gap.
+        root: i8,
+    }
+}
+
+impl Link {
+    /// root × |root|, which keeps weak links apart as well as strong ones.
+    #[inline]
+    pub const fn strength(&self) -> i32 {
+        self.root as i32 * (self.root as i32).abs()
+    }
+}
+
+record! {
+    /// One history entry of a made-up query, and one place of its answer.
+    Probe {
+        /// A row of the history.
+        row: u32,
+        /// Its rating, or NaN.
+        rating: f32,
+        /// The row at this place in the list, or `u32::MAX` past a short list's end.
+        answer_row: u32,
+        /// The bits of its score.
+        answer_score: u32,
+    }
+}
+
+impl Probe {
+    /// How many make one query.
+    pub const PER_QUERY: usize = 4;
+
+    /// The history entry: a row and any rating.
+    pub fn entry(&self) -> (u32, Option<f32>) {
+        (self.row, Some(self.rating).filter(|rating| !rating.is_nan()))
+    }
+}

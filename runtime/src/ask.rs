@@ -1,0 +1,213 @@
+//! The questions that a model answers, each put to the one scan.
+
+use crate::activation::activate_float;
+use crate::catalogue::in_range;
+use crate::encode::Encoding;
+use crate::history::too_small;
+use crate::resolve::Totals;
+use crate::scan::{Progress, Stage};
+use crate::score::{Ranker, Similar};
+use crate::scratch::Scratch;
+use crate::{Allow, Answer, Entry, Error, Model, Query, Resolved, Scan, Scored, Source};
+
+/// A list that owns its ids, each of up to `ID` bytes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Top<const N: usize, const ID: usize> {
+    /// Ids and scores, best first.
+    pub items: heapless::Vec<(heapless::String<ID>, f32), N>,
+    /// As in [`Answer::popular`].
+    pub popular: bool,
+}
+
+/// "Because you liked this."
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[repr(C)]
+pub struct Reason {
+    /// The row of a liked item in the history.
+    pub row: u32,
+    /// How much that item alone raises the score above an empty history's.
+    pub lift: f32,
+}
+
+impl<S: Source> Model<S> {
+    /// Fills `list` with the best items for a history, leaving out those in it.
+    pub fn recommend<'list>(
+        &mut self,
+        history: &mut Resolved<'_>,
+        query: &Query<'_>,
+        scratch: &mut [u8],
+        list: &'list mut [Scored],
+    ) -> Result<Answer<'list>, Error> {
+        self.start(history, query, scratch, list)?.finish()
+    }
+
+    /// [`Model::recommend`], to be run in slices.
+    pub fn start<'a, 'list>(
+        &'a mut self,
+        history: &'a mut Resolved<'_>,
+        query: &'a Query<'_>,
+        scratch: &'a mut [u8],
+        list: &'list mut [Scored],
+    ) -> Result<Scan<'a, 'list, S>, Error> {
+        history.belongs_to(self)?;
+        let progress = Progress::recommending(history.totals, list);
+        Scan::new(self, history.entries, query, scratch, list, progress)
+    }
+
+    /// [`Model::recommend`], with the ids looked up and copied out.
+    ///
+    /// ```
+    /// # use pocketrec_runtime::*;
+    /// # let mut model = Model::open(include_bytes!("../examples/shelf.pocketrec"))?;
+    /// # let (mut scratch, mut entries) = ([0; 1024], [Entry::EMPTY; 4]);
+    /// let mut history = model.resolve(["no such book"], &mut entries)?;
+    /// let top: Top<5, 16> = model.top(&mut history, &Query::default(), &mut scratch)?;
+    /// assert!(top.popular && top.items.len() == 5 && history.unknown() == 1);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn top<const N: usize, const ID: usize>(
+        &mut self,
+        history: &mut Resolved<'_>,
+        query: &Query<'_>,
+        scratch: &mut [u8],
+    ) -> Result<Top<N, ID>, Error> {
+        let mut list = [Scored::EMPTY; N];
+        let answer = self.recommend(history, query, scratch, &mut list)?;
+        let mut top = Top { items: heapless::Vec::new(), popular: answer.popular };
+        for item in answer.items {
+            let id = self.id(item.row)?;
+            let id = id.try_into().map_err(|_| too_small(id.len(), ID))?;
+            top.items.push((id, item.score)).map_err(|_| too_small(N + 1, N))?;
+        }
+        Ok(top)
+    }
+
+    /// Fills `list` with the items whose rows point most nearly the way that `row`'s does.
+    ///
+    /// ```
+    /// # use pocketrec_runtime::*;
+    /// # let mut model = Model::open(include_bytes!("../examples/shelf.pocketrec"))?;
+    /// # let (mut scratch, mut list) = ([0; 1024], [Scored::EMPTY; 3]);
+    /// let row = model.find("poetry-01")?.expect("this model has the item");
+    /// let answer = model.similar(row, &Query::default(), &mut scratch, &mut list)?;
+    /// assert!(model.id(answer.items[0].row)?.starts_with("poetry"));
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn similar<'list>(
+        &mut self,
+        row: u32,
+        query: &Query<'_>,
+        scratch: &mut [u8],
+        list: &'list mut [Scored],
+    ) -> Result<Answer<'list>, Error> {
+        self.start_similar(row, query, scratch, list)?.finish()
+    }
+
+    /// [`Model::similar`], to be run in slices.
+    pub fn start_similar<'a, 'list>(
+        &'a mut self,
+        row: u32,
+        query: &'a Query<'_>,
+        scratch: &'a mut [u8],
+        list: &'list mut [Scored],
+    ) -> Result<Scan<'a, 'list, S>, Error> {
+        in_range(row, self.items())?;
+        let similar = Similar::new(self, row, &mut Scratch::new(self, scratch)?)?;
+        let stage = Stage::Ranking(similar.map_or(Ranker::Popularity, Ranker::Similar));
+        let mut progress = Progress::new(stage, Totals::default(), list);
+        progress.left_out = Some(row);
+        Scan::new(self, &mut [], query, scratch, list, progress)
+    }
+
+    /// Predicts each of `rows`, which must be in rising order, whether or not it is in the
+    /// history. Returns them best first, as many as `list` holds.
+    ///
+    /// A prediction is a rating on the log's scale when [`Model::predicts_ratings`], and otherwise
+    /// the score after the model's last activation.
+    ///
+    /// ```
+    /// # use pocketrec_runtime::*;
+    /// # let mut model = Model::open(include_bytes!("../examples/shelf.pocketrec"))?;
+    /// # let (mut scratch, mut entries, mut list) = ([0; 1024], [Entry::EMPTY; 4], [Scored::EMPTY; 2]);
+    /// let mut history = model.resolve(["mystery-01"], &mut entries)?;
+    /// let predictions = model.predict(&mut history, &[3, 8], &mut scratch, &mut list)?;
+    /// assert!(predictions[0].score >= predictions[1].score);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn predict<'list>(
+        &mut self,
+        history: &mut Resolved<'_>,
+        rows: &[u32],
+        scratch: &mut [u8],
+        list: &'list mut [Scored],
+    ) -> Result<&'list [Scored], Error> {
+        history.belongs_to(self)?;
+        let len = self.score_rows(history.entries, history.totals, rows, scratch, list)?;
+        let items = list.get_mut(..len).unwrap_or_default();
+        items.iter_mut().for_each(|item| item.score = self.prediction(item.score));
+        Ok(items)
+    }
+
+    /// The prediction that a score from [`Model::recommend`] stands for.
+    pub fn prediction(&self, score: f32) -> f32 {
+        let output = self.shape().output;
+        let value = output.offset + output.gain * activate_float(output.activation, score);
+        match self.rating_scale().filter(|_| output.is_rating) {
+            Some(scale) if value > scale.max => scale.max,
+            Some(scale) if value < scale.min => scale.min,
+            _ => value,
+        }
+    }
+
+    /// The liked item of the history that by itself raises `row`'s score most, if any raises it.
+    /// This runs the encoder once for each liked item.
+    ///
+    /// ```
+    /// # use pocketrec_runtime::*;
+    /// # let mut model = Model::open(include_bytes!("../examples/shelf.pocketrec"))?;
+    /// # let (mut scratch, mut entries) = ([0; 1024], [Entry::EMPTY; 4]);
+    /// let history = model.resolve(["mystery-01", "poetry-01"], &mut entries)?;
+    /// let row = model.find("poetry-02")?.expect("this model has the item");
+    /// let reason = model.because(&history, row, &mut scratch)?.expect("one of them raises it");
+    /// assert_eq!(model.id(reason.row)?, "poetry-01");
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn because(
+        &mut self,
+        history: &Resolved<'_>,
+        row: u32,
+        scratch: &mut [u8],
+    ) -> Result<Option<Reason>, Error> {
+        history.belongs_to(self)?;
+        let mut score_given = |entries: &mut [Entry]| {
+            let mut list = [Scored::EMPTY];
+            self.score_rows(entries, Totals::of(entries), &[row], scratch, &mut list)?;
+            let [item] = list;
+            Ok::<_, Error>(item.score)
+        };
+        let baseline = score_given(&mut [])?;
+        let mut best: Option<Reason> = None;
+        for entry in history.entries.iter().filter(|entry| entry.is_liked() && entry.row != row) {
+            let lift = score_given(&mut [*entry])? - baseline;
+            if lift > best.map_or(0.0, |reason| reason.lift) {
+                best = Some(Reason { row: entry.row, lift });
+            }
+        }
+        Ok(best)
+    }
+
+    /// Ranks `rows` by the model itself, even for an empty history.
+    fn score_rows(
+        &mut self,
+        entries: &mut [Entry],
+        totals: Totals,
+        rows: &[u32],
+        scratch: &mut [u8],
+        list: &mut [Scored],
+    ) -> Result<usize, Error> {
+        let query = Query { allow: Allow::Rows(rows), repeats: true, ..Query::default() };
+        let progress = Progress::new(Stage::Encoding(Encoding::default()), totals, list);
+        Ok(Scan::new(self, entries, &query, scratch, list, progress)?.finish()?.items.len())
+    }
+}

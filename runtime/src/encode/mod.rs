@@ -1,0 +1,73 @@
+//! History → query: the first `width` numbers of the wide scratch, in 65,536ths.
+
+mod ridge;
+mod sum;
+
+use pocketrec_formats::{Encoder, Features, Section};
+
+use crate::error::MALFORMED;
+use crate::resolve::Totals;
+use crate::scratch::Scratch;
+use crate::source::Records;
+use crate::{Entry, Error, Model, Source};
+
+/// The history entries that one step takes in.
+const STEP_ENTRIES: usize = 32;
+
+/// An encoder part of the way through a history.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Encoding {
+    /// The entries taken in so far, in this pass.
+    taken: usize,
+    /// The ridge encoder's finished passes.
+    passes: u8,
+    /// The summing encoder's Σ factor, for taking out the stored weights' offset.
+    factors: i32,
+}
+
+/// What an encoder's step does.
+enum Step<'a> {
+    /// Takes in these entries, which are the first if so flagged.
+    Take { entries: &'a [Entry], first: bool },
+    /// Has seen them all.
+    Finish,
+}
+
+impl Encoding {
+    /// Does one step. Once the query is ready, returns where the layers after the encoder's start.
+    pub fn step<S: Source>(
+        &mut self,
+        model: &mut Model<S>,
+        entries: &[Entry],
+        totals: &Totals,
+        scratch: &mut Scratch<'_>,
+    ) -> Result<Option<u32>, Error> {
+        let step = match entries.get(self.taken..) {
+            Some(rest) => {
+                let entries = rest.get(..STEP_ENTRIES).unwrap_or(rest);
+                Step::Take { entries, first: self.taken == 0 }
+            }
+            None => Step::Finish,
+        };
+        self.taken += STEP_ENTRIES;
+        let mut layers = model.layout.span(Section::Layers).start;
+        let done = match model.shape().encoder {
+            Encoder::Sum(shape) => self.sum(model, shape, step, totals, &mut layers, scratch)?,
+            Encoder::Ridge { target_unit } if model.uses(Features::RIDGE) => {
+                self.ridge(model, target_unit, step, totals, scratch)?
+            }
+            Encoder::Ridge { .. } => return Err(MALFORMED),
+        };
+        Ok(done.then_some(layers))
+    }
+}
+
+impl<S: Source> Model<S> {
+    fn add_user_row(&mut self, user: u32, values: &mut [i32]) -> Result<(), Error> {
+        let shift = self.shape().user_shift;
+        let at = self.layout.span(Section::UserRows).start + user * 2 * values.len() as u32;
+        self.source.zip_records(at, values, |value, bytes| {
+            *value = value.saturating_add(i32::from(i16::from_le_bytes(*bytes)) << shift);
+        })
+    }
+}

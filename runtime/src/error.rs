@@ -1,0 +1,79 @@
+//! Everything that can go wrong.
+
+use pocketrec_formats::FormatError;
+
+/// Everything that can go wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum Error {
+    /// The bytes are not a usable model or history.
+    #[error(transparent)]
+    Format(#[from] FormatError),
+    /// The storage failed. [`External::take_error`](crate::External::take_error) has the cause.
+    #[error("the storage failed to read byte {offset} of the model")]
+    Storage {
+        /// Where the read started, from the file's first byte.
+        offset: u32,
+    },
+    /// The scratch is shorter than [`Model::scratch_bytes`](crate::Model::scratch_bytes).
+    #[error("the model needs {needed} bytes of scratch and was given {given}")]
+    ScratchTooSmall {
+        /// What the model needs.
+        needed: u32,
+        /// What it was given.
+        given: u32,
+    },
+    /// A buffer cannot hold a history's bytes, or an id.
+    #[error("a buffer of {needed} bytes is needed and one of {given} was given")]
+    BufferTooSmall {
+        /// What would do.
+        needed: u32,
+        /// What was given.
+        given: u32,
+    },
+    /// The history has more entries than there is room for.
+    #[error("the history has more than the {capacity} entries that there is room for")]
+    HistoryTooLong {
+        /// The room.
+        capacity: u32,
+    },
+    /// The history was resolved against another model.
+    #[error("the history was resolved against another model; resolve it again")]
+    StaleHistory,
+    /// The stamp belongs to another file.
+    #[error("the file is not the one that was checked; open it instead of reopening it")]
+    StaleStamp,
+    /// A rating is not finite, or lies outside the model's scale.
+    #[error("the rating of history entry {position} is not a number on the model's scale")]
+    Rating {
+        /// The entry, counted from 0.
+        position: u32,
+    },
+    /// An id is empty or longer than 255 bytes.
+    #[error("an id has {bytes} bytes; ids have 1 to 255")]
+    IdLength {
+        /// Its length.
+        bytes: u32,
+    },
+    /// A number past the model's last item, user or tag.
+    #[error("number {index} was asked for, but the model has only {count}")]
+    OutOfRange {
+        /// What was asked for.
+        index: u32,
+        /// How many there are.
+        count: u32,
+    },
+    /// A candidate list is not in strictly rising order.
+    #[error("the candidate rows must be sorted, without repeats")]
+    UnsortedRows,
+    /// This runtime does not give the answers that are stored in the file.
+    #[error("the model's self-test query {query} gave a different answer here")]
+    SelfTest {
+        /// The query, counted from 0.
+        query: u32,
+    },
+}
+
+/// For an access that a checked file makes impossible.
+pub(crate) const MALFORMED: Error = Error::Format(FormatError::Malformed);

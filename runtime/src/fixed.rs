@@ -1,0 +1,92 @@
+//! Fixed-point arithmetic. The file format's specification fixes every rounding here.
+
+/// The upper word of a × b: one instruction on most targets.
+#[inline(always)]
+pub fn high_product(a: i32, b: i32) -> i32 {
+    ((i64::from(a) * i64::from(b)) >> 32) as i32
+}
+
+/// value × 2^−shift, rounded down and saturating.
+#[inline(always)]
+pub fn rescale(value: i32, shift: i32) -> i32 {
+    if shift >= 0 { value >> shift.min(31) } else { enlarge(value, shift.unsigned_abs().min(31)) }
+}
+
+#[inline(never)]
+fn enlarge(value: i32, shift: u32) -> i32 {
+    let shifted = value.wrapping_shl(shift);
+    if shifted.wrapping_shr(shift) == value { shifted } else { (value >> 31) ^ i32::MAX }
+}
+
+/// |value|, less one when negative, so that it cannot overflow.
+#[inline(always)]
+pub fn magnitude(value: i32) -> u32 {
+    (value ^ (value >> 31)) as u32
+}
+
+/// The least right shift that brings every value within −2^bits..2^bits.
+pub fn shift_to_fit(values: &[i32], bits: u32) -> u32 {
+    let all = values.iter().fold(0, |all, &value| all | magnitude(value));
+    (u32::BITS - all.leading_zeros()).saturating_sub(bits)
+}
+
+/// ⌈√n⌉, a bit at a time.
+pub fn ceiling_sqrt(n: u32) -> u32 {
+    let (mut rest, mut root) = (n, 0);
+    let mut bit = 1 << 30;
+    while bit != 0 {
+        let trial = root + bit;
+        root >>= 1;
+        if rest >= trial {
+            rest -= trial;
+            root += bit;
+        }
+        bit >>= 2;
+    }
+    root + u32::from(rest > 0)
+}
+
+/// The nearest integer, halves away from zero; saturating, and 0 for NaN.
+pub fn round(value: f32) -> i32 {
+    (value + 0.5f32.copysign(value)) as i32
+}
+
+/// 2^exponent, for exponents from −126 to 127.
+pub fn power_of_two(exponent: i32) -> f32 {
+    f32::from_bits(((exponent + 127) as u32) << 23)
+}
+
+/// A positive float as (m, s), such that x × factor = [`rescale`]`(`[`high_product`]`(x, m), s)`.
+pub fn multiplier(factor: f32) -> (i32, i32) {
+    let bits = factor.to_bits();
+    (((bits & 0x7F_FFFF | 0x80_0000) << 7) as i32, 125 - (bits >> 23 & 0xFF) as i32)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_square_root_is_the_least_that_is_large_enough() {
+        let near_squares = (0..=u32::from(u16::MAX)).flat_map(|n| [n * n, n * n + 1]);
+        for n in near_squares.chain([u32::MAX]) {
+            let root = u64::from(ceiling_sqrt(n));
+            assert!(root * root >= n.into() && (n == 0 || (root - 1).pow(2) < n.into()), "{n}");
+        }
+    }
+
+    #[test]
+    fn rescaling_rounds_down_and_saturates() {
+        assert_eq!([rescale(-5, 1), rescale(5, 1), rescale(-5, 99)], [-3, 2, -1]);
+        assert_eq!([rescale(3, -4), rescale(0, -99)], [48, 0]);
+        assert_eq!([rescale(1 << 20, -11), rescale(-3, -40)], [i32::MAX, i32::MIN]);
+    }
+
+    #[test]
+    fn a_multiplier_stands_for_its_float() {
+        for (factor, expected) in [(0.75, 786_432), (3.0, 3_145_728), (1e-3, 1048)] {
+            let (m, shift) = multiplier(factor);
+            assert_eq!(rescale(high_product(1 << 20, m), shift), expected);
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! Dense layers: y = activation(W x + b), with 8-bit W and a 16-bit x.
+
+use pocketrec_formats::packed::{LayerHead, Neuron};
+use pocketrec_formats::{Bits, Encoder, FormatError, Scorer, Section};
+
+use crate::activation::activate;
+use crate::fixed::{high_product, rescale, shift_to_fit};
+use crate::kernels::{Group, Kernel};
+use crate::rows::correction;
+use crate::source::Records;
+use crate::{Error, Model, Source};
+
+const MISFIT: Error = Error::Format(FormatError::Section(Section::Layers));
+
+impl<S: Source> Model<S> {
+    /// Runs `count` layers from `at`, which moves past them, over the first `len` of `values`.
+    /// Returns the length of the result, which replaces them.
+    pub(crate) fn run_layers(
+        &mut self,
+        at: &mut u32,
+        count: u8,
+        mut len: usize,
+        values: &mut [i32],
+        narrow: &mut [Group],
+    ) -> Result<usize, Error> {
+        for _ in 0..count {
+            let layer = LayerHead::from_bytes(self.source.record(*at)?);
+            let input = values.get(..layer.inputs.into()).ok_or(MISFIT)?;
+            let x = narrow.get_mut(..layer.groups()).filter(|x| !x.is_empty()).ok_or(MISFIT)?;
+
+            // 128 × 2^bits × inputs must fit an i32.
+            let bits = (layer.inputs.leading_zeros() + 8).min(15);
+            let dropped = shift_to_fit(input, bits);
+            if let Some(last) = x.last_mut() {
+                *last = Group::default();
+            }
+            for (to, from) in x.as_flattened_mut().iter_mut().zip(input) {
+                *to = (from >> dropped) as i16;
+            }
+            self.kernel.arrange(x);
+
+            len = layer.outputs.into();
+            let y = values.get_mut(..len).ok_or(MISFIT)?;
+            let neurons = at.wrapping_add(LayerHead::BYTES as u32);
+            let weights = neurons.wrapping_add((len * Neuron::BYTES) as u32);
+            self.dots(Bits::Eight, weights, x, correction(Bits::Eight, x), y)?;
+            let shift = i32::from(layer.shift) - dropped as i32;
+            self.source.zip_records(neurons, y, |y, neuron| {
+                let Neuron { multiplier, bias } = Neuron::from_bytes(neuron);
+                *y = rescale(high_product(*y, multiplier), shift).saturating_add(bias);
+            })?;
+            activate(layer.activation().ok_or(MISFIT)?, y);
+            *at = at.wrapping_add(layer.layer_bytes());
+        }
+        Ok(len)
+    }
+
+    /// Checks that the layers fill their section, that each is fed enough, and that all fit the
+    /// scratch.
+    pub(crate) fn check_layers(&mut self) -> Result<(), Error> {
+        let shape = *self.shape();
+        let span = self.layout.span(Section::Layers);
+        let mut used = 0u32;
+        // `kept` numbers at the start of the scratch belong to an earlier tower.
+        let mut walk = |count: u8, mut len: usize, kept: usize| {
+            for _ in 0..count {
+                if used.saturating_add(LayerHead::BYTES as u32) > span.len {
+                    return Err(MISFIT);
+                }
+                let layer = LayerHead::from_bytes(self.source.record(span.start + used)?);
+                let fed = (1..=len).contains(&layer.inputs.into()) && kept + len <= shape.widest();
+                len = layer.outputs.into();
+                if !fed || len == 0 || layer.activation().is_none() {
+                    return Err(MISFIT);
+                }
+                used = used.saturating_add(layer.layer_bytes());
+            }
+            if kept + len <= shape.widest() { Ok(len) } else { Err(MISFIT) }
+        };
+        if let Encoder::Sum(sum) = shape.encoder {
+            walk(sum.layers, shape.encoder_width(), 0)?;
+        }
+        if let Scorer::Towers(towers) = shape.scorer {
+            let metric = walk(towers.metric_layers, towers.distance_width(), 0)?;
+            let matcher = walk(towers.matcher_layers, towers.matcher_width.into(), metric)?;
+            walk(towers.head_layers, metric + matcher, 0)?;
+        }
+        if used == span.len { Ok(()) } else { Err(MISFIT) }
+    }
+}

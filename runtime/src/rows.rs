@@ -1,0 +1,132 @@
+//! Runs the kernels over weights in storage, in pieces where the storage needs that.
+
+use pocketrec_formats::packed::{self, BLOCK, GROUP, Record};
+use pocketrec_formats::{Bits, Section};
+
+use crate::error::MALFORMED;
+use crate::kernels::{Group, Kernel};
+use crate::source::Records;
+use crate::{Error, Model, Source};
+
+/// Where a row table's parts lie.
+#[derive(Clone, Copy, Debug)]
+pub struct Table {
+    blocks: u32,
+    block_bytes: u32,
+    tails: u32,
+    tail_bytes: u32,
+}
+
+impl Table {
+    #[inline(always)]
+    pub fn records(&self, block: u32) -> u32 {
+        self.blocks + block * self.block_bytes
+    }
+
+    #[inline(always)]
+    pub fn heads(&self, block: u32) -> u32 {
+        self.records(block) + (BLOCK * Record::BYTES) as u32
+    }
+
+    #[inline(always)]
+    pub fn record(&self, row: u32) -> u32 {
+        self.records(row / BLOCK as u32) + row % BLOCK as u32 * Record::BYTES as u32
+    }
+
+    #[inline(always)]
+    pub fn tail(&self, row: u32) -> u32 {
+        self.tails + row * self.tail_bytes
+    }
+}
+
+/// The `start` that makes a kernel's sum over stored weights equal the sum over true ones.
+pub fn correction(bits: Bits, query: &[Group]) -> i32 {
+    let total: i32 = query.as_flattened().iter().map(|&value| i32::from(value)).sum();
+    total.wrapping_mul(-bits.zero())
+}
+
+impl<S: Source> Model<S> {
+    pub(crate) fn table(&self, section: Section, groups: u8) -> Table {
+        let (blocks, bits) = (self.layout.span(section).start, self.bits());
+        let block_bytes = packed::block_bytes(bits);
+        let tail_bytes = (u32::from(groups) - 1) * bits.group_bytes() as u32;
+        Table {
+            blocks,
+            block_bytes,
+            tails: blocks + self.shape().blocks() * block_bytes,
+            tail_bytes,
+        }
+    }
+
+    pub(crate) fn item_table(&self) -> Table {
+        self.table(Section::ItemRows, self.shape().groups)
+    }
+
+    #[inline(always)]
+    pub(crate) fn row_record(&mut self, table: &Table, row: u32) -> Result<Record, Error> {
+        Ok(Record::from_bytes(self.source.record(table.record(row))?))
+    }
+
+    /// [`Kernel::dots`] over the rows at `at`.
+    #[inline(always)]
+    pub(crate) fn dots(
+        &mut self,
+        bits: Bits,
+        mut at: u32,
+        query: &[Group],
+        start: i32,
+        sums: &mut [i32],
+    ) -> Result<(), Error> {
+        let row_bytes = query.len() * bits.group_bytes();
+        if row_bytes * sums.len() <= S::MAX_READ {
+            let rows = self.source.read(at, row_bytes * sums.len())?;
+            self.kernel.dots(bits, rows, query, start, sums);
+            return Ok(());
+        }
+        // Several whole rows a read, or else one row over several reads.
+        for sums in sums.chunks_mut((S::MAX_READ / row_bytes.max(1)).max(1)) {
+            let mut start = start;
+            for part in query.chunks(S::MAX_READ / GROUP) {
+                let len = sums.len() * part.len() * bits.group_bytes();
+                self.kernel.dots(bits, self.source.read(at, len)?, part, start, sums);
+                start = sums.first().copied().unwrap_or(0);
+                at = at.wrapping_add(len as u32);
+            }
+        }
+        Ok(())
+    }
+
+    /// [`Kernel::add_row`] over a row's head and tail, which leaves each sum
+    /// `factor × bits.zero()` too high.
+    #[inline]
+    pub(crate) fn add_row(
+        &mut self,
+        table: &Table,
+        row: u32,
+        factor: i16,
+        sums: &mut [i32],
+    ) -> Result<(), Error> {
+        let (bits, group) = (self.bits(), self.bits().group_bytes());
+        let (head, tail) = sums.as_chunks_mut().0.split_at_mut_checked(1).ok_or(MALFORMED)?;
+        let at = table.heads(row / BLOCK as u32) + row % BLOCK as u32 * group as u32;
+        self.kernel.add_row(bits, self.source.read(at, group)?, factor, head);
+        let mut at = table.tail(row);
+        for part in tail.chunks_mut(S::MAX_READ / GROUP) {
+            let len = part.len() * group;
+            self.kernel.add_row(bits, self.source.read(at, len)?, factor, part);
+            at += len as u32;
+        }
+        Ok(())
+    }
+
+    /// Sets `values` to an item's true weights times `factor`.
+    pub(crate) fn unpack_item(
+        &mut self,
+        row: u32,
+        factor: i16,
+        values: &mut [i32],
+    ) -> Result<(), Error> {
+        values.fill(-self.bits().zero() * i32::from(factor));
+        self.add_row(&self.item_table(), row, factor, values)
+    }
+}

@@ -1,0 +1,193 @@
+//! The one loop over items, behind every list and prediction.
+
+use pocketrec_formats::packed::BLOCK;
+use pocketrec_formats::{Features, Scorer};
+
+use crate::encode::Encoding;
+use crate::error::MALFORMED;
+use crate::list::Best;
+use crate::query::take_rows;
+use crate::resolve::Totals;
+use crate::score::{Dot, Ranker, Towers};
+use crate::scratch::Scratch;
+use crate::{Answer, Entry, Error, Model, Query, SUPPORTED, Scored, Source};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Stage {
+    Encoding(Encoding),
+    Ranking(Ranker),
+    Done { popular: bool },
+    Failed(Error),
+}
+
+/// How far a scan has come. With the scratch and the list, this is all its state.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Progress {
+    stage: Stage,
+    totals: Totals,
+    best: Best,
+    block: u32,
+    seen_passed: usize,
+    candidates_passed: usize,
+    /// The item that others are compared with, which is not like itself.
+    pub left_out: Option<u32>,
+}
+
+impl Progress {
+    pub fn new(stage: Stage, totals: Totals, list: &[Scored]) -> Self {
+        let best = Best::new(list);
+        Self { stage, totals, best, block: 0, seen_passed: 0, candidates_passed: 0, left_out: None }
+    }
+
+    /// The start of a recommendation, which falls back on popularity with nothing to go on.
+    pub fn recommending(totals: Totals, list: &[Scored]) -> Self {
+        let stage = match totals {
+            Totals { counted: 0, user: None, .. } => Stage::Ranking(Ranker::Popularity),
+            _ => Stage::Encoding(Encoding::default()),
+        };
+        Self::new(stage, totals, list)
+    }
+}
+
+/// A query in slices. A step takes in 32 history entries, or turns them into a query vector, or
+/// ranks a block of 32 items.
+///
+/// ```
+/// # use pocketrec_runtime::*;
+/// # let mut model = Model::open(include_bytes!("../examples/shelf.pocketrec"))?;
+/// # let (mut scratch, mut entries, mut list) = ([0; 1024], [Entry::EMPTY; 4], [Scored::EMPTY; 3]);
+/// # let mut history = model.resolve(["mystery-01"], &mut entries)?;
+/// # fn feed_watchdog() {}
+/// let query = Query::default();
+/// let mut scan = model.start(&mut history, &query, &mut scratch, &mut list)?;
+/// while !scan.run(4)? {
+///     feed_watchdog();
+/// }
+/// assert_eq!(scan.finish()?.items.len(), 3);
+/// # Ok::<(), Error>(())
+/// ```
+pub struct Scan<'a, 'list, S> {
+    model: &'a mut Model<S>,
+    entries: &'a mut [Entry],
+    query: &'a Query<'a>,
+    scratch: Scratch<'a>,
+    list: &'list mut [Scored],
+    pub(crate) progress: Progress,
+}
+
+impl<'a, 'list, S: Source> Scan<'a, 'list, S> {
+    pub(crate) fn new(
+        model: &'a mut Model<S>,
+        entries: &'a mut [Entry],
+        query: &'a Query<'a>,
+        scratch: &'a mut [u8],
+        list: &'list mut [Scored],
+        progress: Progress,
+    ) -> Result<Self, Error> {
+        query.validate(model)?;
+        Ok(Self { scratch: Scratch::new(model, scratch)?, model, entries, query, list, progress })
+    }
+
+    /// Does up to `steps` steps, and says whether the list is ready. An error is final.
+    pub fn run(&mut self, steps: u32) -> Result<bool, Error> {
+        self.advance(steps).inspect_err(|&error| self.progress.stage = Stage::Failed(error))
+    }
+
+    /// Does any steps that are left, and returns the list.
+    pub fn finish(mut self) -> Result<Answer<'list>, Error> {
+        self.run(u32::MAX)?;
+        let Stage::Done { popular } = self.progress.stage else { return Err(MALFORMED) };
+        Ok(Answer { items: self.list.get(..self.progress.best.len).unwrap_or_default(), popular })
+    }
+
+    fn advance(&mut self, mut steps: u32) -> Result<bool, Error> {
+        loop {
+            let Progress { stage, totals, .. } = &mut self.progress;
+            match stage {
+                Stage::Done { .. } => return Ok(true),
+                Stage::Failed(error) => return Err(*error),
+                _ if steps == 0 => return Ok(false),
+                Stage::Encoding(encoding) => {
+                    steps -= 1;
+                    let ready =
+                        encoding.step(self.model, self.entries, totals, &mut self.scratch)?;
+                    if let Some(layers) = ready {
+                        self.progress.stage = Stage::Ranking(self.ranker(layers)?);
+                    }
+                }
+                Stage::Ranking(_) => self.rank(core::mem::take(&mut steps))?,
+            }
+        }
+    }
+
+    fn ranker(&mut self, layers: u32) -> Result<Ranker, Error> {
+        match self.model.shape().scorer {
+            Scorer::Dot { norm_step, link_unit } => {
+                let (liked, full_scan) = (self.progress.totals.liked, self.query.full_scan);
+                Dot::new(self.model, (norm_step, link_unit), liked, full_scan, &mut self.scratch)
+                    .map(Ranker::Dot)
+            }
+            Scorer::Towers(shape) if self.model.uses(Features::TOWERS) => {
+                Ok(Ranker::Towers(Towers::new(shape, layers, &mut self.scratch)))
+            }
+            Scorer::Towers(_) => Err(MALFORMED),
+        }
+    }
+
+    /// Ranks up to `steps` blocks.
+    #[inline(never)]
+    fn rank(&mut self, steps: u32) -> Result<(), Error> {
+        let Self { model, entries, query, scratch, list, progress } = self;
+        let Progress { stage, best, block: next, seen_passed, candidates_passed, left_out, .. } =
+            progress;
+        let Stage::Ranking(ranker) = stage else { return Ok(()) };
+        let (items, blocks, masked) = (model.items(), model.shape().blocks(), query.masks_rows());
+        let end = blocks.min(next.saturating_add(steps));
+
+        for block in *next..end {
+            let first = block * BLOCK as u32;
+            let mut rows = u32::MAX >> (first + BLOCK as u32).saturating_sub(items);
+            if masked {
+                rows &= query.rows(model, block, candidates_passed)?;
+            }
+            if rows == 0 {
+                continue;
+            }
+            if let Ranker::Dot(dot) = ranker {
+                if !dot.enter(model, block, best.threshold, entries, scratch)? {
+                    continue;
+                }
+                rows &= dot.sift(model, block, best.threshold, scratch)?;
+            }
+            if rows != 0 && !query.repeats {
+                rows &= !take_rows(entries, seen_passed, block, |entry| entry.row);
+            }
+            while rows != 0 {
+                let row = first + rows.trailing_zeros();
+                rows &= rows - 1;
+                if !query.accepts(row) {
+                    continue;
+                }
+                let score = match ranker {
+                    Ranker::Dot(dot) => dot.finish(model, row, best.threshold, scratch)?,
+                    Ranker::Towers(towers) if SUPPORTED.contains(Features::TOWERS) => {
+                        towers.score(model, row, scratch)?
+                    }
+                    _ if *left_out == Some(row) => continue,
+                    Ranker::Similar(similar) => similar.score(model, row, scratch)?,
+                    Ranker::Towers(_) | Ranker::Popularity => model.popularity(row)?.into(),
+                };
+                if score > best.threshold {
+                    best.insert(list, row, score);
+                }
+            }
+        }
+
+        *next = end;
+        if end == blocks {
+            best.close(list, ranker.unit());
+            *stage = Stage::Done { popular: matches!(ranker, Ranker::Popularity) };
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,164 @@
+//! score = scale × (weights · query) + bias + links, and the bounds that let a scan skip most of it.
+//!
+//! Nothing overflows for any weights: ‖query‖ ≤ 2^15 / √width keeps the first term, and each bound
+//! on it, near 2^30; the bias stays within 2^27 and the links within 2^29.
+
+use pocketrec_formats::packed::{BLOCK, Bound};
+use pocketrec_formats::{Features, Section};
+
+use super::NEVER;
+use super::links::Links;
+use crate::error::MALFORMED;
+use crate::fixed::{ceiling_sqrt, magnitude, power_of_two, shift_to_fit};
+use crate::kernels::{Kernel, Terms};
+use crate::rows::{Table, correction};
+use crate::scratch::Scratch;
+use crate::source::Records;
+use crate::{Entry, Error, Model, Source};
+
+/// The most that a bias is shifted up.
+const BIAS_BITS: u32 = 12;
+
+/// A query, ready for the kernels in the narrow scratch.
+#[derive(Clone, Copy, Debug)]
+pub struct Dot {
+    pub unit: f32,
+    table: Table,
+    terms: Terms,
+    /// The corrections for a row's head and its tail.
+    starts: (i32, i32),
+    /// Where the blocks' bounds lie, unless this is a full scan.
+    bounds: Option<u32>,
+    /// The query's first number, and at least the norm of its others.
+    lead: (i32, i32),
+    links: Links,
+}
+
+/// The right shift that brings a query within the limit on its norm.
+fn query_shift(query: &[i32]) -> u32 {
+    let mut shift = shift_to_fit(query, 10).max(1);
+    let mut squares: u32 = query.iter().map(|&q| ((magnitude(q) >> shift) + 1).pow(2)).sum();
+    while squares > (1 << 30) / (query.len() as u32).max(1) {
+        (squares, shift) = (squares >> 2, shift + 1);
+    }
+    shift
+}
+
+impl Dot {
+    /// Cuts the encoder's result down to 16 bits and works out the query's terms.
+    pub fn new<S: Source>(
+        model: &Model<S>,
+        (norm_step, link_unit): (u16, f32),
+        liked: u32,
+        full_scan: bool,
+        scratch: &mut Scratch<'_>,
+    ) -> Result<Self, Error> {
+        let shape = model.shape();
+        let wide = scratch.wide.get(..shape.width()).ok_or(MALFORMED)?;
+        let query = scratch.narrow.get_mut(..shape.groups.into()).ok_or(MALFORMED)?;
+        let bias_shift = u32::from(shape.bias_shift);
+        let shift = query_shift(wide).max(bias_shift.saturating_sub(BIAS_BITS));
+        for (to, from) in query.as_flattened_mut().iter_mut().zip(wide) {
+            *to = ((from >> (shift - 1)).wrapping_add(1) >> 1) as i16;
+        }
+
+        let squares = |part: &[i16]| part.iter().map(|&q| i32::from(q).pow(2) as u32).sum::<u32>();
+        let (head, tail) = query.split_at_checked(1).ok_or(MALFORMED)?;
+        let (&lead, head_rest) = head.as_flattened().split_first().ok_or(MALFORMED)?;
+        let tail_squares = squares(tail.as_flattened());
+        let rest_norm = ceiling_sqrt(squares(head_rest) + tail_squares);
+        let terms = Terms {
+            bias: 1 << bias_shift.saturating_sub(shift),
+            tail: (ceiling_sqrt(tail_squares) * u32::from(norm_step)).div_ceil(16) as i32,
+        };
+        let starts = (correction(model.bits(), head), correction(model.bits(), tail));
+        model.kernel.arrange(query);
+
+        let unit = shape.row_unit * power_of_two(shift as i32 - 16);
+        let pruned = norm_step > 0 && !full_scan;
+        let linked = model.uses(Features::LINKS);
+        Ok(Self {
+            unit,
+            table: model.item_table(),
+            terms,
+            starts,
+            bounds: pruned.then(|| model.layout.span(Section::Bounds).start),
+            lead: (lead.into(), rest_norm as i32),
+            links: if linked { Links::new(link_unit / unit, liked) } else { Links::NONE },
+        })
+    }
+
+    /// Gathers the block's links, and says whether any of its rows might beat `threshold`.
+    #[inline(always)]
+    pub fn enter<S: Source>(
+        &mut self,
+        model: &mut Model<S>,
+        block: u32,
+        threshold: i32,
+        entries: &mut [Entry],
+        scratch: &mut Scratch<'_>,
+    ) -> Result<bool, Error> {
+        let mut ceiling = 0;
+        if model.uses(Features::LINKS) {
+            ceiling = self.links.enter(model, block, entries, scratch.extra)?;
+        }
+        let Some(bounds) = self.bounds else { return Ok(true) };
+        let bound = Bound::from_bytes(model.source.record(bounds + block * Bound::BYTES as u32)?);
+        let (lead, rest_norm) = self.lead;
+        let best_lead = if lead < 0 { bound.lead_min } else { bound.lead_max };
+        let ceiling = (ceiling + i32::from(best_lead) * lead)
+            .wrapping_add(bound.rest_norm.wrapping_mul(rest_norm))
+            .wrapping_add(bound.bias.wrapping_mul(self.terms.bias));
+        Ok(ceiling > threshold)
+    }
+
+    /// Sums a block's heads into the wide scratch, and returns the rows that might beat
+    /// `threshold`.
+    #[inline(always)]
+    pub fn sift<S: Source>(
+        &self,
+        model: &mut Model<S>,
+        block: u32,
+        threshold: i32,
+        scratch: &mut Scratch<'_>,
+    ) -> Result<u32, Error> {
+        let sums = scratch.wide.first_chunk_mut::<BLOCK>().ok_or(MALFORMED)?;
+        let head = scratch.narrow.get(..1).ok_or(MALFORMED)?;
+        model.dots(model.bits(), self.table.heads(block), head, self.starts.0, sums)?;
+        if self.bounds.is_none() {
+            return Ok(u32::MAX);
+        }
+        let linked =
+            if model.uses(Features::LINKS) { Links::rows(block, scratch.extra) } else { 0 };
+        let records = model.source.record(self.table.records(block))?;
+        Ok(model.kernel.sift(records, sums, self.terms, threshold) | linked)
+    }
+
+    /// A sifted row's score, or [`NEVER`] if that cannot beat `threshold`.
+    #[inline(always)]
+    pub fn finish<S: Source>(
+        &self,
+        model: &mut Model<S>,
+        row: u32,
+        threshold: i32,
+        scratch: &Scratch<'_>,
+    ) -> Result<i32, Error> {
+        let record = model.row_record(&self.table, row)?;
+        let head_sum = *scratch.wide.get(row as usize % BLOCK).ok_or(MALFORMED)?;
+        let mut links = 0;
+        if model.uses(Features::LINKS) {
+            links = self.links.score(row, scratch.extra);
+            let ceiling = self.terms.ceiling(record, head_sum).wrapping_add(links);
+            if self.bounds.is_some() && ceiling <= threshold {
+                return Ok(NEVER);
+            }
+        }
+        let mut sum = [head_sum];
+        if let Some(tail @ [_, ..]) = scratch.narrow.get(1..model.shape().groups.into()) {
+            let start = head_sum.wrapping_add(self.starts.1);
+            model.dots(model.bits(), self.table.tail(row), tail, start, &mut sum)?;
+        }
+        let [sum] = sum;
+        Ok(self.terms.score(record, sum).wrapping_add(links))
+    }
+}

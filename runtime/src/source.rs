@@ -1,0 +1,71 @@
+//! Where a model's bytes come from.
+
+use crate::Error;
+
+/// A model's bytes: any `&[u8]`, which is borrowed at no cost, or [`External`](crate::External)
+/// storage, which is copied a piece at a time.
+pub trait Source {
+    /// The longest read that it can serve; at least 256.
+    const MAX_READ: usize;
+
+    /// The bytes that it holds, which may run past the model's end.
+    fn size(&self) -> usize;
+
+    /// Exactly `len` bytes from `offset`.
+    fn read(&mut self, offset: u32, len: usize) -> Result<&[u8], Error>;
+}
+
+impl<T: AsRef<[u8]> + ?Sized> Source for &T {
+    const MAX_READ: usize = usize::MAX;
+
+    fn size(&self) -> usize {
+        T::as_ref(self).len()
+    }
+
+    #[inline(always)]
+    fn read(&mut self, offset: u32, len: usize) -> Result<&[u8], Error> {
+        let rest = T::as_ref(self).get(offset as usize..);
+        rest.and_then(|rest| rest.get(..len)).ok_or(Error::Storage { offset })
+    }
+}
+
+/// Lends a source, so that its owner still has it after a failed open.
+impl<S: Source> Source for &mut S {
+    const MAX_READ: usize = S::MAX_READ;
+
+    fn size(&self) -> usize {
+        S::size(self)
+    }
+
+    #[inline(always)]
+    fn read(&mut self, offset: u32, len: usize) -> Result<&[u8], Error> {
+        S::read(self, offset, len)
+    }
+}
+
+/// Reads of fixed-size records.
+pub(crate) trait Records: Source {
+    #[inline(always)]
+    fn record<const N: usize>(&mut self, offset: u32) -> Result<&[u8; N], Error> {
+        self.read(offset, N)?.first_chunk().ok_or(Error::Storage { offset })
+    }
+
+    /// Calls `apply` on each of `targets` with the next record from `offset`.
+    #[inline(always)]
+    fn zip_records<T, const N: usize>(
+        &mut self,
+        mut offset: u32,
+        targets: &mut [T],
+        mut apply: impl FnMut(&mut T, &[u8; N]),
+    ) -> Result<(), Error> {
+        for piece in targets.chunks_mut(Self::MAX_READ / N) {
+            let len = piece.len() * N;
+            let records = self.read(offset, len)?.as_chunks().0;
+            piece.iter_mut().zip(records).for_each(|(target, record)| apply(target, record));
+            offset = offset.wrapping_add(len as u32);
+        }
+        Ok(())
+    }
+}
+
+impl<S: Source> Records for S {}
