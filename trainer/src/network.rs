@@ -3,9 +3,14 @@
 //! Every trainable model ends as a [`Network`]; the exporter quantises one without knowing which
 //! model it came from. Items are numbered as in the dataset that was fitted.
 
+mod forward;
+mod renumber;
+
 use ndarray::{Array1, Array2};
 pub use pocketrec_formats::{Activation, Distance};
 use serde::{Deserialize, Serialize};
+
+pub use self::forward::{Entry, GAUSS_NEWTON_STEPS, History};
 
 /// history → [`Encoder`] → query → [`Scorer`] → score, on which lists are ranked.
 #[derive(Clone, Debug, Serialize, Deserialize)]

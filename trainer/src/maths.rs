@@ -1,0 +1,146 @@
+//! The float kernels of training. Each gives the same bits on every call with the same input.
+
+use ndarray::linalg::general_mat_mul;
+use ndarray::{Array2, ArrayRef2, Axis};
+use pocketrec_formats::Activation;
+use rayon::prelude::*;
+
+/// Compiles a function once for each vector width, and picks among them at run time.
+macro_rules! vectorised {
+    ($function:item) => {
+        #[multiversion::multiversion(targets("x86_64+avx512f+avx512vl", "x86_64+avx2+fma"))]
+        $function
+    };
+}
+pub(crate) use vectorised;
+
+/// How many running sums a reduction keeps, whatever the CPU's vectors hold.
+pub const LANES: usize = 16;
+
+/// c += a b, on this thread. ndarray hands any strides, so `.t()` too, to matrixmultiply.
+pub fn add_product(c: &mut ArrayRef2<f32>, a: &ArrayRef2<f32>, b: &ArrayRef2<f32>) {
+    general_mat_mul(1.0, a, b, 1.0, c);
+}
+
+/// a b, on all threads, in bands of rows that do not depend on how many there are.
+pub fn product(a: &ArrayRef2<f32>, b: &ArrayRef2<f32>) -> Array2<f32> {
+    const BAND: usize = 128;
+    let mut c = Array2::zeros((a.nrows(), b.ncols()));
+    (c.axis_chunks_iter_mut(Axis(0), BAND).into_par_iter())
+        .zip(a.axis_chunks_iter(Axis(0), BAND))
+        .for_each(|(mut c, a)| add_product(&mut c, &a, b));
+    c
+}
+
+/// A matrix's numbers, row after row.
+pub fn flat(matrix: &ArrayRef2<f32>) -> &[f32] {
+    matrix.as_slice().expect("matrices are stored by rows")
+}
+
+/// A matrix's numbers, row after row.
+pub fn flat_mut(matrix: &mut ArrayRef2<f32>) -> &mut [f32] {
+    matrix.as_slice_mut().expect("matrices are stored by rows")
+}
+
+/// One row of a matrix.
+#[inline(always)]
+pub fn row(matrix: &ArrayRef2<f32>, index: usize) -> &[f32] {
+    matrix.row(index).to_slice().expect("matrices are stored by rows")
+}
+
+/// y += a x
+#[inline(always)]
+pub fn add_scaled(y: &mut [f32], a: f32, x: &[f32]) {
+    let ((y_lanes, y_tail), (x_lanes, x_tail)) =
+        (y.as_chunks_mut::<LANES>(), x.as_chunks::<LANES>());
+    for (y, x) in y_lanes.iter_mut().zip(x_lanes) {
+        *y = std::array::from_fn(|lane| y[lane] + a * x[lane]);
+    }
+    y_tail.iter_mut().zip(x_tail).for_each(|(y, x)| *y += a * x);
+}
+
+vectorised! {
+    /// sum += Σ weight × rows[index], over (index, weight) entries.
+    pub fn add_rows(sum: &mut [f32], rows: &ArrayRef2<f32>, entries: &[(u32, f32)]) {
+        let (rows, width) = (flat(rows), sum.len());
+        for &(index, weight) in entries {
+            add_scaled(sum, weight, &rows[index as usize * width..][..width]);
+        }
+    }
+}
+
+vectorised! {
+    /// a · b
+    pub fn dot(a: &[f32], b: &[f32]) -> f32 {
+        let ((a_lanes, a_tail), (b_lanes, b_tail)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
+        let mut sums = [0.0; LANES];
+        for (a, b) in a_lanes.iter().zip(b_lanes) {
+            sums = std::array::from_fn(|lane| sums[lane] + a[lane] * b[lane]);
+        }
+        sums.iter().sum::<f32>() + a_tail.iter().zip(b_tail).map(|(a, b)| a * b).sum::<f32>()
+    }
+}
+
+/// e^−|x| to about six digits, without a branch or a call, so that loops over it vectorise.
+#[inline(always)]
+pub fn exp_of_minus_abs(x: f32) -> f32 {
+    // Adding 1.5 × 2²³ leaves the nearest integer in the low bits of a float.
+    const ROUNDER: f32 = 12_582_912.0;
+    // The cap keeps squared gradients clear of subnormal numbers, which are slow.
+    let power = -(if x.abs() > 30.0 { 30.0 } else { x.abs() }) * std::f32::consts::LOG2_E;
+    let rounded = power + ROUNDER;
+    let r = (power - (rounded - ROUNDER)) * std::f32::consts::LN_2; // |r| ≤ ln 2 / 2
+    let high = 1.0 / 6.0 + r * (1.0 / 24.0 + r * (1.0 / 120.0 + r * (1.0 / 720.0)));
+    let series = 1.0 + r * (1.0 + r * (0.5 + r * high));
+    series * f32::from_bits(rounded.to_bits().wrapping_add(127) << 23)
+}
+
+/// σ(x) = 1 / (1 + e^−x)
+#[inline(always)]
+pub fn sigmoid(x: f32) -> f32 {
+    let small = exp_of_minus_abs(x);
+    (if x < 0.0 { small } else { 1.0 }) / (1.0 + small)
+}
+
+/// ln(1 + e^x): the cross-entropy of a logit x whose label is 0. Its slope is σ(x).
+pub fn softplus(x: f32) -> f32 {
+    x.max(0.0) + exp_of_minus_abs(x).ln_1p()
+}
+
+/// The activation's value at x.
+#[inline(always)]
+pub fn activate(activation: Activation, x: f32) -> f32 {
+    match activation {
+        Activation::Identity => x,
+        Activation::Relu => x.max(0.0),
+        Activation::Sigmoid => sigmoid(x),
+        Activation::Tanh => 2.0 * sigmoid(2.0 * x) - 1.0,
+    }
+}
+
+/// The activation's slope where its value is y.
+#[inline(always)]
+pub fn slope(activation: Activation, y: f32) -> f32 {
+    match activation {
+        Activation::Identity => 1.0,
+        Activation::Relu => f32::from(y > 0.0),
+        Activation::Sigmoid => y * (1.0 - y),
+        Activation::Tanh => 1.0 - y * y,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_fast_functions_agree_with_the_standard_library() {
+        for x in (-2900..2900).map(|step| step as f32 / 100.0) {
+            let exact = 1.0 / (1.0 + f64::from(-x).exp());
+            assert!((f64::from(sigmoid(x)) / exact - 1.0).abs() < 4e-6, "σ({x})");
+            assert!((activate(Activation::Tanh, x) - x.tanh()).abs() < 1e-6, "tanh {x}");
+        }
+        assert_eq!(sigmoid(f32::INFINITY), 1.0);
+        assert!(sigmoid(f32::NAN).is_nan(), "divergence must stay visible");
+    }
+}

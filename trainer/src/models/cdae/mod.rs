@@ -1,0 +1,279 @@
+//! CDAE, the collaborative denoising autoencoder (Wu, DuBois, Zheng and Ester, 2016).
+//!
+//!   z = h(Wᵀỹ + V_u + b),   ŷ_i = f(W'_i · z + b'_i + links)
+//!
+//! ỹ is a user's corrupted history, and the loss compares ŷ with the history as it was.
+
+mod form;
+mod links;
+mod loss;
+mod negatives;
+mod neighbours;
+mod visit;
+
+use anyhow::{Result, bail, ensure};
+use ndarray::{Array2, Zip};
+use rand::{RngExt, SeedableRng};
+use rayon::prelude::*;
+
+pub use self::form::Noise;
+use self::form::{Form, Negatives};
+use self::links::Links;
+pub use self::loss::{Loss, Objective};
+use self::visit::Visit;
+use super::{Model, ModelKind, Stage};
+use crate::dataset::{Examples, Goal};
+use crate::fit::{Options, Parameter, Random};
+use crate::maths::{add_scaled, flat_mut, row, slope};
+use crate::network::{Encoder, Input, Network, Output, Scorer};
+use crate::sparse::Sparse;
+
+/// CDAE's entry in the registry.
+pub const KIND: ModelKind = ModelKind {
+    name: "cdae",
+    about: "Denoising autoencoder: lists from likes, and the fastest on a device",
+    goal: Goal::Lists,
+    options: &[
+        "keep-users",
+        "hidden-activation",
+        "output-activation",
+        "negatives",
+        "pool",
+        "objective",
+        "loss",
+        "tied",
+        "noise",
+        "corruption",
+        "unit-length",
+        "links",
+        "link-gain",
+    ],
+    build: |examples, options, random| Ok(Box::new(Cdae::new(examples, options, random)?)),
+    forms: &[
+        &["", "--pool 7", "--negatives 2", "--objective pairwise"],
+        &["--loss square", "--loss logistic", "--loss hinge"],
+        &[
+            "--hidden-activation identity",
+            "--hidden-activation sigmoid",
+            "--hidden-activation tanh",
+        ],
+        &["--output-activation identity", "--output-activation sigmoid"],
+        &["--tied true", "--tied false"],
+        &["--noise mask", "--noise gaussian"],
+        &["--links 30", "--preset paper --keep-users"],
+    ],
+};
+
+struct Cdae<'a> {
+    likes: &'a Sparse,
+    form: Form,
+    /// W': `[items, width]`
+    decoder: Parameter,
+    /// W: `[items, width]`, unless it is W'.
+    encoder: Option<Parameter>,
+    /// b': `[items, 1]`
+    item_bias: Parameter,
+    /// b: `[1, width]`
+    hidden_bias: Parameter,
+    /// V: `[users, width]`
+    users: Option<Parameter>,
+    links: Option<Links>,
+}
+
+impl<'a> Cdae<'a> {
+    fn new(examples: &'a Examples, options: &Options, random: &mut Random) -> Result<Self> {
+        let likes = &examples.matrix;
+        let form = Form::new(likes, options)?;
+        let Form { width, l2, decay, .. } = form;
+        let lazy = form.negatives != Negatives::All;
+        let mut rows = |name| {
+            Parameter::uniform(name, (likes.columns(), width), 0.03, random)
+                .penalised(l2, decay)
+                .lazy(lazy)
+        };
+        let users = || Parameter::zeros("V", (likes.rows(), width)).penalised(l2, decay).lazy(true);
+        let count = options.links.unwrap_or(0);
+        ensure!(count > 0 || options.link_gain.is_none(), "--link-gain needs --links");
+        let links = (count > 0).then(|| {
+            let mut links =
+                Links::new(&neighbours::find(likes, count, examples.min_users), likes.columns());
+            links.weights.values *= options.link_gain.unwrap_or(12.0);
+            links
+        });
+        Ok(Self {
+            likes,
+            form,
+            decoder: rows("W'"),
+            encoder: (!form.tied).then(|| rows("W")),
+            item_bias: Parameter::new("b'", first_item_bias(likes, &form))
+                .penalised(l2, 0.0)
+                .lazy(lazy),
+            hidden_bias: Parameter::zeros("b", (1, width)).penalised(l2, 0.0),
+            users: options.keep_users.then(users),
+            links,
+        })
+    }
+
+    fn decoder_rows(&self) -> &Array2<f32> {
+        &self.decoder.values
+    }
+
+    fn encoder_rows(&self) -> &Array2<f32> {
+        self.encoder.as_ref().map_or(self.decoder_rows(), |encoder| &encoder.values)
+    }
+
+    /// The items that every user of the next batch is scored against, rising.
+    fn shared_negatives(&self, random: &mut Random) -> Vec<u32> {
+        let items = self.likes.columns();
+        match self.form.negatives {
+            Negatives::All => (0..items as u32).collect(),
+            Negatives::PerPositive(_) => Vec::new(),
+            Negatives::Pool(size) => {
+                let pool = rand::seq::index::sample(random, items, size);
+                let mut pool: Vec<u32> = pool.iter().map(|item| item as u32).collect();
+                pool.sort_unstable();
+                pool
+            }
+        }
+    }
+}
+
+/// b' starts at each item's log-odds of being a target, so that W' need not learn popularity.
+fn first_item_bias(likes: &Sparse, form: &Form) -> Array2<f32> {
+    let fans = likes.count_by_column(|_| true);
+    let is_calibrated = form.criterion.loss == Loss::Logistic
+        && !matches!(form.negatives, Negatives::PerPositive(_));
+    let target_share = if form.reconstructs_input { 1.0 } else { form.corruption };
+    Array2::from_shape_fn((fans.len(), 1), |(item, _)| {
+        let others = likes.rows() - fans[item] as usize + 1;
+        if is_calibrated { (target_share * fans[item] as f32 / others as f32).ln() } else { 0.0 }
+    })
+}
+
+impl Model for Cdae<'_> {
+    fn stages(&self) -> Vec<Stage> {
+        vec![self.form.stage]
+    }
+
+    fn examples(&self) -> usize {
+        self.likes.rows()
+    }
+
+    fn parameters(&mut self) -> Vec<&mut Parameter> {
+        let mut all = vec![&mut self.decoder, &mut self.item_bias, &mut self.hidden_bias];
+        all.extend(&mut self.encoder);
+        all.extend(&mut self.users);
+        all.extend(self.links.as_mut().map(|links| &mut links.weights));
+        all
+    }
+
+    fn add_gradient(&mut self, batch: &[u32], random: &mut Random) -> f64 {
+        let width = self.form.width;
+        let mut hidden = Array2::zeros((batch.len(), width)); // z
+        let mut back = hidden.clone(); // ∂loss/∂z
+        let seed: u64 = random.random();
+        let rows = (
+            batch,
+            flat_mut(&mut hidden).par_chunks_mut(width),
+            flat_mut(&mut back).par_chunks_mut(width),
+        );
+        let visits: Vec<Visit> = (rows.into_par_iter().with_min_len(8))
+            .map(|(&user, hidden, back)| {
+                self.visit(user, hidden, back, &mut Random::seed_from_u64(seed ^ u64::from(user)))
+            })
+            .collect();
+        let negatives = self.shared_negatives(random);
+        let tiles = self.add_negatives(&negatives, &visits, &hidden);
+
+        // The output layer.
+        let outputs: Vec<_> = visits.iter().map(|visit| &visit.outputs[..]).collect();
+        self.decoder.scatter(&outputs, &hidden);
+        for &(item, slope) in outputs.iter().copied().flatten() {
+            self.item_bias.gradient_row(item)[0] += slope;
+        }
+        if let Some(links) = &mut self.links {
+            links.backward(&visits, &tiles);
+        }
+
+        // Through h, to the input layer.
+        tiles.iter().for_each(|tile| back += &tile.back);
+        Zip::from(&mut back)
+            .and(&hidden)
+            .for_each(|back, &z| *back *= slope(self.form.activation, z));
+        let inputs: Vec<_> = visits.iter().map(|visit| &visit.input[..]).collect();
+        self.encoder.as_mut().unwrap_or(&mut self.decoder).scatter(&inputs, &back);
+        for (place, visit) in visits.iter().enumerate() {
+            add_scaled(self.hidden_bias.gradient_row(0), 1.0, row(&back, place));
+            if let Some(users) = self.users.as_mut().filter(|_| visit.is_known) {
+                add_scaled(users.gradient_row(visit.user), 1.0, row(&back, place));
+            }
+        }
+        visits.iter().map(|visit| visit.loss).chain(tiles.iter().map(|tile| tile.loss)).sum()
+    }
+
+    fn network(&self) -> Network {
+        Network {
+            item_rows: self.decoder_rows().clone(),
+            item_bias: self.item_bias.values.column(0).to_owned(),
+            encoder: Encoder::Sum {
+                rows: self.encoder.is_some().then(|| self.encoder_rows().clone()),
+                input: Input::Likes,
+                unit_length: self.form.unit_length,
+                bias: self.hidden_bias.values.row(0).to_owned(),
+                activation: self.form.activation,
+                layers: Vec::new(),
+            },
+            scorer: Scorer::Dot { links: self.links.as_ref().map_or(Vec::new(), Links::list) },
+            user_rows: self.users.as_ref().map(|users| users.values.clone()),
+            output: Output {
+                activation: self.form.criterion.output,
+                gain: 1.0,
+                offset: 0.0,
+                is_rating: false,
+            },
+        }
+    }
+
+    /// Just under the lowest score that an empty history gives any other item.
+    fn unknown_item_bias(&self, network: &Network) -> f32 {
+        network.scores(&[Default::default()]).fold(f32::INFINITY, |low, &score| low.min(score))
+            - 1.0
+    }
+
+    fn start_from(&mut self, network: &Network) -> Result<()> {
+        let (Encoder::Sum { rows, bias, input: Input::Likes, .. }, Scorer::Dot { links }) =
+            (&network.encoder, &network.scorer)
+        else {
+            bail!("the earlier weights are not those of --model cdae");
+        };
+        let (width, tied) = (bias.len(), rows.is_none());
+        ensure!(
+            (width, tied) == (self.form.width, self.form.tied),
+            "the earlier weights have another shape; they need --hidden {width} --tied {tied}"
+        );
+        for (item, old) in network.item_rows.rows().into_iter().enumerate() {
+            if old.iter().any(|&weight| weight != 0.0) {
+                self.decoder.values.row_mut(item).assign(&old);
+                self.item_bias.values[[item, 0]] = network.item_bias[item];
+                if let (Some(encoder), Some(rows)) = (&mut self.encoder, rows) {
+                    encoder.values.row_mut(item).assign(&rows.row(item));
+                }
+            }
+        }
+        self.hidden_bias.values.row_mut(0).assign(bias);
+        if let (Some(users), Some(rows)) = (&mut self.users, &network.user_rows) {
+            users.values.assign(rows);
+        }
+        // Links are chosen afresh, since an old one may have lost the people who supported it.
+        if let Some(own) = &mut self.links {
+            for (link, weight) in own.list().iter().zip(&mut own.weights.values) {
+                if let Ok(at) = links.binary_search_by_key(&(link.source, link.target), |old| {
+                    (old.source, old.target)
+                }) {
+                    *weight = links[at].weight;
+                }
+            }
+        }
+        Ok(())
+    }
+}

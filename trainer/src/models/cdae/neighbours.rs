@@ -1,0 +1,252 @@
+//! Choosing links by EASE (Steck, 2019): regress each item on all others, with a ridge penalty.
+//!
+//!   P = (XᵀX + λI)⁻¹,   weight of s → t = −P_st / P_tt
+//!
+//! A small catalogue is solved whole. A large one is solved a neighbourhood at a time, so memory
+//! never grows with the square of the catalogue.
+
+use std::cmp::Reverse;
+
+use nalgebra::DMatrix;
+use ndarray::{Array2, Axis, s};
+use rayon::prelude::*;
+
+use crate::maths::{add_product, flat_mut, product};
+use crate::network::Link;
+use crate::sparse::{Sparse, places};
+
+/// The largest catalogue that is solved whole.
+const WHOLE: usize = 4096;
+/// The items in one neighbourhood of a larger catalogue.
+const NEIGHBOURHOOD: usize = 768;
+/// λ
+const PENALTY: f32 = 150.0;
+/// The file counts a source's links in one byte.
+const MOST_FROM_A_SOURCE: usize = 255;
+
+/// The `count` most useful links that `min_users` people support, sorted by source and target.
+pub(super) fn find(likes: &Sparse, count: usize, min_users: u32) -> Vec<Link> {
+    let size = if likes.columns() <= WHOLE { WHOLE } else { NEIGHBOURHOOD };
+    Search::new(likes, min_users).links(count, size)
+}
+
+struct Search<'a> {
+    likes: &'a Sparse,
+    /// Items × users.
+    fans: Sparse,
+    /// `[users]`: length^−½ scaled to a mean of 1, so that long histories do not drown the rest.
+    weights: Vec<f32>,
+    min_users: u32,
+}
+
+impl<'a> Search<'a> {
+    fn new(likes: &'a Sparse, min_users: u32) -> Self {
+        let weight = |user| (likes.row(user).len() as f64).sqrt().recip();
+        let mean = (0..likes.rows()).map(weight).sum::<f64>() / likes.rows() as f64;
+        let weights = (0..likes.rows()).map(|user| (weight(user) / mean) as f32).collect();
+        Self { likes, fans: likes.transposed(), weights, min_users }
+    }
+
+    fn popularity(&self, item: u32) -> usize {
+        self.fans.row(item as usize).len()
+    }
+
+    fn links(&self, count: usize, size: usize) -> Vec<Link> {
+        let items = self.likes.columns();
+        let mut seeds: Vec<u32> = (0..items as u32).collect();
+        seeds.sort_by_key(|&item| Reverse(self.popularity(item)));
+        let mut is_solved = vec![false; items];
+        let mut links = Vec::new();
+        // Popular items go first, and enough neighbourhoods to cover the catalogue several times.
+        let mut turns = 0..8 * items.div_ceil(size);
+        for &seed in &seeds {
+            if is_solved[seed as usize] {
+                continue;
+            }
+            if turns.next().is_none() {
+                break;
+            }
+            // Items at a neighbourhood's rim lack their own neighbours, and wait for another.
+            let (mut members, core) = match items <= size {
+                true => (seeds.clone(), items),
+                false => (self.around(seed, size), size / 2),
+            };
+            let mut targets = members[..core.min(members.len())].to_vec();
+            targets.retain(|&item| !std::mem::replace(&mut is_solved[item as usize], true));
+            members.sort_unstable();
+            links.extend(self.solve(&members, &targets));
+            self.keep_best(&mut links, count);
+        }
+        links.sort_by_key(|link| (link.source, link.target));
+        links
+    }
+
+    /// The seed, then the items nearest to it: two steps of a walk by way of shared users.
+    fn around(&self, seed: u32, size: usize) -> Vec<u32> {
+        /// How many of the first step's items take the second.
+        const HUBS: usize = 32;
+        /// A sample of this many fans tells an item's neighbours well enough.
+        const FANS: usize = 2048;
+        let mut nearness = vec![0.0f32; self.likes.columns()];
+        let mut nearest = vec![seed];
+        for most in [HUBS, size] {
+            for &hub in &nearest {
+                let fans = self.fans.row(hub as usize);
+                let fans = fans.iter().step_by(fans.len().div_ceil(FANS));
+                let share = if hub == seed { 1.0 } else { 0.25 } / fans.len() as f32;
+                for &user in fans {
+                    let likes = self.likes.row(user as usize);
+                    likes.iter().for_each(|&item| {
+                        nearness[item as usize] += share * self.weights[user as usize]
+                    });
+                }
+            }
+            let mut reached: Vec<(f32, u32)> = ((0..).zip(&nearness))
+                .filter(|&(item, &near)| near > 0.0 && item != seed)
+                .map(|(item, near)| (near / (self.popularity(item) as f32).sqrt(), item))
+                .collect();
+            reached.sort_by(|a, b| b.0.total_cmp(&a.0));
+            nearest =
+                [seed].into_iter().chain(reached.iter().map(|near| near.1)).take(most).collect();
+        }
+        nearest
+    }
+
+    /// The strongest positive links to each of `targets` from among `members`, which rise.
+    fn solve(&self, members: &[u32], targets: &[u32]) -> Vec<Link> {
+        let (size, place) = (members.len(), places(members, self.likes.columns()));
+        let mut users: Vec<u32> = Vec::new();
+        let mut is_listed = vec![false; self.likes.rows()];
+        for &member in members {
+            let fans = self.fans.row(member as usize).iter();
+            users.extend(
+                fans.filter(|&&user| !std::mem::replace(&mut is_listed[user as usize], true)),
+            );
+        }
+        let mut local = Sparse::with_capacity(size, 0, false);
+        for &user in &users {
+            let likes = self.likes.row(user as usize).iter();
+            local.push_row(likes.filter_map(|&item| Some((place[item as usize]?, 1.0))));
+        }
+        let local_fans = local.transposed();
+
+        let penalty = PENALTY;
+        let mut gram = Array2::zeros((size, size));
+        let fill = |(member, sums): (usize, &mut [f32])| {
+            let mut people = vec![0; size];
+            for fan in local_fans.row(member).iter().map(|&fan| fan as usize) {
+                let weight = self.weights[users[fan] as usize];
+                for &other in local.row(fan) {
+                    sums[other as usize] += weight;
+                    people[other as usize] += 1;
+                }
+            }
+            sums[member] += penalty;
+            people.iter().map(|&people: &u32| people >= self.min_users).collect()
+        };
+        let is_supported: Vec<Vec<bool>> =
+            flat_mut(&mut gram).par_chunks_mut(size).enumerate().map(fill).collect();
+        let inverse = invert(gram);
+
+        let links_to = |&target: &u32| {
+            let at = place[target as usize].expect("targets are members") as usize;
+            let (column, is_supported) = (inverse.row(at), &is_supported[at]);
+            let mut links = (0..size)
+                .filter(|&from| is_supported[from] && column[from] < 0.0)
+                .map(|from| Link {
+                    source: members[from],
+                    target,
+                    weight: -column[from] / column[at],
+                })
+                .collect();
+            self.keep_best(&mut links, MOST_FROM_A_SOURCE);
+            links
+        };
+        targets.par_iter().flat_map_iter(links_to).collect()
+    }
+
+    /// A link from a popular source is used more often, and so is worth more.
+    fn keep_best(&self, links: &mut Vec<Link>, count: usize) {
+        let worth = |link: &Link| link.weight * (self.popularity(link.source) as f32).sqrt().sqrt();
+        // Positive floats are ordered as their bits are.
+        links.sort_by_cached_key(|link| Reverse(worth(link).to_bits()));
+        let mut taken = std::collections::HashMap::new();
+        links.retain(|link| {
+            *taken.entry(link.source).and_modify(|n| *n += 1).or_insert(1) <= MOST_FROM_A_SOURCE
+        });
+        links.truncate(count);
+    }
+}
+
+/// Inverts a positive definite matrix in place, by Gauss-Jordan steps on panels of rows.
+fn invert(mut matrix: Array2<f32>) -> Array2<f32> {
+    const PANEL: usize = 128;
+    let size = matrix.nrows();
+    for start in (0..size).step_by(PANEL) {
+        let span = start..size.min(start + PANEL);
+        let corner = matrix.slice(s![span.clone(), span.clone()]);
+        let corner = DMatrix::from_fn(span.len(), span.len(), |i, j| f64::from(corner[[i, j]]));
+        let corner = corner.try_inverse().expect("the penalty keeps the matrix positive definite");
+        let corner = Array2::from_shape_fn(corner.shape(), |at| corner[at] as f32);
+        let mut pivot = product(&corner, &matrix.slice(s![span.clone(), ..]));
+        pivot.slice_mut(s![.., span.clone()]).assign(&corner);
+        let panels = matrix.axis_chunks_iter_mut(Axis(0), PANEL).into_par_iter().enumerate();
+        panels.for_each(|(index, mut panel)| {
+            if index * PANEL == start {
+                return panel.assign(&pivot);
+            }
+            let factors = -&panel.slice(s![.., span.clone()]);
+            panel.slice_mut(s![.., span.clone()]).fill(0.0);
+            add_product(&mut panel, &factors, &pivot);
+        });
+    }
+    matrix
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Items 2k and 2k + 1 share `people(k)` users and nothing else.
+    fn pairs(count: u32, people: impl Fn(u32) -> u32) -> Sparse {
+        let mut likes = Sparse::with_capacity(2 * count as usize, 0, false);
+        for pair in 0..count {
+            (0..people(pair)).for_each(|_| likes.push_row([(2 * pair, 1.0), (2 * pair + 1, 1.0)]));
+        }
+        likes
+    }
+
+    #[test]
+    fn the_inverse_is_one() {
+        let matrix = Array2::from_shape_fn((300, 300), |(i, j)| {
+            0.5f32.powi(i.abs_diff(j) as i32 % 20) + f32::from(i == j) * 40.0
+        });
+        let error = product(&invert(matrix.clone()), &matrix) - Array2::<f32>::eye(300);
+        assert!(error.iter().all(|error| error.abs() < 1e-5));
+    }
+
+    #[test]
+    fn a_link_needs_enough_people_who_share_both_items() {
+        let links = find(&pairs(2, |pair| 2 + pair), 100, 3);
+        assert!(links.iter().map(|link| (link.source, link.target)).eq([(2, 3), (3, 2)]));
+        // The regression of one item on another that the same three people have.
+        assert!((links[0].weight - 3.0 / (3.0 + PENALTY)).abs() < 1e-6);
+    }
+
+    #[test]
+    fn neighbourhoods_find_what_the_whole_does() {
+        let likes = pairs(12, |pair| 3 + pair);
+        let [whole, parts] = [24, 4].map(|size| Search::new(&likes, 3).links(10, size));
+        assert_eq!(whole.len(), 10);
+        assert!(whole.iter().all(|link| link.source >= 14));
+        assert_eq!(whole, parts);
+    }
+
+    #[test]
+    fn no_source_has_more_links_than_the_file_can_count() {
+        let mut likes = Sparse::with_capacity(301, 0, false);
+        (0..900).for_each(|user| likes.push_row([(0, 1.0), (1 + user / 3, 1.0)]));
+        let links = find(&likes, 1000, 3);
+        assert_eq!(links.iter().filter(|link| link.source == 0).count(), 255);
+    }
+}

@@ -1,0 +1,188 @@
+//! The float forward pass, which validation uses and the device's integers approximate.
+
+use nalgebra::{DMatrix, DVector};
+use ndarray::{Array1, Array2, ArrayView1, Axis, concatenate, s};
+
+use super::{Activation, Dense, Distance, Encoder, Input, Link, Network, Output, Scorer};
+use crate::maths::{activate, add_product, slope};
+
+/// The Gauss-Newton steps of an [`Encoder::Ridge`] with a sigmoid output.
+pub const GAUSS_NEWTON_STEPS: usize = 4;
+
+/// One item that a user has.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Entry {
+    /// The item's number.
+    pub item: u32,
+    /// Its rating on the log's scale, if it has one.
+    pub rating: Option<f32>,
+    /// Whether it is unrated or rated as a like.
+    pub liked: bool,
+}
+
+/// What is known of one user.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct History {
+    /// The user's place in [`Network::user_rows`], or `None` for a stranger.
+    pub user: Option<u32>,
+    /// Each item at most once.
+    pub entries: Vec<Entry>,
+}
+
+impl History {
+    /// A stranger who likes these items.
+    pub fn of_likes(items: impl IntoIterator<Item = u32>) -> Self {
+        let entries = items.into_iter().map(|item| Entry { item, rating: None, liked: true });
+        Self { user: None, entries: entries.collect() }
+    }
+
+    /// The liked items.
+    pub fn likes(&self) -> impl Iterator<Item = u32> {
+        self.entries.iter().filter(|entry| entry.liked).map(|entry| entry.item)
+    }
+
+    /// The rated items, with their ratings.
+    pub fn ratings(&self) -> impl Iterator<Item = (u32, f32)> {
+        self.entries.iter().filter_map(|entry| Some((entry.item, entry.rating?)))
+    }
+}
+
+impl Network {
+    /// `[histories, width]`: each history's query.
+    pub fn queries(&self, histories: &[History]) -> Array2<f32> {
+        let own_row =
+            |history: &History| Some(self.user_rows.as_ref()?.row(history.user? as usize));
+        match &self.encoder {
+            Encoder::Sum { rows, input, unit_length, bias, activation, layers } => {
+                let rows = rows.as_ref().unwrap_or(&self.item_rows);
+                let mut hidden = Array2::zeros((histories.len(), bias.len()));
+                for (mut sum, history) in hidden.rows_mut().into_iter().zip(histories) {
+                    let weights = input.weights(history);
+                    let scale = if *unit_length { (weights.len() as f32).powf(-0.5) } else { 1.0 };
+                    sum += bias;
+                    for (item, weight) in weights {
+                        sum.scaled_add(scale * weight, &rows.row(item as usize));
+                    }
+                    if let Some(row) = own_row(history) {
+                        sum += &row;
+                    }
+                }
+                through(layers, hidden.mapv_into(|x| activate(*activation, x)))
+            }
+            Encoder::Ridge { penalty } => {
+                let mut queries = Array2::zeros((histories.len(), penalty.len()));
+                for (mut query, history) in queries.rows_mut().into_iter().zip(histories) {
+                    match own_row(history) {
+                        Some(row) => query.assign(&row),
+                        None => query.assign(&self.solve(penalty, history)),
+                    }
+                }
+                queries
+            }
+        }
+    }
+
+    /// `[histories, items]`: every item's score, seen or not. Runs on the calling thread.
+    pub fn scores(&self, histories: &[History]) -> Array2<f32> {
+        let queries = self.queries(histories);
+        let mut scores = Array2::zeros((histories.len(), self.item_bias.len())) + &self.item_bias;
+        match &self.scorer {
+            Scorer::Dot { links } => {
+                add_product(&mut scores, &queries, &self.item_rows.t());
+                for (mut scores, history) in scores.rows_mut().into_iter().zip(histories) {
+                    let scale = (history.likes().count() as f32).powf(-0.25);
+                    for link in history.likes().flat_map(|source| links_from(links, source)) {
+                        scores[link.target as usize] += scale * link.weight;
+                    }
+                }
+            }
+            Scorer::Towers { metric_width, distance, metric, matcher, head } => {
+                let (q, v) = self.item_rows.view().split_at(Axis(1), *metric_width);
+                for (mut scores, query) in scores.rows_mut().into_iter().zip(queries.rows()) {
+                    let (p, u) = query.split_at(Axis(0), *metric_width);
+                    let mut towers = Vec::new();
+                    if !p.is_empty() {
+                        let squares = (&q - &p).mapv_into(|gap| gap * gap);
+                        let distances = match distance {
+                            Distance::Vector => squares,
+                            Distance::Scalar => {
+                                squares.sum_axis(Axis(1)).sqrt().insert_axis(Axis(1))
+                            }
+                        };
+                        towers.push(through(metric, distances));
+                    }
+                    if !u.is_empty() {
+                        towers.push(through(matcher, (&v + &u).mapv_into(|x| x.max(0.0))));
+                    }
+                    let towers: Vec<_> = towers.iter().map(|tower| tower.view()).collect();
+                    let joined = concatenate(Axis(1), &towers).expect("a row for each item");
+                    scores += &through(head, joined).slice(s![.., 0]);
+                }
+            }
+        }
+        scores
+    }
+
+    /// Each step solves (JᵀJ + Λ) δ = Jᵀ residual − Λ w; with an identity output one is exact.
+    fn solve(&self, penalty: &Array1<f32>, history: &History) -> Array1<f32> {
+        let Output { activation, gain, offset, .. } = self.output;
+        let (items, ratings): (Vec<_>, Vec<_>) =
+            history.ratings().map(|(item, rating)| (item as usize, rating)).unzip();
+        let width = penalty.len();
+        let mut w = Array1::zeros(width);
+        for _ in 0..if activation == Activation::Identity { 1 } else { GAUSS_NEWTON_STEPS } {
+            let mut jacobian = self.item_rows.select(Axis(0), &items);
+            let mut downhill = -(penalty * &w);
+            for (at, mut row) in jacobian.rows_mut().into_iter().enumerate() {
+                let predicted = activate(activation, row.dot(&w) + self.item_bias[items[at]]);
+                row *= slope(activation, predicted);
+                downhill.scaled_add((ratings[at] - offset) / gain - predicted, &row);
+            }
+            let mut normal = Array2::from_diag(penalty);
+            add_product(&mut normal, &jacobian.t(), &jacobian);
+            let Some(factors) = DMatrix::from_iterator(width, width, normal).cholesky() else {
+                return Array1::from_elem(width, f32::NAN);
+            };
+            w += &ArrayView1::from(
+                factors.solve(&DVector::from_iterator(width, downhill)).as_slice(),
+            );
+        }
+        w
+    }
+}
+
+impl Input {
+    fn weights(self, history: &History) -> Vec<(u32, f32)> {
+        match self {
+            Self::Likes => history.likes().map(|item| (item, 1.0)).collect(),
+            Self::Ratings { gain, offset } => {
+                history.ratings().map(|(item, rating)| (item, gain * rating + offset)).collect()
+            }
+        }
+    }
+}
+
+impl Dense {
+    /// `[rows, inputs]` → `[rows, outputs]`
+    pub fn apply(&self, inputs: &Array2<f32>) -> Array2<f32> {
+        let mut outputs = Array2::zeros((inputs.nrows(), self.bias.len())) + &self.bias;
+        add_product(&mut outputs, inputs, &self.weights.t());
+        outputs.mapv_into(|x| activate(self.activation, x))
+    }
+}
+
+impl Output {
+    /// The prediction for a score, before a rating is clipped to its scale.
+    pub fn predict(self, score: f32) -> f32 {
+        self.offset + self.gain * activate(self.activation, score)
+    }
+}
+
+fn through(layers: &[Dense], inputs: Array2<f32>) -> Array2<f32> {
+    layers.iter().fold(inputs, |inputs, layer| layer.apply(&inputs))
+}
+
+fn links_from(links: &[Link], source: u32) -> impl Iterator<Item = &Link> {
+    let first = links.partition_point(|link| link.source < source);
+    links[first..].iter().take_while(move |link| link.source == source)
+}
