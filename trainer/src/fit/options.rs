@@ -62,6 +62,12 @@ pub struct Options {
     /// Weight of the L2 term in the loss
     #[arg(long, value_name = "X")]
     pub l2: Option<f32>,
+    /// Hidden layers: 1, or 3 with a middle one half as wide [default: 1]
+    #[arg(long, value_name = "1|3")]
+    pub depth: Option<usize>,
+    /// Keep this many principal components of each item's code in the file
+    #[arg(long, value_name = "N")]
+    pub components: Option<usize>,
     /// The hidden layer's activation
     #[arg(long, value_name = "FUNCTION")]
     pub hidden_activation: Option<Squash>,
@@ -178,6 +184,7 @@ impl Options {
         }
         for (name, count, most) in [
             ("hidden", self.hidden, 1024),
+            ("components", self.components, 1023),
             ("epochs", self.epochs, 100_000),
             ("batch", self.batch, 65_536),
             ("negatives", self.negatives, 1000),
