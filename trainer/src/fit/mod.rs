@@ -13,7 +13,7 @@ use rand::SeedableRng;
 use serde::Serialize;
 
 pub use self::optimiser::Optimiser;
-pub use self::options::{Options, Preset, Squash};
+pub use self::options::{Comparison, Options, Preset, Squash};
 pub use self::parameter::Parameter;
 use self::run::{Until, run};
 pub use self::validation::{Holdout, Quality};

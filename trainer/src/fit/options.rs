@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::Optimiser;
 use crate::models::ModelKind;
 use crate::models::cdae::{Loss, Noise, Objective};
-use crate::network::Activation;
+use crate::network::{Activation, Distance};
 
 /// The options that every model takes. A model's [`ModelKind::options`] names its others.
 const COMMON: &[&str] = &[
@@ -77,7 +77,7 @@ pub struct Options {
     /// Draw this many negatives for each positive
     #[arg(long, value_name = "N")]
     pub negatives: Option<usize>,
-    /// Draw one pool of this many negatives for each batch [default: by the log's size]
+    /// Share a pool of this many negatives among a batch (cdae) or one user's positives
     #[arg(long, value_name = "N", conflicts_with = "negatives")]
     pub pool: Option<usize>,
     /// Judge each item alone, or each positive against a negative
@@ -104,6 +104,27 @@ pub struct Options {
     /// Start the links at this multiple of their regression weights
     #[arg(long, value_name = "X")]
     pub link_gain: Option<f32>,
+    /// The distance α in X = α(1 − Y) between a user and an item that they lack [default: 1]
+    #[arg(long, value_name = "X")]
+    pub alpha: Option<f32>,
+    /// What the metric tower is told of a user's point and an item's [default: vector]
+    #[arg(long)]
+    pub distance: Option<Comparison>,
+    /// Widths of the metric tower's layers, or 0 for none
+    #[arg(long, value_name = "N,...", value_delimiter = ',')]
+    pub metric_layers: Option<Vec<usize>>,
+    /// Width of the matching tower's first layer, where --hidden is the metric's
+    #[arg(long, value_name = "N")]
+    pub matcher_width: Option<usize>,
+    /// Widths of the matching tower's layers after its first, or 0 for none
+    #[arg(long, value_name = "N,...", value_delimiter = ',')]
+    pub matcher_layers: Option<Vec<usize>>,
+    /// Widths of the layers over the joined towers, or 0 for none
+    #[arg(long, value_name = "N,...", value_delimiter = ',')]
+    pub head_layers: Option<Vec<usize>>,
+    /// Whether each branch is trained alone before they are joined
+    #[arg(long, value_name = "BOOL")]
+    pub pretrain: Option<bool>,
 }
 
 /// A named set of defaults.
@@ -132,6 +153,25 @@ impl From<Squash> for Activation {
             Squash::Identity => Self::Identity,
             Squash::Sigmoid => Self::Sigmoid,
             Squash::Tanh => Self::Tanh,
+        }
+    }
+}
+
+/// A [`Distance`] that an option can name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Comparison {
+    /// The Euclidean distance
+    Scalar,
+    /// Each coordinate's squared difference
+    Vector,
+}
+
+impl From<Comparison> for Distance {
+    fn from(comparison: Comparison) -> Self {
+        match comparison {
+            Comparison::Scalar => Self::Scalar,
+            Comparison::Vector => Self::Vector,
         }
     }
 }
@@ -185,6 +225,7 @@ impl Options {
         for (name, count, most) in [
             ("hidden", self.hidden, 1024),
             ("components", self.components, 1023),
+            ("matcher-width", self.matcher_width, 1024),
             ("epochs", self.epochs, 100_000),
             ("batch", self.batch, 65_536),
             ("negatives", self.negatives, 1000),
