@@ -116,11 +116,7 @@ impl Board {
     }
 
     /// Runs an image to its end, and returns the messages that it sent.
-    pub fn run<Message: DeserializeOwned>(
-        self,
-        image: &Path,
-        input: &[u8],
-    ) -> Result<Vec<Message>> {
+    pub fn run(self, image: &Path, input: &[u8]) -> Result<Messages> {
         ensure!(
             input.len() <= self.capacity(),
             "the model and histories take {} bytes, but {self} has room for {}; \
@@ -148,15 +144,24 @@ impl Board {
         let errors = fs::read(file("errors"))?;
         ensure!(status.success(), "{self} failed: {}", String::from_utf8_lossy(&errors).trim());
 
-        let output = fs::read(file("output"))?;
-        let (mut messages, mut rest) = (Vec::new(), output.as_slice());
-        while !rest.is_empty() {
-            let message;
-            (message, rest) = postcard::take_from_bytes(rest)
-                .with_context(|| format!("{self} sent a garbled message"))?;
-            messages.push(message);
-        }
-        Ok(messages)
+        Ok(Messages { bytes: fs::read(file("output"))?, taken: 0 })
+    }
+}
+
+/// What a program sent.
+#[derive(Debug)]
+pub struct Messages {
+    bytes: Vec<u8>,
+    taken: usize,
+}
+
+impl Messages {
+    /// The next message, which must be of this type.
+    pub fn take<T: DeserializeOwned>(&mut self) -> Result<T> {
+        let (message, rest) = postcard::take_from_bytes(&self.bytes[self.taken..])
+            .context("the board's answer is cut short or garbled")?;
+        self.taken = self.bytes.len() - rest.len();
+        Ok(message)
     }
 }
 

@@ -2,6 +2,8 @@
 
 use crate::{Board, repository, run_script};
 use anyhow::Result;
+use object::SectionKind::{Data, ReadOnlyData, ReadOnlyString, Text};
+use object::{Object, ObjectSection};
 use std::{fs, path::PathBuf, process::Command};
 
 /// Builds a program with these Cargo features, unless it is up to date, and returns its image.
@@ -31,4 +33,19 @@ pub fn build(board: Board, program: &str, features: &[&str]) -> Result<PathBuf> 
     fs::copy(built, folder.join("copy"))?;
     fs::rename(folder.join("copy"), &image)?;
     Ok(image)
+}
+
+/// The flash that checking, opening, resolving and querying add to an image, with these features.
+pub fn code_bytes(board: Board, features: &[&str]) -> Result<u64> {
+    let flash_bytes = |program| -> Result<u64> {
+        let image = fs::read(build(board, program, features)?)?;
+        if board == Board::Wasm32 {
+            return Ok(image.len() as u64);
+        }
+        let elf = object::File::parse(&*image)?;
+        let is_loaded = |kind| matches!(kind, Text | Data | ReadOnlyData | ReadOnlyString);
+        let loaded = elf.sections().filter(|section| is_loaded(section.kind()));
+        Ok(loaded.map(|section| section.size()).sum())
+    };
+    Ok(flash_bytes("footprint")? - flash_bytes("baseline")?)
 }

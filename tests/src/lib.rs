@@ -2,9 +2,15 @@
 
 mod board;
 pub mod firmware;
+pub mod flash;
+mod host;
 pub mod protocol;
+mod report;
+mod trial;
 
-pub use board::Board;
+pub use board::{Board, Messages};
+pub use report::Report;
+pub use trial::{List, Options, Trial};
 
 use anyhow::{Context, Result, ensure};
 use std::{io, path::Path, process::Command};

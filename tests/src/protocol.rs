@@ -1,5 +1,6 @@
 //! The postcard messages between the harness and the firmware, which compiles this file too.
 
+use pocketrec_runtime::{Allow, Query, Tags};
 use serde::{Deserialize, Serialize};
 
 /// What a piece of work took on a board.
@@ -21,4 +22,128 @@ pub enum KnownWork {
     },
     /// An array of 1,024 bytes on the stack.
     FillKilobyteOfStack,
+}
+
+/// Input of the `queries` program, which [`History`]s follow. It answers with an [`Opened`], and
+/// then for each history an [`Answered`] and its [`Place`]s.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Job<'a> {
+    /// Moves `flash` to the start of a word.
+    pub padding: &'a [u8],
+    /// Whole words that hold the model file.
+    pub flash: &'a [u8],
+    /// Where in them it starts.
+    pub offset: u8,
+    /// The list's length.
+    pub count: u32,
+    /// Which items a list may hold.
+    pub filter: Filter,
+}
+
+/// The start of one user's history, which is followed by its `pocketrec_runtime::Event`s.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct History<'a> {
+    /// Matters only to a model that knows users.
+    pub user: &'a str,
+    /// How many events follow.
+    pub events: u32,
+}
+
+/// A [`Query`] that can travel.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Filter {
+    /// Allows about one row in so many, and says so in this form.
+    pub one_in: Option<(u32, AllowAs)>,
+    /// [`Tags::all`], [`Tags::any`] and [`Tags::none`].
+    pub tags: [u64; 3],
+    /// [`Query::repeats`]
+    pub repeats: bool,
+    /// [`Query::full_scan`]
+    pub full_scan: bool,
+}
+
+/// The forms of [`Allow`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(any(unix, windows), derive(clap::ValueEnum))]
+pub enum AllowAs {
+    /// A bit for each row
+    #[default]
+    Mask,
+    /// A sorted list of rows
+    Rows,
+    /// A function
+    Function,
+}
+
+impl Filter {
+    /// The room that [`Filter::with_query`] needs, in words.
+    pub fn words(&self, items: u32) -> usize {
+        match self.one_in {
+            Some((_, AllowAs::Mask)) => items.div_ceil(32) as usize,
+            Some((n, AllowAs::Rows)) => items.div_ceil(n) as usize,
+            _ => 0,
+        }
+    }
+
+    /// Calls `then` with the query, for a catalogue of `items`. `room` must be zeroed.
+    pub fn with_query<T>(&self, items: u32, room: &mut [u32], then: impl FnOnce(&Query) -> T) -> T {
+        let n = self.one_in.map_or(1, |(n, _)| n);
+        let rows = (0..items).step_by(n as usize);
+        let function = |row: u32| row.is_multiple_of(n);
+        let allow = match self.one_in {
+            None => Allow::All,
+            Some((_, AllowAs::Function)) => Allow::If(&function),
+            Some((_, AllowAs::Mask)) => {
+                rows.for_each(|row| room[row as usize / 32] |= 1 << (row % 32));
+                Allow::Mask(room)
+            }
+            Some((_, AllowAs::Rows)) => {
+                room.iter_mut().zip(rows).for_each(|(word, row)| *word = row);
+                Allow::Rows(room)
+            }
+        };
+        let [all, any, none] = self.tags;
+        let (tags, repeats, full_scan) = (Tags { all, any, none }, self.repeats, self.full_scan);
+        then(&Query { allow, tags, repeats, full_scan })
+    }
+}
+
+/// What it took to open the model, and the sizes of the runtime's types on the board.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Opened {
+    /// `Model::open`
+    pub check: Cost,
+    /// `Model::reopen`
+    pub reopen: Cost,
+    /// The `Model`, without its source.
+    pub handle_bytes: u32,
+    /// The source's own memory: 0 for mapped flash.
+    pub buffer_bytes: u32,
+    /// One history entry.
+    pub entry_bytes: u32,
+}
+
+/// What one query took and found.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Answered {
+    /// From ids to a resolved history.
+    pub resolve: Cost,
+    /// From there to the sorted list.
+    pub query: Cost,
+    /// Ids that the model lacks.
+    pub unknown: u32,
+    /// Whether the list is the fall-back on popularity.
+    pub popular: bool,
+    /// How many [`Place`]s follow.
+    pub places: u32,
+}
+
+/// A row and the bits of its score.
+pub type Place = (u32, u32);
+
+/// Input of the `kernels` program, which answers with the number of cases that it compared.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct KernelTrial {
+    /// Chooses the random inputs.
+    pub seed: u64,
 }

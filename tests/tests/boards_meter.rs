@@ -5,9 +5,8 @@ use pocketrec_harness::{Board, firmware};
 
 fn measure(board: Board, work: &[KnownWork]) -> Vec<Cost> {
     let input: Vec<u8> = work.iter().flat_map(|work| postcard::to_stdvec(work).unwrap()).collect();
-    let costs = board.run(&firmware::build(board, "calibrate", &[]).unwrap(), &input).unwrap();
-    assert_eq!(costs.len(), work.len());
-    costs
+    let mut messages = board.run(&firmware::build(board, "calibrate", &[]).unwrap(), &input).unwrap();
+    work.iter().map(|_| messages.take().unwrap()).collect()
 }
 
 fn assert_counts_loops(board: Board, rounds: &[u32]) {
@@ -48,6 +47,6 @@ fn painting_finds_a_kilobyte_of_stack() {
 #[test]
 fn input_beyond_a_boards_memory_is_refused() {
     let board = Board::CortexM4;
-    let error = board.run::<Cost>("unused".as_ref(), &vec![0; board.capacity() + 1]).unwrap_err();
+    let error = board.run("unused".as_ref(), &vec![0; board.capacity() + 1]).unwrap_err();
     assert!(error.to_string().contains("cortex-m4 has room for 16777212"), "{error}");
 }

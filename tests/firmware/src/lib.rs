@@ -6,6 +6,8 @@
 
 #[allow(unsafe_code)]
 pub mod board;
+#[path = "../../src/flash.rs"]
+pub mod flash;
 #[allow(unsafe_code)]
 pub mod meter;
 #[path = "../../src/protocol.rs"]
@@ -55,4 +57,17 @@ pub fn fail(reason: impl fmt::Display) -> ! {
 /// The usual panic handler.
 pub fn report_panic(info: &core::panic::PanicInfo) -> ! {
     fail(info)
+}
+
+/// The model that starts `offset` bytes into `flash`, as memory.
+#[cfg(not(feature = "external-flash"))]
+pub fn source(flash: &[u8], offset: u8) -> &[u8] {
+    flash.get(offset.into()..).unwrap_or_default()
+}
+
+/// The model that starts `offset` bytes into `flash`, behind a driver.
+#[cfg(feature = "external-flash")]
+pub fn source(flash: &[u8], offset: u8) -> impl pocketrec_runtime::Source {
+    use pocketrec_runtime::{External, Nor};
+    External::new(Nor(flash::Flash::new(flash)), offset.into())
 }

@@ -8,9 +8,9 @@ const WATCHED_WORDS: usize = 8 * 1024;
 const PAINT: u32 = 0xC5A3_9E71;
 
 /// Runs `work` once, and returns its result and cost.
-pub fn measure<T>(mut work: impl FnMut() -> T) -> (T, Cost) {
-    let mut result = None;
-    let cost = observe(&mut || result = Some(work()));
+pub fn measure<T>(work: impl FnOnce() -> T) -> (T, Cost) {
+    let (mut work, mut result) = (Some(work), None);
+    let cost = observe(&mut || result = work.take().map(|work| work()));
     let idle = observe(&mut || ());
     let instructions = cost.instructions.zip(idle.instructions).map(|(all, idle)| all - idle);
     (result.expect("the work ran"), Cost { instructions, ..cost })

@@ -7,23 +7,14 @@
 mod arch;
 #[cfg(target_os = "none")]
 mod qemu;
+mod ram;
 
 pub use arch::*;
 #[cfg(target_os = "none")]
 pub use qemu::*;
+pub use ram::Ram;
 
 unsafe extern "Rust" {
     /// Defined by [`crate::program!`].
     safe fn program();
-}
-
-/// Lends the board's spare RAM, zeroed. A second call panics.
-pub fn take_ram() -> &'static mut [u32] {
-    const WORDS: usize = 3 << 18;
-    static mut RAM: [u32; WORDS] = [0; WORDS];
-    static mut TAKEN: bool = false;
-    // SAFETY: there is one core and no interrupt.
-    assert!(!unsafe { (&raw mut TAKEN).replace(true) });
-    // SAFETY: the flag lets only one caller get here.
-    unsafe { core::slice::from_raw_parts_mut((&raw mut RAM).cast(), WORDS) }
 }

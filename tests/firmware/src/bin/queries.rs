@@ -1,0 +1,79 @@
+//! Checks a model and answers each history's query, measuring every step.
+
+#![no_std]
+#![no_main]
+
+use core::hint::black_box;
+use pocketrec_firmware::meter::measure;
+use pocketrec_firmware::protocol::{Answered, History, Job, Opened};
+use pocketrec_firmware::{board, fail, program, send, source};
+use pocketrec_runtime::{Entry, Error, Event, Model, Query, Scored, Source};
+
+program!(main);
+
+fn main() {
+    let mut input = board::input();
+    let job = take(&mut input);
+    run(job, input).unwrap_or_else(|error| fail(error));
+}
+
+fn take<'a, T: serde::Deserialize<'a>>(input: &mut &'a [u8]) -> T {
+    let (message, rest) = postcard::take_from_bytes(input).expect("the input is well formed");
+    *input = rest;
+    message
+}
+
+fn run(job: Job, mut histories: &[u8]) -> Result<(), Error> {
+    let mut model = open(&job)?;
+    let mut ram = board::Ram::take();
+    let scratch = ram.lend(model.scratch_bytes(), 0);
+    let list = ram.lend(job.count as usize, Scored::EMPTY);
+    let room = ram.lend(job.filter.words(model.items()), 0);
+    let entries = ram.lend(ram.room_for::<Entry>(), Entry::EMPTY);
+    job.filter.with_query(model.items(), room, |query| {
+        while !histories.is_empty() {
+            answer(&mut model, &mut histories, query, entries, scratch, list)?;
+        }
+        Ok(())
+    })
+}
+
+fn open(job: &Job) -> Result<Model<impl Source>, Error> {
+    let source = || source(job.flash, job.offset);
+    // Each source is made outside the measurement, since its buffer is counted apart.
+    let (unchecked, checked) = (source(), source());
+    let source_bytes = size_of_val(&checked) as u32;
+    let (stamp, check) = measure(|| Model::open(unchecked).map(|model| model.stamp()));
+    let stamp = stamp?;
+    let (model, reopen) = measure(|| Model::reopen(checked, stamp));
+    let model = model?;
+    let buffer_bytes = if cfg!(feature = "external-flash") { source_bytes } else { 0 };
+    let handle_bytes = size_of_val(&model) as u32 - buffer_bytes;
+    let entry_bytes = size_of::<Entry>() as u32;
+    send(&Opened { check, reopen, handle_bytes, buffer_bytes, entry_bytes });
+    Ok(model)
+}
+
+/// Answers the history at the start of `input`, and moves past it.
+fn answer(
+    model: &mut Model<impl Source>,
+    input: &mut &[u8],
+    query: &Query,
+    entries: &mut [Entry],
+    scratch: &mut [u8],
+    list: &mut [Scored],
+) -> Result<(), Error> {
+    let History { user, events } = take(input);
+    let events = (0..events).map_while(|_| Event::take(input));
+    let (history, resolve) = measure(|| model.resolve(events, entries));
+    let mut history = history?;
+    model.identify(&mut history, user)?;
+
+    // Hidden from the optimiser, so that the scan is the general one whose size is reported.
+    let (answer, query) = measure(|| model.recommend(&mut history, black_box(query), scratch, list));
+    let answer = answer?;
+    let (unknown, places) = (history.unknown() as u32, answer.items.len() as u32);
+    send(&Answered { resolve, query, unknown, popular: answer.popular, places });
+    answer.items.iter().for_each(|item| send(&(item.row, item.score.to_bits())));
+    Ok(())
+}

@@ -1,0 +1,68 @@
+//! `cargo harness`: runs a model on an emulated board.
+
+use anyhow::{Context, Result, bail};
+use clap::Parser;
+use pocketrec::input::{Purpose, ReadOptions, read_log};
+use pocketrec::output::Format;
+use pocketrec_harness::{Board, Options, Report, Trial, firmware};
+use pocketrec_runtime::Model;
+use std::{fs, path::PathBuf, process::ExitCode};
+
+/// Runs pocketrec on emulated boards
+#[derive(Parser)]
+#[command(bin_name = "cargo harness")]
+enum Command {
+    /// Runs the first users' queries on a board, compares each answer with the host's, and
+    /// reports what they cost
+    Run(Run),
+}
+
+#[derive(clap::Args)]
+struct Run {
+    /// The model file
+    model: PathBuf,
+    /// The board to emulate
+    #[arg(long)]
+    board: Board,
+    /// A log of the users' histories
+    #[arg(long, value_name = "LOG")]
+    histories: PathBuf,
+    /// How to print the figures
+    #[arg(long, default_value = "table")]
+    format: Format,
+    #[command(flatten)]
+    options: Options,
+    #[command(flatten)]
+    reading: ReadOptions,
+}
+
+fn run(Run { model: path, board, histories, format, options, reading }: Run) -> Result<()> {
+    let file = fs::read(&path).with_context(|| path.display().to_string())?;
+    let model = Model::open(&*file).with_context(|| path.display().to_string())?;
+    let zero_is_unrated = model.layout().descriptor().zero_is_unrated;
+    let purpose = Purpose::Scoring { scale: model.rating_scale(), zero_is_unrated };
+    let (log, _) = read_log(&histories, &reading, purpose)?;
+
+    let trial = Trial::run(board, &file, &log, &options)?;
+    Report::new(board, &trial, firmware::code_bytes(board, &trial.features)?).print(format)?;
+    if let Some(&user) = trial.mismatches().first() {
+        bail!(
+            "{board} differs from the host, first for user {:?}:\n  board {:x?}\n  host  {:x?}",
+            log.users.get(user),
+            trial.on_board[user],
+            trial.on_host[user]
+        );
+    }
+    Ok(())
+}
+
+fn main() -> ExitCode {
+    let Command::Run(arguments) = Command::parse();
+    match run(arguments) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

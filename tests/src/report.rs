@@ -1,0 +1,79 @@
+//! A trial's figures.
+
+use crate::protocol::{Answered, Cost};
+use crate::{Board, Trial};
+use anyhow::Result;
+use pocketrec::output::{Cell, Format, Table};
+use std::io::{Write, stdout};
+
+/// Named figures, in the order that they are printed. `docs/testing.md` defines each.
+#[derive(Clone, Debug)]
+pub struct Report {
+    board: Board,
+    figures: Vec<(&'static str, u64)>,
+}
+
+impl Report {
+    /// Sums up a trial. Instruction counts are left out on a board that has no counter.
+    pub fn new(board: Board, trial: &Trial, code_bytes: u64) -> Self {
+        let Trial { costs, opened, traffic, .. } = trial;
+        let queries = costs.len() as u64;
+        let mean = |total: u64| (total + queries / 2).checked_div(queries);
+        let counts = |of: fn(&Answered) -> Cost| costs.iter().map(move |cost| of(cost).instructions);
+        let mean_count = |of| counts(of).sum::<Option<u64>>().and_then(mean);
+        let stacks = costs.iter().map(|cost| cost.query.stack_bytes.max(cost.resolve.stack_bytes));
+        let stack_bytes = u64::from(stacks.max().unwrap_or(0));
+        let ram_bytes = trial.lent_bytes as u64 + stack_bytes + u64::from(opened.buffer_bytes);
+
+        let figures = [
+            ("queries", Some(queries)),
+            ("mismatches", Some(trial.mismatches().len() as u64)),
+            ("instructions_mean", mean_count(|cost| cost.query)),
+            ("instructions_max", counts(|cost| cost.query).max().flatten()),
+            ("ram_bytes", Some(ram_bytes)),
+            ("code_bytes", Some(code_bytes)),
+            ("stack_bytes", Some(stack_bytes)),
+            ("handle_bytes", Some(opened.handle_bytes.into())),
+            ("history_bytes_per_entry", Some(opened.entry_bytes.into())),
+            ("flash_bytes_mean", mean(traffic.bytes)),
+            ("flash_reads_mean", mean(traffic.reads)),
+            ("resolve_instructions_mean", mean_count(|cost| cost.resolve)),
+            ("check_instructions", opened.check.instructions),
+            ("check_stack_bytes", Some(opened.check.stack_bytes.into())),
+            ("reopen_instructions", opened.reopen.instructions),
+        ];
+        let present = figures.into_iter().filter_map(|(name, value)| Some((name, value?)));
+        Self { board, figures: present.collect() }
+    }
+
+    /// The figure with this name, if the board has it.
+    pub fn get(&self, name: &str) -> Option<u64> {
+        self.figures.iter().find(|figure| figure.0 == name).map(|figure| figure.1)
+    }
+
+    /// Prints a figure a line, one row of CSV, or one JSON object.
+    pub fn print(&self, format: Format) -> Result<()> {
+        let board = self.board.to_string();
+        let figures = self.figures.iter().map(|&(name, value)| (name, Cell::Integer(value as i64)));
+        match format {
+            Format::Table => {
+                let mut table = Table::new(["figure", &board]);
+                figures.for_each(|(name, value)| table.push([name.into(), value]));
+                table.print(format)?;
+            }
+            Format::Csv => {
+                let (names, row): (Vec<_>, Vec<_>) =
+                    [("board", Cell::Text(&*board))].into_iter().chain(figures).unzip();
+                let mut table = Table::new(names);
+                table.push(row);
+                table.print(format)?;
+            }
+            Format::Json => {
+                let mut object: serde_json::Value = self.figures.iter().copied().collect();
+                object["board"] = board.into();
+                writeln!(stdout(), "{object:#}")?;
+            }
+        }
+        Ok(())
+    }
+}

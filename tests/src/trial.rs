@@ -1,0 +1,160 @@
+//! Runs the same queries on a board and on the host.
+
+use crate::flash::Traffic;
+use crate::protocol::{AllowAs, Answered, Filter, History, Job, Opened, Place};
+use crate::{Board, firmware, host};
+use anyhow::{Context, Result};
+use pocketrec::log::Log;
+use pocketrec_runtime::{Event, Model, SUPPORTED};
+use std::num::NonZeroU32;
+
+/// What to ask of a board, and how the board holds the model.
+#[derive(Clone, Debug, clap::Parser)]
+pub struct Options {
+    /// How many of the log's first users to ask for
+    #[arg(long, default_value = "100")]
+    pub users: NonZeroU32,
+    /// The length of each list
+    #[arg(short = 'n', default_value = "10")]
+    pub count: NonZeroU32,
+    /// Read the model through a flash driver with 4-byte reads, instead of in place
+    #[arg(long)]
+    pub external_flash: bool,
+    /// Start the file this many bytes past a word
+    #[arg(long, value_name = "BYTES", default_value = "0", value_parser = clap::value_parser!(u8).range(..4))]
+    pub misalign: u8,
+    /// Build the runtime for every kind of model, instead of for this one only
+    #[arg(long)]
+    pub all_features: bool,
+    /// Allow only every Nth row of the catalogue
+    #[arg(long, value_name = "N")]
+    pub allow_one_in: Option<NonZeroU32>,
+    /// How that filter is given to the runtime
+    #[arg(long, value_name = "FORM", default_value = "mask", requires = "allow_one_in")]
+    pub allow_as: AllowAs,
+    /// Allow only items with all of these tags
+    #[arg(long, value_name = "TAG")]
+    pub tag: Vec<String>,
+    /// Allow only items with one of these tags or more
+    #[arg(long, value_name = "TAG")]
+    pub any_tag: Vec<String>,
+    /// Allow only items with none of these tags
+    #[arg(long, value_name = "TAG")]
+    pub without_tag: Vec<String>,
+    /// Allow items that are in the history
+    #[arg(long)]
+    pub repeats: bool,
+    /// Score every row in full, without pruning
+    #[arg(long)]
+    pub full_scan: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        clap::Parser::parse_from([""])
+    }
+}
+
+impl Options {
+    fn filter(&self, model: &mut Model<&[u8]>) -> Result<Filter> {
+        let mut tags = [0; 3];
+        for (bits, names) in tags.iter_mut().zip([&self.tag, &self.any_tag, &self.without_tag]) {
+            for name in names {
+                *bits |= model.find_tag(name)?.with_context(|| {
+                    format!("the model has no tag {name:?}; `pocketrec inspect` lists its tags")
+                })?;
+            }
+        }
+        let one_in = self.allow_one_in.map(|n| (n.get(), self.allow_as));
+        Ok(Filter { one_in, tags, repeats: self.repeats, full_scan: self.full_scan })
+    }
+}
+
+/// One answer, with everything that must be the same on every target.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct List {
+    /// Best first.
+    pub places: Vec<Place>,
+    /// Whether it is the fall-back on popularity.
+    pub popular: bool,
+    /// Ids of the history that the model lacks.
+    pub unknown: u32,
+}
+
+/// What a board and the host made of the same queries.
+#[derive(Clone, Debug)]
+pub struct Trial {
+    /// The board's lists, one for each user.
+    pub on_board: Vec<List>,
+    /// The host's.
+    pub on_host: Vec<List>,
+    /// What each of the board's lists took.
+    pub costs: Vec<Answered>,
+    /// What opening the model took.
+    pub opened: Opened,
+    /// The scratch and the list.
+    pub lent_bytes: usize,
+    /// What all the queries read of the model.
+    pub traffic: Traffic,
+    /// The firmware's Cargo features.
+    pub features: Vec<&'static str>,
+}
+
+/// A user's id and events.
+pub(crate) type UserHistory<'a> = (&'a str, Vec<Event<'a>>);
+
+impl Trial {
+    /// Asks `board` and the host for the lists of the first users in `histories`.
+    pub fn run(board: Board, file: &[u8], histories: &Log, options: &Options) -> Result<Self> {
+        let mut model = Model::open(file)?;
+        let needed = if options.all_features { SUPPORTED } else { model.features() };
+        let mut features: Vec<_> = needed.names().collect();
+        features.extend(options.external_flash.then_some("external-flash"));
+
+        let mut flash = [&[0xFF; 3][..options.misalign.into()], file].concat();
+        flash.resize(flash.len().next_multiple_of(4), 0xFF);
+        let count = options.count.get().min(model.items());
+        let filter = options.filter(&mut model)?;
+        let job = Job { padding: &[], flash: &flash, offset: options.misalign, count, filter };
+        let histories = first_users(histories, options.users.get() as usize);
+        let (on_host, traffic) = host::answer(&job, &histories, options.external_flash)?;
+
+        let image = firmware::build(board, "queries", &features)?;
+        let mut messages = board.run(&image, &encode(job, &histories)?)?;
+        let opened = messages.take()?;
+        let (mut on_board, mut costs) = (Vec::new(), Vec::new());
+        for _ in &histories {
+            let cost @ Answered { places, popular, unknown, .. } = messages.take()?;
+            let places = (0..places).map(|_| messages.take()).collect::<Result<_>>()?;
+            on_board.push(List { places, popular, unknown });
+            costs.push(cost);
+        }
+        let list_bytes = count as usize * size_of::<pocketrec_runtime::Scored>();
+        let lent_bytes = model.scratch_bytes() + list_bytes;
+        Ok(Self { on_board, on_host, costs, opened, lent_bytes, traffic, features })
+    }
+
+    /// The users, by position in the log, whose lists differ in any bit.
+    pub fn mismatches(&self) -> Vec<usize> {
+        (0..self.on_host.len()).filter(|&user| self.on_board[user] != self.on_host[user]).collect()
+    }
+}
+
+fn first_users(log: &Log, users: usize) -> Vec<UserHistory<'_>> {
+    let event =
+        |at: usize| Event { id: log.items.get(log.event_items[at] as usize), rating: log.rating(at) };
+    let history = |(user, id)| (id, log.events(user).map(event).collect());
+    log.users.iter().enumerate().take(users).map(history).collect()
+}
+
+/// The `queries` program's input.
+fn encode(job: Job, histories: &[UserHistory]) -> Result<Vec<u8>> {
+    let before_flash = postcard::to_stdvec(&(job.padding, job.flash.len()))?.len();
+    let padding = &[0; 3][..before_flash.wrapping_neg() % 4];
+    let mut input = postcard::to_stdvec(&Job { padding, ..job })?;
+    for (user, events) in histories {
+        input = postcard::to_extend(&History { user, events: events.len() as u32 }, input)?;
+        input = events.iter().try_fold(input, |input, event| postcard::to_extend(event, input))?;
+    }
+    Ok(input)
+}
