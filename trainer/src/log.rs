@@ -28,8 +28,18 @@ impl Ids {
 
     /// The id with this number.
     pub fn get(&self, index: usize) -> &str {
-        let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
-        &self.text[start..self.ends[index]]
+        &self.text[self.span(index)]
+    }
+
+    /// The same as bytes, which unlike text can be sliced without touching their memory.
+    #[inline]
+    pub(crate) fn bytes(&self, index: usize) -> &[u8] {
+        &self.text.as_bytes()[self.span(index)]
+    }
+
+    #[inline]
+    fn span(&self, index: usize) -> Range<usize> {
+        index.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[index]
     }
 
     /// Every id, in order of number.

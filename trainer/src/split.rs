@@ -257,7 +257,12 @@ impl fmt::Display for Split {
 pub fn write_csv(log: &Log, out: impl Write) -> Result<()> {
     let mut out = csv::Writer::from_writer(out);
     let optional = [log.ratings.as_ref().map(|_| "rating"), log.times.as_ref().map(|_| "time")];
-    out.write_record(["user", "item"].into_iter().chain(optional.into_iter().flatten()))?;
+    // A row that equals the header would be read as a repeat of it.
+    let mut heading = String::from("user");
+    while log.users.iter().any(|id| id == heading) {
+        heading.push('_');
+    }
+    out.write_record([&heading, "item"].into_iter().chain(optional.into_iter().flatten()))?;
     for (user, id) in log.users.iter().enumerate() {
         let id = for_spreadsheet(id);
         for event in log.events(user) {

@@ -133,7 +133,7 @@ fn read(
     let mut table = Table::open(source, &hints)?;
     let mut catalogue = Catalogue { file: table.name.clone(), ..Catalogue::default() };
     let Columns { id, title, tags } = Columns::choose(&table, options, &mut catalogue.columns)?;
-    table.require([id]);
+    table.require(title.into_iter().chain([id]));
 
     let mut row = Row::default();
     while table.next(&mut row)? {
@@ -151,8 +151,7 @@ fn read(
         if let Some(column) = title.filter(|&column| !row.get(column).is_empty()) {
             let title = field::text(row.get(column))
                 .map_err(|expected| table.bad_field(&row, column, "title", &expected))?;
-            // Of several titles the least stands, so that the order of the rows decides nothing.
-            if entry.title.is_empty() || *title < *entry.title {
+            if entry.title.is_empty() {
                 title.clone_into(&mut entry.title);
             }
         }

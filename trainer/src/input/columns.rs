@@ -1,6 +1,6 @@
 //! Decides which column holds what.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 
 use super::names::{self, Role};
 use super::options::{Column, Purpose, ReadOptions};
@@ -124,9 +124,10 @@ impl<'a> Chooser<'a> {
         match next.map(|column| self.take(column, word)) {
             Some(column) => Ok(column),
             None => self.named(role, word, flag)?.ok_or_else(|| {
-                let advice = if self.table.header.is_some() { ", and --header no if that row is data" } else { "" };
+                let advice = if self.table.header_line().is_some() { ", or --header no if that row is data" } else { "" };
+let place = self.table.header_line().map_or(self.table.name.clone(), |line| self.table.place(line));
                 let columns = self.list(0..self.table.width);
-                anyhow::anyhow!("{}: found no {word} among columns {columns}; pass {flag} with a name or position{advice}", self.table.name)
+                anyhow!("{place}: found no {word} among columns {columns}; pass {flag} with a name or position{advice}")
             }),
         }
     }
@@ -309,8 +310,7 @@ impl Columns {
         self.clock = clock.map(|column| chooser.take(column, "time of day"));
         if options.rating_column.is_none() && self.count.is_none() {
             let is_number = |value: &[u8]| {
-                field::rating(value, numbers).or(field::count(value, numbers)).is_some()
-                    || str::from_utf8(value).is_ok_and(|text| text.parse::<f64>().is_ok())
+                field::is_numeric(value, numbers) || field::rating(value, numbers).is_some()
             };
             let next = chooser
                 .free()

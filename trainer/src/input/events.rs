@@ -13,6 +13,9 @@ use super::{MAX_ITEMS, MAX_ROWS, field};
 use crate::log::{Ids, Log};
 use crate::output::quoted;
 
+/// How many rows have their ids looked up together.
+const BATCH_ROWS: usize = 128;
+
 /// Every row that has a user and an item, in the file's order.
 #[derive(Default)]
 pub struct Events {
@@ -66,11 +69,17 @@ impl Events {
                 && item_column.is_none(),
             ..Self::default()
         };
+        let time_name = table
+            .header
+            .as_ref()
+            .zip(columns.time)
+            .map(|(names, column)| names[column].to_lowercase());
+        let is_named_date = time_name.is_some_and(|name| name.contains("date"));
         let mut collector = Collector {
             numbers: table.numbers(),
             users: Interner::default(),
             items: Interner::default(),
-            times: TimeColumn::new(options.date_order),
+            times: TimeColumn::new(options.date_order, is_named_date),
             extremes: [(f32::INFINITY, 0), (f32::NEG_INFINITY, 0)],
             table,
             columns,
@@ -78,10 +87,8 @@ impl Events {
             events,
             summary,
         };
-        let mut row = Row::default();
-        while collector.table.next(&mut row)? {
-            collector.add(&row)?;
-        }
+        let mut batch = vec![Row::default(); BATCH_ROWS];
+        while collector.read_batch(&mut batch)? {}
         collector.finish(options)
     }
 }
@@ -101,8 +108,24 @@ struct Collector {
 }
 
 impl Collector {
+    /// Adds a batch of rows, and says whether there may be more.
+    fn read_batch(&mut self, batch: &mut [Row]) -> Result<bool> {
+        let (mut filled, mut more) = (0, Ok(true));
+        while filled < batch.len() && matches!(more, Ok(true)) {
+            more = self.table.next(&mut batch[filled]);
+            filled += usize::from(matches!(more, Ok(true)));
+        }
+        let (mut users, mut items) = ([None; BATCH_ROWS], [None; BATCH_ROWS]);
+        self.users.find_all(|at| batch[at].get(self.columns.user), &mut users[..filled]);
+        self.items.find_all(|at| batch[at].get(self.columns.item), &mut items[..filled]);
+        // These rows come before any that failed to be read, and so do their errors.
+        (0..filled).try_for_each(|at| self.add(&batch[at], users[at], items[at]))?;
+        more
+    }
+
+    /// Adds a row, whose user and item may be known already.
     #[inline]
-    fn add(&mut self, row: &Row) -> Result<()> {
+    fn add(&mut self, row: &Row, user: Option<u32>, item: Option<u32>) -> Result<()> {
         self.summary.rows += 1;
         ensure!(
             self.summary.rows <= MAX_ROWS,
@@ -117,8 +140,16 @@ impl Collector {
                     .map(Some)
                     .map_err(|expected| self.table.bad_field(row, column, role, &expected)),
             };
-        let user = number(&mut self.users, self.columns.user, MAX_ROWS, ["user", "users"])?;
-        let item = number(&mut self.items, self.columns.item, MAX_ITEMS, ["item", "items"])?;
+        let user = if user.is_some() {
+            user
+        } else {
+            number(&mut self.users, self.columns.user, MAX_ROWS, ["user", "users"])?
+        };
+        let item = if item.is_some() {
+            item
+        } else {
+            number(&mut self.items, self.columns.item, MAX_ITEMS, ["item", "items"])?
+        };
         let (Some(user), Some(item)) = (user, item) else {
             *if user.is_none() {
                 &mut self.summary.without_user
@@ -217,14 +248,10 @@ impl Collector {
             }
         }
 
-        if let Some(column) = columns.time {
-            let is_named_date = table
-                .header
-                .as_ref()
-                .is_some_and(|names| names[column].to_lowercase().contains("date"));
+        if columns.time.is_some() {
             let times = self
                 .times
-                .finish(is_named_date)
+                .finish()
                 .map_err(|(line, question)| anyhow!("{}: {question}", table.place(line)))?;
             events.times =
                 Some(times).filter(|times| times.iter().any(|&time| time != Log::NO_TIME));

@@ -59,16 +59,22 @@ pub fn rating(field: &[u8], numbers: Numbers) -> Option<f32> {
     rating.filter(|rating| rating.is_finite()).map(|rating| rating + 0.0)
 }
 
+/// A whole number without the blanks or `marks` that group its thousands, if it has any.
+pub fn ungrouped(text: &str, marks: &[char]) -> Option<String> {
+    let mark = text
+        .chars()
+        .find(|c| marks.contains(c) || [' ', '\u{a0}', '\u{202f}', '\''].contains(c))?;
+    let mut groups = text.trim_start_matches(['-', '+']).split(mark);
+    let is_digits = |group: &str| group.bytes().all(|byte| byte.is_ascii_digit());
+    let leads =
+        |first: &str| (1..=3).contains(&first.len()) && !first.starts_with('0') && is_digits(first);
+    (groups.next().is_some_and(leads) && groups.all(|group| group.len() == 3 && is_digits(group)))
+        .then(|| text.replace(mark, ""))
+}
+
 /// A count, which may have its thousands grouped, and a return in an accountant's brackets.
 #[inline]
 pub fn count(field: &[u8], numbers: Numbers) -> Option<f32> {
-    let is_grouped_by = |mark: char, text: &str| {
-        let mut groups = text.trim_start_matches(['-', '+']).split(mark);
-        let is_digits = |group: &str| group.bytes().all(|byte| byte.is_ascii_digit());
-        groups.next().is_some_and(|first| {
-            (1..=3).contains(&first.len()) && !first.starts_with('0') && is_digits(first)
-        }) && groups.all(|group| group.len() == 3 && is_digits(group))
-    };
     let count = match field {
         _ if field.iter().all(u8::is_ascii_digit) => number(field, numbers),
         [b'(', amount @ .., b')'] | [amount @ .., b'-']
@@ -80,17 +86,18 @@ pub fn count(field: &[u8], numbers: Numbers) -> Option<f32> {
             let text = str::from_utf8(field).ok()?;
             let (thousands, decimals) =
                 if numbers == Numbers::DecimalComma { ('.', ',') } else { (',', '.') };
-            let whole = text.split(decimals).next()?;
-            match [thousands, ' ', '\u{a0}', '\u{202f}', '\'']
-                .into_iter()
-                .find(|&mark| is_grouped_by(mark, whole))
-            {
-                Some(mark) => number(text.replace(mark, "").as_bytes(), numbers),
-                None => number(field, numbers),
-            }
+            let (whole, fraction) = text.split_at(text.find(decimals).unwrap_or(text.len()));
+            let plain = ungrouped(whole, &[thousands]).map(|whole| whole + fraction);
+            number(plain.as_deref().unwrap_or(text).as_bytes(), numbers)
         }
     };
     count.map(|count| count as f32).filter(|count| count.is_finite())
+}
+
+/// Whether this is meant as a number, be it a usable one or not.
+pub fn is_numeric(field: &[u8], numbers: Numbers) -> bool {
+    count(field, numbers).is_some()
+        || str::from_utf8(field).is_ok_and(|text| text.parse::<f64>().is_ok())
 }
 
 /// Text, or else what was expected.

@@ -32,9 +32,27 @@ impl Interner {
     pub fn find(&self, id: &[u8]) -> Option<u32> {
         let key = self.key(id);
         let is_it = |&(found, number): &(u64, u32)| {
-            found == key && (key < HASHED || self.ids.get(number as usize).as_bytes() == id)
+            found == key && (key < HASHED || self.ids.bytes(number as usize) == id)
         };
         self.table.find(self.hasher.hash_one(key), is_it).map(|&(_, number)| number)
+    }
+
+    /// The numbers of those of a batch of ids that are known already.
+    ///
+    /// Looking an id up is mostly waiting for memory. In short loops those waits overlap.
+    pub fn find_all<'a>(&self, id: impl Fn(usize) -> &'a [u8], found: &mut [Option<u32>]) {
+        let keys: Vec<_> = (0..found.len()).map(|at| self.key(id(at))).collect();
+        for (found, &key) in found.iter_mut().zip(&keys) {
+            *found = self
+                .table
+                .find(self.hasher.hash_one(key), |entry| entry.0 == key)
+                .map(|entry| entry.1);
+        }
+        let to_confirm = found.iter().enumerate().filter(|&(at, _)| keys[at] >= HASHED);
+        let texts: Vec<_> = to_confirm
+            .filter_map(|(at, &number)| Some((at, self.ids.bytes(number? as usize))))
+            .collect();
+        texts.into_iter().filter(|&(at, text)| text != id(at)).for_each(|(at, _)| found[at] = None);
     }
 
     /// The id's number, or else what was expected. There may be `limit` different `things`.
@@ -67,6 +85,9 @@ mod tests {
         for (number, id) in ids.iter().enumerate().chain(ids.iter().enumerate()) {
             assert_eq!(interner.number(id.as_bytes(), 7, "items"), Ok(number as u32));
         }
+        let mut found = [None; 3];
+        interner.find_all(|at| ["123456789", "12345679", "007"][at].as_bytes(), &mut found);
+        assert_eq!(found, [Some(6), None, Some(1)]);
         assert_eq!(
             interner.number(b"8", 7, "items").unwrap_err(),
             "no more than the limit of 7 different items"

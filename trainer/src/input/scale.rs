@@ -49,6 +49,19 @@ impl ScaleOptions {
     }
 }
 
+/// Fewer rows than this have no shape to speak of.
+const ENOUGH_ROWS: usize = 20;
+
+/// What a column of numbers looks like.
+#[derive(Clone, Copy)]
+enum Shape {
+    Ratings,
+    /// Ratings out of 5 or 10, but for a very few.
+    Strays,
+    Counts,
+    Either,
+}
+
 /// How some numbers are distributed.
 struct Spread {
     rows: usize,
@@ -68,11 +81,34 @@ impl Spread {
         (spread.rows > 0).then_some(spread)
     }
 
+    fn reach(&self) -> f32 {
+        self.max.max(-self.min)
+    }
+
+    /// Ratings spread over their scale or lean high. Counts crowd at the foot of a long tail.
+    fn shape(&self, values: &[f32]) -> Shape {
+        let (rows, reach) = (self.rows, self.reach());
+        let above = |bound: f32| values.iter().filter(|value| value.abs() > bound).count();
+        let ones = values.iter().filter(|&&value| value == 1.0).count();
+        let leans_on_one =
+            rows >= ENOUGH_ROWS && self.whole && self.max > 2.0 && 5 * ones > 2 * rows;
+        let has_strays =
+            |top| reach > top && rows >= ENOUGH_ROWS && above(top) <= (rows / 200).max(1);
+        let has_returns = self.whole && self.min < 0.0 && -self.min < self.max / 2.0;
+        match () {
+            _ if !leans_on_one && (has_strays(5.0) || has_strays(10.0)) => Shape::Strays,
+            _ if reach > 10.0 && 2 * above(reach / 3.0) < above(0.0) => Shape::Counts,
+            _ if reach > 10.0 || leans_on_one || has_returns => Shape::Either,
+            _ => Shape::Ratings,
+        }
+    }
+
     /// The smallest usual scale that holds every rating, since a log need not use all of its scale.
     fn scale(&self) -> RatingScale {
-        let reach = self.max.max(-self.min);
+        let reach = self.reach();
+        let shows_its_top = self.rows >= ENOUGH_ROWS && self.min < self.max;
         let top = match reach {
-            _ if self.min == self.max && self.max > 1.0 && self.max < 5.0 => 5.0,
+            _ if !shows_its_top && self.min >= 0.0 && self.max > 1.0 && self.max < 5.0 => 5.0,
             ..=7.0 => reach.ceil().max(1.0),
             _ => [10.0, 20.0, 100.0].into_iter().find(|&top| reach <= top).unwrap_or(reach),
         };
@@ -99,75 +135,69 @@ pub(super) fn settle_values(
     purpose: Purpose,
     summary: &mut Summary,
 ) -> Result<()> {
-    /// Fewer rows than this have no shape to speak of.
-    const ENOUGH_ROWS: usize = 20;
     let (Some(values), Some(certainty)) = (&events.ratings, events.certainty) else {
         return Ok(());
     };
-    let (Some(spread), Some(used)) =
-        (Spread::of(values), summary.columns.iter_mut().find(|used| used.role == "rating"))
-    else {
-        return Ok(());
+    let used = summary.columns.iter_mut().find(|used| used.role == "rating");
+    let (Some(spread), Some(used)) = (Spread::of(values), used) else { return Ok(()) };
+    let (column, is_training) = (used.position, purpose == Purpose::Training);
+    let shape = if certainty == Certainty::Told { Shape::Ratings } else { spread.shape(values) };
+    let (extreme, place) = if spread.max == spread.reach() {
+        (spread.max, &events.extremes[1])
+    } else {
+        (spread.min, &events.extremes[0])
     };
-    let rows_where =
-        |passes: &dyn Fn(f32) -> bool| values.iter().filter(|&&value| passes(value)).count();
-    let (file, column, is_training) = (&summary.file, used.position, purpose == Purpose::Training);
 
-    if certainty != Certainty::Told {
-        let reach = spread.max.max(-spread.min);
-        // Ratings spread over their scale or lean high. Counts crowd at the bottom of a long tail.
-        let has_tail = reach > 10.0
-            && 2 * rows_where(&|value| value != 0.0 && value.abs() <= reach / 3.0)
-                > rows_where(&|value| value != 0.0);
-        let ones = rows_where(&|value| value == 1.0);
-        let mostly_ones = spread.rows >= ENOUGH_ROWS
-            && spread.max > 2.0
-            && spread.whole
-            && 2 * ones > spread.rows;
-        let has_strays = has_tail
-            && 4 * ones < spread.rows
-            && 20 * rows_where(&|value| value.abs() > 10.0) <= spread.rows;
-        let is_unsure = certainty == Certainty::Unsure;
-        let is_count = is_unsure && (has_tail || reach > 100.0) && !has_strays;
-        if is_training && !is_count && (has_tail || (is_unsure && (mostly_ones || reach > 10.0))) {
-            let (extreme, place) = if spread.max == reach {
-                (spread.max, &events.extremes[1])
-            } else {
-                (spread.min, &events.extremes[0])
-            };
+    let is_count = match (shape, certainty, is_training) {
+        (Shape::Strays, _, true) => bail!(
+            "{place}: column {column} (rating) is {extreme}, far from nearly all the others; \
+             mend it if it is a slip, or pass --rating-column {column} if the scale does reach so far"
+        ),
+        (Shape::Counts, Certainty::Named, true) | (Shape::Either, Certainty::Unsure, true) => {
             bail!(
-                "{place}: column {column} reaches {extreme} here, and its values could be counts as well as ratings; \
-                 mend the value if it is a slip, or else pass --rating-column {column} or --count-column {column}"
-            );
+                "{}: column {column} runs from {} to {}, and could hold counts as well as ratings; \
+             pass --rating-column {column} or --count-column {column}",
+                summary.file,
+                spread.min,
+                spread.max
+            )
         }
-        if is_count && options.count_column.is_some() {
-            events.ratings = None;
+        (Shape::Counts | Shape::Either, Certainty::Unsure, _) => true,
+        _ => false,
+    };
+    if is_count {
+        let counts = events.ratings.take();
+        used.role = "count";
+        if options.count_column.is_some() {
             summary.columns.retain(|used| used.position != column);
-            return Ok(());
-        } else if is_count {
-            used.role = "count";
-            events.counts = events.ratings.take();
-            return Ok(());
+        } else {
+            events.counts = counts;
         }
-    }
-
-    let zeros = rows_where(&|value| value == 0.0);
-    if is_training && options.zero.is_none() && zeros > 0 {
-        let mut rows_by_rating = hashbrown::HashMap::<u32, usize>::new();
-        let outnumbers_zero = |rating: &f32| {
-            let rows = rows_by_rating.entry(rating.to_bits()).or_default();
-            *rows += 1;
-            *rows >= zeros
-        };
-        ensure!(
-            values.iter().filter(|rating| rating.abs() > 0.0).any(outnumbers_zero),
-            "{file}: 0 is the commonest rating in column {column} ({} of {}), so it may mean \"unrated\"; \
+    } else if is_training
+        && options.zero.is_none()
+        && let Some(zeros) = zeros_if_commonest(values)
+    {
+        bail!(
+            "{}: 0 is the commonest rating in column {column} ({} of {}), so it may mean \"unrated\"; \
              pass --zero unrated if it does, or --zero rating if it is a real rating",
+            summary.file,
             grouped(zeros),
             grouped(spread.rows)
         );
     }
     Ok(())
+}
+
+fn zeros_if_commonest(ratings: &[f32]) -> Option<usize> {
+    let zeros = ratings.iter().filter(|&&rating| rating == 0.0).count();
+    let mut rows_by_rating = hashbrown::HashMap::<u32, usize>::new();
+    let draws_level = |rating: &f32| {
+        let rows = rows_by_rating.entry(rating.to_bits()).or_default();
+        *rows += 1;
+        *rows >= zeros
+    };
+    (zeros > 0 && !ratings.iter().filter(|rating| rating.abs() > 0.0).any(draws_level))
+        .then_some(zeros)
 }
 
 #[cfg(test)]
@@ -197,8 +227,10 @@ mod tests {
             (&[-2.0], [-2.0, 2.0, -2.0]),
         ];
         for (ratings, expected) in cases {
-            let scale = Spread::of(ratings).unwrap().scale();
+            let scale = Spread::of(&ratings.repeat(ENOUGH_ROWS)).unwrap().scale();
             assert_eq!([scale.min, scale.max, scale.like_from], expected, "{ratings:?}");
         }
+        let few = Spread::of(&[2.0, 3.0, 4.0]).unwrap().scale();
+        assert_eq!([few.max, few.like_from], [5.0, 4.0]);
     }
 }

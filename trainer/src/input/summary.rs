@@ -73,10 +73,12 @@ pub struct Summary {
 
 impl Summary {
     pub(super) fn new(table: &Table, columns: &[UsedColumn]) -> Self {
+        let mut columns = columns.to_vec();
+        columns.sort_by_key(|column| column.position);
         Self {
             file: table.name.clone(),
             format: table.format(),
-            columns: columns.to_vec(),
+            columns,
             columns_in_file: table.width,
             ..Self::default()
         }

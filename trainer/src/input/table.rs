@@ -11,7 +11,7 @@ use std::fs::File;
 use std::io::{self, BufReader, Cursor, Read};
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use csv::ByteRecord;
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -147,7 +147,7 @@ pub struct Table {
     /// Rows above the table, and repeats of its header.
     pub skipped: usize,
     /// The header as a row, to know it again where files were joined.
-    header_row: Option<ByteRecord>,
+    header_row: Option<Row>,
     /// How many fields a row must have to reach every column in use.
     needed: usize,
     reader: Reader,
@@ -190,8 +190,8 @@ impl Table {
                         row.line
                     );
                 }
-                header_row = row.as_ref().map(|row| row.fields.clone());
-                row.as_ref().map(Row::texts)
+                header_row = row;
+                header_row.as_ref().map(Row::texts)
             }
         };
         let width = header
@@ -218,18 +218,29 @@ impl Table {
 
         let mut lines = Lines::new(&source.name, BufReader::with_capacity(1 << 16, source.bytes));
         let start = lines.peek(SAMPLE_ROWS)?;
-        let mut marks = start.iter().filter(|byte| !byte.is_ascii_whitespace());
-        Ok(match (marks.next(), marks.next()) {
-            (Some(b'{'), Some(b'"' | b'}')) => Reader::Json(json::JsonLines::new(lines)),
-            (Some(b'['), Some(b'{')) => bail!(
-                "{}:1: this is one JSON array; expected JSON Lines, an object on each line, as jq -c '.[]' writes",
-                source.name
-            ),
-            _ => Reader::Delimited(Box::new(Delimited::new(
-                lines,
-                layout::find_separator(&start, hints),
-            ))),
-        })
+        let opens = |text: &[u8], marks: &[u8]| {
+            text.iter().filter(|byte| !byte.is_ascii_whitespace()).take(2).eq(marks)
+        };
+        ensure!(
+            !opens(&start, b"[{"),
+            "{}:1: this is one JSON array; expected JSON Lines, an object on each line, as jq -c '.[]' writes",
+            source.name
+        );
+        // The second line counts too, so that a stray first line is reported as what it is.
+        let second = start.split(|&byte| byte == b'\n').nth(1).unwrap_or_default().trim_ascii();
+        Ok(
+            if opens(&start, b"{\"")
+                || opens(&start, b"{}")
+                || (opens(second, b"{\"") && second.ends_with(b"}"))
+            {
+                Reader::Json(json::JsonLines::new(lines))
+            } else {
+                Reader::Delimited(Box::new(Delimited::new(
+                    lines,
+                    layout::find_separator(&start, hints),
+                )))
+            },
+        )
     }
 
     /// The kind of file, in words.
@@ -239,6 +250,11 @@ impl Table {
             Reader::Json(_) => "JSON Lines",
             Reader::Parquet(_) => "Parquet",
         }
+    }
+
+    /// The line of a text table's header.
+    pub fn header_line(&self) -> Option<u64> {
+        self.header_row.as_ref().map(|row| row.line)
     }
 
     /// Which marks may stand in this file's numbers.
@@ -275,11 +291,9 @@ impl Table {
                 None if self.reader.next(row)? => {}
                 None => return Ok(false),
             }
-            if self
-                .header_row
-                .as_ref()
-                .is_some_and(|header| header.as_slice() == row.fields.as_slice())
-            {
+            if self.header_row.as_ref().is_some_and(|header| {
+                header.fields.as_slice() == row.fields.as_slice() && header.fields == row.fields
+            }) {
                 self.skipped += 1;
                 continue;
             }

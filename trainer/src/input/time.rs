@@ -71,7 +71,9 @@ fn epoch(text: &str) -> Option<Reading> {
 }
 
 fn fractional_epoch(field: &[u8]) -> Option<Reading> {
-    let number = field::number(field, Numbers::Either)?;
+    // Two marks or more can only be a spreadsheet's grouping of thousands.
+    let ungrouped = || field::ungrouped(str::from_utf8(field).ok()?, &[',', '.'])?.parse().ok();
+    let number = field::number(field, Numbers::Either).or_else(ungrouped)?;
     if number.abs() < 1e11 {
         Some(Reading::Epoch((number * 1000.0).round() as i64))
     } else {
@@ -111,6 +113,13 @@ fn compact_date(number: i64) -> Option<i64> {
     (19_000_101..21_000_101)
         .contains(&number)
         .then(|| date(number / 10_000, number / 100 % 100, number % 100))?
+}
+
+/// A spreadsheet's count of days, which reaches 25,569 in 1970, to the nearest second.
+fn serial_date(field: &[u8]) -> Option<i64> {
+    let days =
+        field::number(field, Numbers::Either).filter(|days| (25_569.0..73_050.0).contains(days))?;
+    Some(((days - 25_569.0) * 86_400.0).round() as i64 * 1000)
 }
 
 /// Takes up to four digits, and says how many there were.
@@ -246,11 +255,11 @@ pub(super) fn is_clock(field: &[u8]) -> bool {
 /// # anyhow::Ok(())
 /// ```
 pub fn parse_time(text: &str, order: Option<DateOrder>) -> Result<i64> {
-    let mut column = TimeColumn::new(order);
+    let mut column = TimeColumn::new(order, false);
     column
         .push(text.trim().as_bytes(), 0)
         .map_err(|expected| anyhow!("found {}; expected {expected}", quoted(text)))?;
-    match column.finish(false) {
+    match column.finish() {
         Ok(times) if times[0] != Log::NO_TIME => Ok(times[0]),
         Ok(_) => bail!("found {}; expected {EXPECTED}", quoted(text)),
         Err((_, question)) => bail!(question),
@@ -272,10 +281,14 @@ pub(super) struct TimeColumn {
     doubtful: Vec<(u32, i16)>,
     first_doubt: Option<(u64, String)>,
     all_numbers: bool,
+    /// The times if these are a spreadsheet's day numbers, for as long as all of them could be.
+    serials: Option<Vec<i64>>,
 }
 
 impl TimeColumn {
-    pub fn new(order: Option<DateOrder>) -> Self {
+    /// Only a column that is named for dates may hold a spreadsheet's day numbers.
+    pub fn new(order: Option<DateOrder>, is_named_date: bool) -> Self {
+        let serials = is_named_date.then(Vec::new);
         Self {
             times: Vec::new(),
             order,
@@ -283,12 +296,19 @@ impl TimeColumn {
             doubtful: Vec::new(),
             first_doubt: None,
             all_numbers: true,
+            serials,
         }
     }
 
     /// Appends a time, or says what was expected.
     #[inline]
     pub fn push(&mut self, field: &[u8], line: u64) -> Result<(), String> {
+        if let Some(serials) = &mut self.serials {
+            match serial_date(field).or_else(|| field::is_missing(field).then_some(Log::NO_TIME)) {
+                Some(time) => serials.push(time),
+                None => self.serials = None,
+            }
+        }
         let Some(reading) = read(field) else {
             self.times.push(Log::NO_TIME);
             return if field::is_missing(field) {
@@ -325,9 +345,8 @@ impl TimeColumn {
         Ok(())
     }
 
-    /// The times, or a line and the question that it raises. A column that is named for dates
-    /// may hold a spreadsheet's day numbers.
-    pub fn finish(mut self, is_named_date: bool) -> Result<Vec<i64>, (u64, String)> {
+    /// The times, or a line and the question that it raises.
+    pub fn finish(mut self) -> Result<Vec<i64>, (u64, String)> {
         match (self.order, self.first_doubt) {
             (None, Some((line, date))) => {
                 let advice = "pass --date-order day-first or --date-order month-first";
@@ -345,20 +364,13 @@ impl TimeColumn {
             }
             _ => {}
         }
-        // Taken as seconds, both kinds of number would fall in 1970.
+        // Taken as seconds, YYYYMMDD would fall in 1970.
         let compact = |time: i64| compact_date(time / 1000).filter(|_| time % 1000 == 0);
-        let serial = |time: i64| {
-            (is_named_date && (25_569_000..73_050_000).contains(&time))
-                .then(|| (time - 25_569_000) * (DAY / 1000))
-        };
-        for respell in [&compact as &dyn Fn(i64) -> Option<i64>, &serial] {
-            if self.all_numbers
-                && self.times.iter().all(|&time| time == Log::NO_TIME || respell(time).is_some())
-            {
-                self.times.iter_mut().for_each(|time| *time = respell(*time).unwrap_or(*time));
-                break;
-            }
+        if self.all_numbers
+            && self.times.iter().all(|&time| time == Log::NO_TIME || compact(time).is_some())
+        {
+            self.times.iter_mut().for_each(|time| *time = compact(*time).unwrap_or(*time));
         }
-        Ok(self.times)
+        Ok(self.serials.unwrap_or(self.times))
     }
 }

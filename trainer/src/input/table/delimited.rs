@@ -126,21 +126,38 @@ impl Delimited {
     /// Reads the quoted field at `start` and says where it ends. Text that merely begins with a
     /// quotation, like `"Weird Al" Yankovic`, is no quoted field.
     fn unquote(&mut self, start: usize, line: u64) -> Result<Option<usize>> {
+        // Most quoted fields hold no quote or line break, and need no state machine.
+        let inside = &self.raw[start + 1..];
+        if let Some(length) = inside.iter().position(|&byte| byte == b'"')
+            && self.ends_field(start + length + 2)
+        {
+            self.unquoted.clear();
+            self.unquoted.extend_from_slice(&inside[..length]);
+            return Ok(Some(start + length + 2));
+        }
         let one_line = self.raw.len();
         for style in 0..self.unquoters.len() {
             let Some(end) = self.unquote_in_style(style, start, line)? else { continue };
-            let separated =
-                is_ending(self.raw[end]) || self.raw[end..].starts_with(self.separator.bytes());
             let text = self.raw[start..end].trim_ascii_end();
             let quotes = text.iter().filter(|&&byte| byte == b'"').count();
-            let paired = style == 1
-                || quotes == 2 + 2 * self.unquoted.iter().filter(|&&byte| byte == b'"').count();
-            if separated && paired && text.ends_with(b"\"") {
+            let paired = match style {
+                0 => quotes == 2 + 2 * self.unquoted.iter().filter(|&&byte| byte == b'"').count(),
+                _ => quotes == 2 + memchr::memmem::find_iter(text, br#"\""#).count(),
+            };
+            if self.ends_field(end) && paired && text.ends_with(b"\"") {
                 return Ok(Some(end));
             }
         }
         ensure!(self.raw.len() == one_line, self.unclosed(line));
         Ok(None)
+    }
+
+    #[inline]
+    fn ends_field(&self, at: usize) -> bool {
+        let first = self.separator.bytes()[0];
+        is_ending(self.raw[at])
+            || (self.raw[at] == first
+                && (self.separator != Separator::Colons || self.raw[at + 1] == first))
     }
 
     /// Only the usual style may run on into further lines.
@@ -150,7 +167,7 @@ impl Delimited {
         let (mut at, mut piece) = (start, [0; 64]);
         loop {
             if at == self.raw.len() {
-                if style == 1 || (self.lines.number == line && self.ends_with_escapes(start)) {
+                if style == 1 {
                     return Ok(None);
                 }
                 ensure!(
@@ -166,15 +183,6 @@ impl Delimited {
                 return Ok(Some(at - 1));
             }
         }
-    }
-
-    /// Whether the line closes a field like `"12\""`, which is still open in the usual style.
-    fn ends_with_escapes(&self, start: usize) -> bool {
-        let text = self.raw[start..].trim_ascii_end();
-        memchr::memmem::find_iter(text, br#"\"""#).any(|at| {
-            let rest = &text[at + 3..];
-            rest.is_empty() || rest.starts_with(self.separator.bytes())
-        })
     }
 
     fn unclosed(&self, line: u64) -> String {

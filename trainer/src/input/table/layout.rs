@@ -6,10 +6,13 @@ use std::io::{BufReader, Cursor};
 use super::delimited::{Delimited, Separator};
 use super::lines::Lines;
 use super::{Hints, Row};
+use crate::input::names::Role;
 use crate::input::{field, time};
 
 /// How far down a header is looked for.
 const TOP_ROWS: usize = 50;
+/// Above a header, more rows than this with the data's shape are data.
+const MOST_TITLES_LIKE_DATA: usize = 4;
 
 /// The commonest number of fields above one, and how many rows have it.
 pub fn usual_width(rows: &[Row]) -> (usize, usize) {
@@ -30,6 +33,12 @@ fn known_names(row: &Row, hints: &Hints) -> usize {
     names.len()
 }
 
+fn names_item(row: &Row, hints: &Hints) -> bool {
+    row.texts().iter().any(|name| {
+        Role::Item.rank(name).or(Role::CatalogueId.rank(name)).is_some() || hints.asks_for(name)
+    })
+}
+
 /// The separator that reveals a header, or else splits the most rows alike.
 pub fn find_separator(start: &[u8], hints: &Hints) -> Separator {
     use Separator::{Bar, Colons, Comma, Semicolon, Spaces, Tab};
@@ -43,13 +52,21 @@ pub fn find_separator(start: &[u8], hints: &Hints) -> Separator {
         };
         let rows: Vec<_> = std::iter::from_fn(next).collect();
         let (width, alike) = usual_width(&rows);
-        let is_header = |at: usize| {
-            known_names(&rows[at], hints) > 1
-                && rows[at + 1..].iter().all(|row| row.fields.len() > 1 || alike > 1)
-        };
-        let has_header = (0..rows.len().min(TOP_ROWS)).any(is_header);
-        // Titles, names and dates hold spaces, so spaces count only where nothing else splits most rows.
-        let is_plain = separator != Spaces && alike > 0 && (has_header || 2 * alike >= rows.len());
+        let header = rows.iter().take(TOP_ROWS).find(|row| known_names(row, hints) > 1);
+        let has_header = header.is_some_and(|header| {
+            separator != Spaces || (header.fields.len() == width && names_item(header, hints))
+        });
+        // Titles, names and dates hold spaces too, so spaces need better evidence than the rest.
+        let is_plain = if separator == Spaces {
+            let is_number = |text: &[u8]| {
+                text.last().is_some_and(u8::is_ascii_digit)
+                    && field::number(text, field::Numbers::Either).is_some()
+            };
+            10 * alike >= 9 * rows.len()
+                && (has_header || (width > 2 && rows.iter().flat_map(Row::filled).all(is_number)))
+        } else {
+            has_header || 2 * alike >= rows.len()
+        } && alike > 0;
         let is_rare_in_text = matches!(separator, Tab | Colons) && 10 * alike >= 9 * rows.len();
         (is_plain, has_header, is_rare_in_text && alike > 0, alike, width, separator)
     };
@@ -69,25 +86,32 @@ pub fn find_top(rows: &[Row], hints: &Hints) -> Top {
     let width = usual_width(rows).0;
     let top = &rows[..rows.len().min(TOP_ROWS)];
     let is_named = |row: &Row| known_names(row, hints) > 1 && !row.filled().any(is_value);
+    // A header need not be as wide as the rows, which may be at fault; but then it must name the item.
+    let is_misfit =
+        |row: &Row| is_named(row) && !row.get(0).starts_with(b"#") && names_item(row, hints);
     let named = top
         .iter()
         .position(|row| row.fields.len() == width && is_named(row))
-        .or_else(|| top.iter().position(is_named));
+        .or_else(|| top.iter().position(is_misfit));
     if let Some(header) = named.filter(|_| hints.header != Some(false)) {
         // Sorting a file moves its header down among the data.
-        let below = rows.get(header + 1);
-        let is_data = |row: &Row| below.is_some_and(|below| is_shaped_like(row, below));
-        let titles = header - rows[..header].iter().rev().take_while(|row| is_data(row)).count();
+        let neighbour = rows.get(header + 1).unwrap_or(&rows[header.saturating_sub(1)]);
+        let alike: Vec<_> =
+            (0..header).filter(|&at| is_shaped_like(&rows[at], neighbour)).collect();
+        let is_data =
+            |&first: &usize| is_value(rows[first].get(0)) || alike.len() > MOST_TITLES_LIKE_DATA;
+        let titles = alike.first().copied().filter(is_data).unwrap_or(header);
         return Top { titles, header: Some(header) };
     }
 
     let is_title = |row: &Row| {
-        let is_ragged =
-            row.fields.len() != width || (row.filled().count() == 1 && !row.get(0).is_empty());
-        let opens_with_words = !is_value(row.get(0))
-            && (row.filled().count() == 1 || !row.filled().all(is_word_or_value));
-        is_ragged
-            && (opens_with_words || row.get(0).starts_with(b"#") || row.fields.len() > width + 1)
+        let is_alone = row.filled().count() == 1 && !row.get(0).is_empty();
+        let is_prose = !row.filled().any(is_value)
+            || !row.filled().all(is_word_or_value)
+            || row.fields.len() > width + 1;
+        (is_alone || row.fields.len() != width)
+            && !is_value(row.get(0))
+            && (is_prose || row.get(0).starts_with(b"#"))
     };
     let titles = top.iter().position(|row| !is_title(row)).unwrap_or(0);
     let has_header =
@@ -97,7 +121,7 @@ pub fn find_top(rows: &[Row], hints: &Hints) -> Top {
 
 /// Whether this is a number or a date, which no column is called.
 fn is_value(text: &[u8]) -> bool {
-    field::number(text, field::Numbers::Either).is_some() || time::is_time(text)
+    field::is_numeric(text, field::Numbers::Either) || time::is_time(text)
 }
 
 fn is_word_or_value(text: &[u8]) -> bool {
@@ -105,10 +129,9 @@ fn is_word_or_value(text: &[u8]) -> bool {
 }
 
 fn is_shaped_like(row: &Row, other: &Row) -> bool {
-    let kind = |text: &[u8]| {
-        (text.is_empty(), is_value(text), text.ends_with(b":") || text.starts_with(b"#"))
-    };
-    row.fields.iter().map(kind).eq(other.fields.iter().map(kind))
+    let is_label = row.get(0).ends_with(b":") || row.get(0).starts_with(b"#");
+    let shape = |row: &Row| (row.fields.len(), row.filled().count() > 1, is_value(row.get(0)));
+    !is_label && shape(row) == shape(other)
 }
 
 /// Whether a row with at most one familiar name is a header all the same.
@@ -124,8 +147,13 @@ fn stands_out(first: &Row, rest: &[Row], hints: &Hints) -> bool {
             && below().next().is_some()
             && below().all(is_value);
         // A second column may well hold an item called "book" or "title".
-        heads_values
-            || (column == 0 && hints.knows(name) && below().all(|text| text != name.as_bytes()))
+        heads_values || (column == 0 && hints.knows(name)) || Role::Item.rank(name) == Some(0)
     };
-    !first.filled().any(is_value) && names.iter().enumerate().any(heads)
+    let recurs = |(column, text): (usize, &[u8])| {
+        !text.is_empty()
+            && rest.iter().any(|row| row.get(column) == text && row.fields != first.fields)
+    };
+    !first.filled().any(is_value)
+        && !first.fields.iter().enumerate().any(recurs)
+        && names.iter().enumerate().any(heads)
 }
