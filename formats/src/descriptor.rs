@@ -193,7 +193,7 @@ impl Towers {
     }
 }
 
-/// prediction = offset + gain × activation(score), clipped to the scale when it is a rating.
+/// rating = offset + gain × activation(score), clipped to the scale.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Output {
     /// Identity or sigmoid.
@@ -202,7 +202,7 @@ pub struct Output {
     pub gain: f32,
     /// Added last.
     pub offset: f32,
-    /// Whether the prediction is a rating on the log's scale.
+    /// Whether the model predicts ratings. Otherwise its prediction is the score itself.
     pub is_rating: bool,
 }
 

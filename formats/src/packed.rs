@@ -18,8 +18,14 @@ pub const LINK_WINDOW: usize = 4 * BLOCK;
 pub const RAGGED_BLOCK_BYTES: usize = 4 + BLOCK;
 /// The number 1 in the fixed-point form that vectors take between steps.
 pub const ONE: i32 = 1 << 16;
-/// The value, on that scale, of weight 1 at scale 1 in a tower model's item row.
-pub const TOWER_ROW_UNIT: i32 = 16;
+
+/// The value, in 65,536ths, of weight 1 at scale 1 in a tower model's item row.
+pub const fn tower_row_unit(bits: Bits) -> i16 {
+    match bits {
+        Bits::Eight => 16,
+        Bits::Four => 128,
+    }
+}
 
 /// The size of one of a row table's blocks.
 pub const fn block_bytes(bits: Bits) -> u32 {

@@ -124,7 +124,7 @@ impl<S: Source> Model<S> {
     /// history. Returns them best first, as many as `list` holds.
     ///
     /// A prediction is a rating on the log's scale when [`Model::predicts_ratings`], and otherwise
-    /// the score after the model's last activation.
+    /// the score itself, since a sigmoid would squeeze distinct scores into ties.
     ///
     /// ```
     /// # use pocketrec_runtime::*;
@@ -152,11 +152,11 @@ impl<S: Source> Model<S> {
     /// The prediction that a score from [`Model::recommend`] stands for.
     pub fn prediction(&self, score: f32) -> f32 {
         let output = self.shape().output;
-        let value = output.offset + output.gain * activate_float(output.activation, score);
-        match self.rating_scale().filter(|_| output.is_rating) {
-            Some(scale) if value > scale.max => scale.max,
-            Some(scale) if value < scale.min => scale.min,
-            _ => value,
+        let Some(scale) = self.rating_scale().filter(|_| output.is_rating) else { return score };
+        match output.offset + output.gain * activate_float(output.activation, score) {
+            rating if rating > scale.max => scale.max,
+            rating if rating < scale.min => scale.min,
+            rating => rating,
         }
     }
 

@@ -24,7 +24,11 @@ impl Source for Mapped<'_> {
 
 /// The lists always come from the file in memory, so that they check a board's driver too.
 /// The scan reads the same on every target, so its traffic is counted here.
-pub fn answer(job: &Job, histories: &[UserHistory], external: bool) -> Result<(Vec<List>, Traffic)> {
+pub fn answer(
+    job: &Job,
+    histories: &[UserHistory],
+    external: bool,
+) -> Result<(Vec<List>, Traffic)> {
     let mapped = Mapped(&job.flash[job.offset.into()..], Traffic::default());
     let (lists, mut traffic) = ask(mapped, job, histories, |source| &mut source.1)?;
     if external {

@@ -3,6 +3,7 @@
 mod board;
 pub mod firmware;
 pub mod flash;
+pub mod generated;
 mod host;
 pub mod protocol;
 mod report;

@@ -19,7 +19,8 @@ impl Report {
         let Trial { costs, opened, traffic, .. } = trial;
         let queries = costs.len() as u64;
         let mean = |total: u64| (total + queries / 2).checked_div(queries);
-        let counts = |of: fn(&Answered) -> Cost| costs.iter().map(move |cost| of(cost).instructions);
+        let counts =
+            |of: fn(&Answered) -> Cost| costs.iter().map(move |cost| of(cost).instructions);
         let mean_count = |of| counts(of).sum::<Option<u64>>().and_then(mean);
         let stacks = costs.iter().map(|cost| cost.query.stack_bytes.max(cost.resolve.stack_bytes));
         let stack_bytes = u64::from(stacks.max().unwrap_or(0));

@@ -141,8 +141,10 @@ impl Trial {
 }
 
 fn first_users(log: &Log, users: usize) -> Vec<UserHistory<'_>> {
-    let event =
-        |at: usize| Event { id: log.items.get(log.event_items[at] as usize), rating: log.rating(at) };
+    let event = |at: usize| Event {
+        id: log.items.get(log.event_items[at] as usize),
+        rating: log.rating(at),
+    };
     let history = |(user, id)| (id, log.events(user).map(event).collect());
     log.users.iter().enumerate().take(users).map(history).collect()
 }

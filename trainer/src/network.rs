@@ -10,6 +10,8 @@ use ndarray::{Array1, Array2};
 pub use pocketrec_formats::{Activation, Distance};
 use serde::{Deserialize, Serialize};
 
+use crate::export::basis::Basis;
+
 pub use self::forward::{Entry, GAUSS_NEWTON_STEPS, History};
 
 /// history → [`Encoder`] → query → [`Scorer`] → score, on which lists are ranked.
@@ -28,6 +30,9 @@ pub struct Network {
     pub user_rows: Option<Array2<f32>>,
     /// What `predict` reports for a score.
     pub output: Output,
+    /// The coordinates in which the item rows were trained through the quantiser, if they were.
+    /// The file then stores them in these, and otherwise the exporter chooses.
+    pub basis: Option<Basis>,
 }
 
 /// History → query.

@@ -16,7 +16,7 @@ use crate::source::Records;
 use crate::{Error, Model, Source};
 
 /// Gauss-Newton passes when f is a sigmoid. With the identity, one pass is exact.
-const SIGMOID_PASSES: u8 = 3;
+const SIGMOID_PASSES: u8 = 4;
 
 /// The normal equations A w = b.
 struct System<'a> {

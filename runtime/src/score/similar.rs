@@ -17,7 +17,7 @@ pub struct Similar {
 impl Similar {
     pub const UNIT: f32 = 1.0 / ONE;
 
-    /// `None` when the row is all zeros, as it is when nothing was learned about the item.
+    /// `None` when nothing was learned about the item.
     pub fn new<S: Source>(
         model: &mut Model<S>,
         row: u32,
@@ -28,7 +28,7 @@ impl Similar {
         let kept = scratch.narrow.as_flattened_mut().iter_mut();
         kept.zip(&*weights).for_each(|(to, &from)| *to = from as i16);
         let squares = weights.iter().map(|weight| weight * weight).sum();
-        Ok((squares > 0).then_some(Self { squares }))
+        Ok((squares > 0 && model.popularity(row)? > 0).then_some(Self { squares }))
     }
 
     #[inline(never)]
@@ -45,7 +45,7 @@ impl Similar {
             dot += weight * i32::from(given);
             squares += weight * weight;
         }
-        if squares == 0 {
+        if squares == 0 || model.popularity(row)? == 0 {
             return Ok(NEVER);
         }
         Ok((dot as f32 / libm::sqrtf(squares as f32 * self.squares as f32) * ONE) as i32)

@@ -1,7 +1,7 @@
 //! score = head(metric(distance(p, q)) ⊕ matcher(relu(u + v))) + bias,
 //! where the query is p ⊕ u and the item's row is q ⊕ v.
 
-use pocketrec_formats::packed::{ONE, TOWER_ROW_UNIT};
+use pocketrec_formats::packed::{ONE, tower_row_unit};
 use pocketrec_formats::{self as formats, Distance};
 
 use super::NEVER;
@@ -50,7 +50,7 @@ impl Towers {
         let (query, item) = extra.split_at_mut_checked(wide.len()).ok_or(MALFORMED)?;
         let item = item.get_mut(..model.shape().width()).ok_or(MALFORMED)?;
         let record = model.row_record(&model.item_table(), row)?;
-        model.unpack_item(row, i16::from(record.scale) * TOWER_ROW_UNIT as i16, item)?;
+        model.unpack_item(row, i16::from(record.scale) * tower_row_unit(model.bits()), item)?;
 
         let (shape, mut at) = (self.shape, self.layers);
         let (p, u) = query.split_at_checked(shape.metric_width.into()).ok_or(MALFORMED)?;

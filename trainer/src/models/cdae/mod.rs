@@ -213,6 +213,7 @@ impl Model for Cdae<'_> {
 
     fn network(&self) -> Network {
         Network {
+            basis: None,
             item_rows: self.decoder_rows().clone(),
             item_bias: self.item_bias.values.column(0).to_owned(),
             encoder: Encoder::Sum {

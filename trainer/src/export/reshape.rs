@@ -1,0 +1,125 @@
+//! Rewrites a network into one that gives the same scores and quantises well.
+
+use ndarray::{Array1, Array2, ArrayRef2, Axis, s};
+use pocketrec_formats::Bits;
+use pocketrec_formats::packed::{ONE, tower_row_unit};
+
+use super::basis::Basis;
+use super::quantise::{largest, round_trip};
+use crate::network::{Activation, Dense, Distance, Encoder, Network, Scorer};
+
+/// `queries` is a sample of the encoder's outputs.
+pub fn reshape(network: &Network, queries: &ArrayRef2<f32>, bits: Bits) -> Network {
+    let mut network = network.clone();
+    match (&network.encoder, &network.scorer) {
+        (Encoder::Ridge { .. }, _) => balance_ridge(&mut network, queries),
+        (_, Scorer::Dot { .. }) => rotate(&mut network, queries, bits),
+        (_, Scorer::Towers { .. }) => even_out_towers(&mut network, queries, bits),
+    }
+    network
+}
+
+fn linear(weights: Array2<f32>, bias: Array1<f32>) -> Dense {
+    Dense { weights, bias, activation: Activation::Identity }
+}
+
+fn column_means(rows: &ArrayRef2<f32>) -> Array1<f32> {
+    rows.mean_axis(Axis(0)).unwrap_or_else(|| Array1::zeros(rows.ncols()))
+}
+
+/// Each column's root mean square, kept within a hundredth of the largest.
+fn column_sizes(rows: &ArrayRef2<f32>) -> Array1<f32> {
+    let sizes = column_means(&rows.pow2()).sqrt();
+    let floor = (largest(&sizes) / 100.0).max(1e-6);
+    sizes.mapv(|size| size.max(floor))
+}
+
+/// score = D · A(h − μ) + (bias + W μ)
+fn rotate(network: &mut Network, queries: &ArrayRef2<f32>, bits: Bits) {
+    let Network { item_rows, item_bias, encoder, user_rows, basis, .. } = network;
+    let Encoder::Sum { rows, bias, activation, layers, .. } = encoder else { return };
+    let trained_quantised = basis.is_some();
+    let basis = basis.take().unwrap_or_else(|| Basis::fit(item_rows, queries));
+    let (stored, mean) = (basis.stored(item_rows), column_means(queries));
+    if trained_quantised {
+        // The biases were fitted to the quantised rows.
+        *item_rows = basis.restored(&round_trip(&stored, bits));
+    }
+    *item_bias += &item_rows.dot(&mean);
+    *item_rows = stored;
+
+    if rows.is_none() {
+        // The sum now runs over D, and Wᵀx = Aᵀ(Dᵀx).
+        let bias = std::mem::replace(bias, Array1::zeros(mean.len()));
+        let activation = std::mem::replace(activation, Activation::Identity);
+        layers.insert(0, Dense { weights: basis.matrix.t().to_owned(), bias, activation });
+        *user_rows = user_rows.take().map(|rows| basis.stored(&rows));
+    }
+    let offset = -basis.matrix.dot(&mean);
+    layers.push(linear(basis.matrix, offset));
+}
+
+/// Gives each column of the rows the size of the same column of the queries. A rotation would
+/// spoil the diagonal penalty.
+fn balance_ridge(network: &mut Network, queries: &ArrayRef2<f32>) {
+    let Encoder::Ridge { penalty } = &mut network.encoder else { return };
+    let gains = (column_sizes(queries) / column_sizes(&network.item_rows)).sqrt();
+    network.item_rows *= &gains;
+    *penalty *= &gains.pow2();
+    network.user_rows.iter_mut().for_each(|rows| *rows /= &gains);
+}
+
+/// Centres the rows and gives every column the same size. Neither p − q nor u + v minds a shift,
+/// and the first layer to read a column takes back its gain.
+fn even_out_towers(network: &mut Network, queries: &ArrayRef2<f32>, bits: Bits) {
+    let Network { item_rows, encoder, scorer, user_rows, .. } = network;
+    let (
+        Encoder::Sum { rows, bias, activation, layers, .. },
+        Scorer::Towers { metric_width, distance, metric, matcher, head },
+    ) = (encoder, scorer)
+    else {
+        return;
+    };
+    let (split, scalar) = (*metric_width, *distance == Distance::Scalar);
+    let rows = rows.get_or_insert_with(|| item_rows.clone());
+
+    let mut shift = column_means(item_rows);
+    *item_rows -= &shift;
+    shift.slice_mut(s![..split]).mapv_inplace(|mean| -mean);
+    let queries = &queries.view() + &shift;
+    let mut gains = (column_sizes(item_rows) + column_sizes(&queries)).recip();
+    if scalar {
+        let mut shared = gains.slice_mut(s![..split]);
+        let least = shared.fold(f32::MAX, |least, gain| gain.min(least));
+        shared.fill(least);
+    }
+    let points = &queries.slice(s![.., ..split]) * &gains.slice(s![..split]);
+    // Three quarters of what a row can hold. The device holds differences within ±16, which leaves
+    // room for histories unlike the sample's.
+    let reach =
+        0.75 * (255 * (bits.zero() - 1) * i32::from(tower_row_unit(bits))) as f32 / ONE as f32;
+    gains *= reach / largest(&(&*item_rows * &gains)).max(largest(&points)).max(1.0);
+    *item_rows *= &gains;
+
+    if *activation == Activation::Identity && layers.is_empty() {
+        *rows *= &gains;
+        *bias = (&*bias + &shift) * &gains;
+        user_rows.iter_mut().for_each(|rows| *rows *= &gains);
+    } else {
+        layers.push(linear(Array2::from_diag(&gains), &shift * &gains));
+    }
+
+    let metric_gains = match distance {
+        Distance::Scalar => gains.slice(s![..split.min(1)]).to_owned(),
+        Distance::Vector => gains.slice(s![..split]).pow2(),
+    };
+    let matcher_starts = metric.last().map_or(metric_gains.len(), |layer| layer.bias.len());
+    let readers =
+        [(metric, metric_gains, 0), (matcher, gains.slice_move(s![split..]), matcher_starts)];
+    for (tower, gains, start_in_head) in readers {
+        let (reader, start) =
+            tower.first_mut().map_or((&mut head[0], start_in_head), |first| (first, 0));
+        let mut columns = reader.weights.slice_mut(s![.., start..start + gains.len()]);
+        columns /= &gains;
+    }
+}
