@@ -246,6 +246,11 @@ impl Descriptor {
         }
     }
 
+    /// A ridge encoder's Gauss-Newton passes. Without a sigmoid, one is exact.
+    pub const fn ridge_passes(&self) -> u8 {
+        if matches!(self.output.activation, Activation::Sigmoid) { 4 } else { 1 }
+    }
+
     /// How many blocks the catalogue takes.
     pub const fn blocks(&self) -> u32 {
         self.items.div_ceil(BLOCK as u32)

@@ -5,12 +5,14 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use pocketrec_formats::{FileKind, Head, MAX_FILE_BYTES};
+use pocketrec_formats::{FileKind, Head, MAX_FILE_BYTES, Section};
 use pocketrec_runtime::{Answer, Entry, Error, Model, Query, Reason, Resolved, Scored, Stamp};
 
 use crate::input::Purpose;
 use crate::log::{Ids, Log};
 use crate::output::for_terminal;
+
+const CHECKED: &str = "the bytes were checked";
 
 /// A checked model file.
 #[derive(Clone, Debug)]
@@ -18,6 +20,9 @@ pub struct ModelFile {
     bytes: Vec<u8>,
     stamp: Stamp,
     ids: Ids,
+    /// `[rows]`, or empty unless the model predicts ratings.
+    means: Vec<f32>,
+    mean_of_means: f32,
 }
 
 /// One user, in a model's terms.
@@ -49,11 +54,14 @@ impl ModelFile {
     pub fn from_bytes(bytes: Vec<u8>) -> Result<Self> {
         let mut model = Model::open(bytes.as_slice())?;
         model.self_test(&mut vec![0; model.scratch_bytes()])?;
-        let mut ids = Ids::default();
+        let (mut ids, mut means) = (Ids::default(), Vec::new());
         for row in 0..model.items() {
             ids.push(model.id(row)?);
+            means.extend(model.mean_rating(row)?);
         }
-        Ok(Self { stamp: model.stamp(), ids, bytes })
+        let mean_of_means =
+            (means.iter().copied().map(f64::from).sum::<f64>() / ids.len() as f64) as f32;
+        Ok(Self { stamp: model.stamp(), ids, means, mean_of_means, bytes })
     }
 
     /// The file.
@@ -68,7 +76,43 @@ impl ModelFile {
 
     /// The runtime's view of it.
     pub fn model(&self) -> Model<&[u8]> {
-        Model::reopen(self.bytes.as_slice(), self.stamp).expect("the bytes were checked")
+        Model::reopen(self.bytes.as_slice(), self.stamp).expect(CHECKED)
+    }
+
+    /// The tags' names.
+    pub fn tags(&self) -> Vec<String> {
+        let mut model = self.model();
+        (0..model.tag_count()).map(|tag| model.tag_name(tag).expect(CHECKED).into()).collect()
+    }
+
+    /// Whether the file holds titles.
+    pub fn has_titles(&self) -> bool {
+        self.model().layout().entries(Section::Titles) > 0
+    }
+
+    /// A rating model's mean rating for a row, or that of an average item.
+    pub fn mean_rating(&self, row: Option<u32>) -> f32 {
+        row.and_then(|row| self.means.get(row as usize).copied()).unwrap_or(self.mean_of_means)
+    }
+
+    /// An average item's rating, moved by how far this owner rates above the items' means.
+    fn usual_rating(&self, owner: &Owner) -> Option<f32> {
+        /// Average ratings that are added to every history, so that a short one moves it little.
+        const PRIOR: f32 = 5.0;
+        let model = self.model();
+        let scale = model.rating_scale().filter(|_| model.predicts_ratings())?;
+        let gaps = owner
+            .history
+            .iter()
+            .filter_map(|&(row, rating)| Some(rating? - self.mean_rating(Some(row))));
+        let (sum, count) = gaps.fold((0.0, PRIOR), |(sum, count), gap| (sum + gap, count + 1.0));
+        Some((self.mean_of_means + sum / count).clamp(scale.min, scale.max))
+    }
+
+    /// Every user of a log, without the items that the model lacks.
+    pub fn owners<'a>(&self, log: &'a Log) -> Vec<Owner<'a>> {
+        let rows = self.rows_of(&log.items);
+        (0..log.users.len()).map(|user| Owner::in_log(log, user, &rows)).collect()
     }
 
     /// How to read histories and truth for this model.
@@ -80,14 +124,14 @@ impl ModelFile {
     /// The row of each of these ids, where the model has it.
     pub fn rows_of(&self, ids: &Ids) -> Vec<Option<u32>> {
         let mut model = self.model();
-        ids.iter().map(|id| model.find(id).expect("the bytes were checked")).collect()
+        ids.iter().map(|id| model.find(id).expect(CHECKED)).collect()
     }
 
     /// Buffers for one thread's queries.
     pub fn session(&self) -> Session<'_> {
         let model = self.model();
         let scratch = vec![0; model.scratch_bytes()];
-        Session { model, scratch, entries: Vec::new(), list: Vec::new() }
+        Session { file: self, model, scratch, entries: Vec::new(), list: Vec::new() }
     }
 }
 
@@ -106,6 +150,7 @@ impl<'a> Owner<'a> {
 /// Asks a [`ModelFile`] questions. No history is ever cut short.
 #[derive(Clone, Debug)]
 pub struct Session<'a> {
+    file: &'a ModelFile,
     model: Model<&'a [u8]>,
     scratch: Vec<u8>,
     entries: Vec<Entry>,
@@ -149,16 +194,24 @@ impl Session<'_> {
     }
 
     /// The prediction for each of `rows`, which may come in any order and repeat.
-    pub fn predict(&mut self, owner: &Owner, rows: &[u32]) -> Result<Vec<f32>, Error> {
-        let mut distinct = rows.to_vec();
+    ///
+    /// `None` stands for an item that the model lacks. A rating model predicts the owner's usual
+    /// rating for it, and a list model has no score for it.
+    pub fn predict(
+        &mut self,
+        owner: &Owner,
+        rows: &[Option<u32>],
+    ) -> Result<Vec<Option<f32>>, Error> {
+        let mut distinct: Vec<u32> = rows.iter().copied().flatten().collect();
         distinct.sort_unstable();
         distinct.dedup();
         self.make_room(distinct.len());
         let mut history = resolve(&mut self.model, &mut self.entries, owner)?;
         self.model.predict(&mut history, &distinct, &mut self.scratch, &mut self.list)?;
         self.list.sort_unstable_by_key(|item| item.row);
-        let place = |row: &u32| distinct.partition_point(|earlier| earlier < row);
-        Ok(rows.iter().map(|row| self.list[place(row)].score).collect())
+        let usual = self.file.usual_rating(owner);
+        let known = |row| Some(self.list[distinct.partition_point(|&earlier| earlier < row)].score);
+        Ok(rows.iter().map(|row| row.map_or(usual, known)).collect())
     }
 
     /// For each of `rows`, the liked item that does most for it.

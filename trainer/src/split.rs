@@ -205,7 +205,8 @@ impl Lots<'_> {
 }
 
 impl Split {
-    fn parts(&self) -> [(&'static str, &Log); 3] {
+    /// Each part, with the name of its file.
+    pub fn parts(&self) -> [(&'static str, &Log); 3] {
         [("train.csv", &self.train), ("history.csv", &self.history), ("truth.csv", &self.truth)]
     }
 

@@ -15,9 +15,6 @@ use crate::scratch::Scratch;
 use crate::source::Records;
 use crate::{Error, Model, Source};
 
-/// Gauss-Newton passes when f is a sigmoid. With the identity, one pass is exact.
-const SIGMOID_PASSES: u8 = 4;
-
 /// The normal equations A w = b.
 struct System<'a> {
     /// A's lower triangle, row after row.
@@ -139,6 +136,6 @@ impl Encoding {
         system.solve().ok_or(MALFORMED)?;
         (self.passes, self.taken) = (self.passes + 1, 0);
         values.iter_mut().zip(&*system.w).for_each(|(value, w)| *value = round(w * ONE as f32));
-        Ok(f != Activation::Sigmoid || self.passes == SIGMOID_PASSES)
+        Ok(self.passes == model.shape().ridge_passes())
     }
 }

@@ -1,0 +1,101 @@
+//! `pocketrec evaluate`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use pocketrec::evaluate::{Cases, Evaluation, Figure, evaluate};
+use pocketrec::model_file::ModelFile;
+use pocketrec::output::{Cell, Format, Table};
+use serde_json::{Map, Value, json};
+
+use super::inputs::Truth;
+use super::print::{Record, interval_cells};
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Args {
+    /// The model file
+    model: PathBuf,
+    /// The list lengths to measure at
+    #[arg(short = 'n', long, value_name = "N,...", value_delimiter = ',', default_value = "10,20", value_parser = clap::value_parser!(u32).range(1..))]
+    at: Vec<u32>,
+    #[command(flatten)]
+    truth: Truth,
+}
+
+impl Args {
+    pub fn run(self, format: Format) -> Result<()> {
+        let file = ModelFile::open(&self.model)?;
+        let cutoffs: Vec<usize> = self.at.iter().map(|&n| n as usize).collect();
+        let evaluation = self.truth.with_logs(&file, |logs| {
+            evaluate(&file, &Cases::from_logs(&file, logs), &cutoffs, self.truth.repeats)
+        })?;
+        evaluation.counts.notes().iter().for_each(|note| eprintln!("{note}."));
+        if format != Format::Json {
+            return Ok(table(&evaluation, format).print(format)?);
+        }
+        let bands = evaluation.bands.iter().map(|band| {
+            let mut fields = Map::from_iter([
+                ("history".into(), json!(band.history)),
+                ("users".into(), json!(band.users)),
+            ]);
+            fields.extend(keyed(&band.figures));
+            fields
+        });
+        Record::default()
+            .add_fields(keyed(&evaluation.figures))?
+            .add("by_history", bands.collect::<Vec<_>>())?
+            .add_fields(evaluation.counts)?
+            .print(format)
+    }
+}
+
+/// Each metric's value under its key, then the same keys under `interval` and `baseline`.
+fn keyed(figures: &[Figure]) -> Map<String, Value> {
+    let by_metric = |value: fn(&Figure) -> Value| -> Map<_, _> {
+        figures.iter().map(|figure| (figure.metric.to_string(), value(figure))).collect()
+    };
+    let mut fields = by_metric(|figure| json!(figure.model.value));
+    fields.insert("interval".into(), by_metric(|figure| json!(figure.model.interval)).into());
+    fields.insert("baseline".into(), by_metric(|figure| json!(figure.baseline.value)).into());
+    fields
+}
+
+/// For reading, the bands show only the headline metric.
+fn table(evaluation: &Evaluation, format: Format) -> Table {
+    let mut table = Table::new([
+        "history",
+        "users",
+        "metric",
+        "value",
+        "low_95",
+        "high_95",
+        "baseline",
+        "baseline_is",
+    ]);
+    let overall = evaluation.figures.iter().map(|figure| ("all", evaluation.counts.users, figure));
+    let banded = evaluation
+        .bands
+        .iter()
+        .flat_map(|band| band.figures.iter().map(|figure| (band.history, band.users, figure)));
+    let shown =
+        |row: &(_, _, &Figure)| format == Format::Csv || row.2.metric == evaluation.headline;
+    for (history, users, Figure { metric, model, baseline }) in overall.chain(banded.filter(shown))
+    {
+        let [low, high] = interval_cells(model.interval);
+        table.push([
+            // With words in it, a spreadsheet does not take 3-5 for a date.
+            Cell::Text(
+                if history == "all" { history.into() } else { format!("{history} items") }.as_str(),
+            ),
+            Cell::Integer(users as i64),
+            Cell::Text(&metric.to_string()),
+            Cell::Float(model.value),
+            low,
+            high,
+            Cell::Float(baseline.value),
+            Cell::Text(metric.baseline()),
+        ]);
+    }
+    table
+}

@@ -1,0 +1,33 @@
+//! `pocketrec export`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use pocketrec::embed::{Language, source};
+use pocketrec::model_file::ModelFile;
+use pocketrec::output::write_atomically;
+
+use super::inputs::guard_outputs;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The model file
+    model: PathBuf,
+    /// The language to write
+    #[arg(long = "as", value_name = "LANGUAGE")]
+    language: Language,
+    /// The source file to write
+    #[arg(short, long, value_name = "PATH")]
+    output: PathBuf,
+    /// The stem of the array's and the constants' names
+    #[arg(long, default_value = "model")]
+    name: String,
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        guard_outputs([&self.model], [&self.output])?;
+        let file = ModelFile::open(&self.model)?;
+        write_atomically(&self.output, source(&file, self.language, &self.name)?.as_bytes())
+    }
+}

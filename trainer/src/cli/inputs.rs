@@ -1,0 +1,140 @@
+//! The files that several commands read, and the guard on those that they write.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use pocketrec::evaluate::Logs;
+use pocketrec::input::{
+    Catalogue, CatalogueOptions, Purpose, ReadOptions, read_catalogue, read_log,
+};
+use pocketrec::log::Log;
+use pocketrec::model_file::ModelFile;
+use pocketrec::output::quoted;
+
+/// Reads a log, and says what was understood.
+pub fn log(path: &Path, options: &ReadOptions, purpose: Purpose) -> Result<Log> {
+    let (log, summary) = read_log(path, options, purpose)?;
+    eprintln!("{summary}");
+    Ok(log)
+}
+
+/// Reads histories or truth for a model.
+pub fn log_for(file: &ModelFile, path: &Path, options: &ReadOptions) -> Result<Log> {
+    let log = log(path, options, file.purpose())?;
+    if log.ratings.is_some() {
+        note_unused_ratings(file);
+    }
+    Ok(log)
+}
+
+pub fn note_unused_ratings(file: &ModelFile) {
+    if file.model().rating_scale().is_none() {
+        eprintln!("The model was trained without ratings, so every event counts as a like.");
+    }
+}
+
+/// The options for a file of users and items alone, to which a log's other columns do not apply.
+pub fn pair_options(options: &ReadOptions) -> ReadOptions {
+    ReadOptions { rating_column: None, count_column: None, time_column: None, ..options.clone() }
+}
+
+/// Refuses outputs that would replace an input or each other, or that have no folder to go in.
+pub fn guard_outputs<'a>(
+    inputs: impl IntoIterator<Item = &'a PathBuf>,
+    outputs: impl IntoIterator<Item = &'a PathBuf>,
+) -> Result<()> {
+    let real = |path: &Path| {
+        let absolute = std::path::absolute(path).ok()?;
+        let in_real_folder =
+            || Some(absolute.parent()?.canonicalize().ok()?.join(absolute.file_name()?));
+        absolute.canonicalize().ok().or_else(in_real_folder)
+    };
+    let mut taken: Vec<PathBuf> = inputs.into_iter().filter_map(|path| real(path)).collect();
+    for output in outputs {
+        let name = pocketrec::output::for_terminal(&output.to_string_lossy()).into_owned();
+        match real(output) {
+            None => bail!("cannot write {name}: its folder does not exist"),
+            Some(path) if path.is_dir() => bail!("cannot write {name}: it is a folder"),
+            Some(path) if taken.contains(&path) => {
+                bail!(
+                    "{name} is given twice, and writing it would lose the other file; choose another name"
+                )
+            }
+            Some(path) => taken.push(path),
+        }
+    }
+    Ok(())
+}
+
+/// The row of an id that must be in the model.
+pub fn known_row(file: &ModelFile, id: &str) -> Result<u32> {
+    match file.model().find(id)? {
+        Some(row) => Ok(row),
+        None => bail!(
+            "the model has no item {}; its ids look like {}",
+            quoted(id),
+            quoted(file.ids().get(0))
+        ),
+    }
+}
+
+/// `--items` and the options for reading it.
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Items {
+    /// A catalogue of titles and tags
+    #[arg(long = "items", value_name = "CATALOGUE")]
+    pub path: Option<PathBuf>,
+    #[command(flatten)]
+    options: CatalogueOptions,
+}
+
+impl Items {
+    pub fn read(&self, logs: &ReadOptions) -> Result<Option<Catalogue>> {
+        self.path
+            .as_ref()
+            .map(|path| read_catalogue(path, &self.options, logs.encoding))
+            .transpose()
+    }
+}
+
+/// The logs that a model is judged on.
+#[derive(clap::Args)]
+pub struct Truth {
+    /// What each user already has
+    #[arg(long, value_name = "LOG")]
+    histories: PathBuf,
+    /// What each user went on to have
+    #[arg(long, value_name = "LOG")]
+    truth: PathBuf,
+    /// Rank only these items, and the truth, for each user; ties count against the model
+    #[arg(long, value_name = "LOG")]
+    candidates: Option<PathBuf>,
+    /// Let lists hold items from the history
+    #[arg(long)]
+    pub repeats: bool,
+    #[command(flatten)]
+    read: ReadOptions,
+}
+
+impl Truth {
+    /// Reads the logs by a model's rules, and lends them to `judge`.
+    pub fn with_logs<T>(
+        &self,
+        file: &ModelFile,
+        judge: impl FnOnce(&Logs) -> Result<T>,
+    ) -> Result<T> {
+        let histories = log_for(file, &self.histories, &self.read)?;
+        let truth = log_for(file, &self.truth, &self.read)?;
+        let read_candidates =
+            |path: &PathBuf| log(path, &pair_options(&self.read), Purpose::Candidates);
+        let candidates = self.candidates.as_ref().map(read_candidates).transpose()?;
+        let like_from = file.model().rating_scale().map(|scale| scale.like_from);
+        judge(&Logs {
+            histories: &histories,
+            truth: &truth,
+            candidates: candidates.as_ref(),
+            like_from,
+        })
+    }
+}

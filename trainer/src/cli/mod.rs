@@ -1,0 +1,99 @@
+//! The command line: a file for each command. Results go to standard output, and notes to
+//! standard error.
+
+mod compare;
+mod demo;
+mod evaluate;
+mod export;
+mod filters;
+mod inputs;
+mod inspect;
+mod lists;
+mod predict;
+mod print;
+mod recommend;
+mod similar;
+mod split;
+mod train;
+
+use std::num::NonZero;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+use pocketrec::output::Format;
+
+/// Trains small recommenders, and exports them for microcontrollers.
+///
+/// A LOG is a table of user,item[,rating][,time]: delimited text, JSON Lines or Parquet, perhaps
+/// gzipped, or - for standard input.
+#[derive(Parser)]
+#[command(name = "pocketrec", version)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// How to print results
+    #[arg(long, global = true, default_value = "table", help_heading = "General")]
+    format: Format,
+    /// How many threads to use; it never changes a result [default: all cores]
+    #[arg(long, global = true, value_name = "N", help_heading = "General")]
+    threads: Option<NonZero<u16>>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Train on a small synthetic log and show a recommendation; needs no files
+    Demo(demo::Args),
+    /// Split a log into train, history and truth
+    Split(split::Args),
+    /// Train a model on a log and write its file
+    Train(Box<train::Args>),
+    /// List the best items for a history
+    Recommend(recommend::Args),
+    /// Score given pairs of user and item
+    Predict(predict::Args),
+    /// List the items most like one
+    Similar(similar::Args),
+    /// Measure a model against a truth, beside a baseline
+    Evaluate(evaluate::Args),
+    /// Judge a new model against an old one; fails on a regression
+    Compare(compare::Args),
+    /// Check a model and say what it holds and needs
+    Inspect(inspect::Args),
+    /// Write a model as C or Rust source
+    Export(export::Args),
+    /// Print a completion script for a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+impl Cli {
+    pub fn run(self) -> Result<()> {
+        if let Some(threads) = self.threads {
+            rayon::ThreadPoolBuilder::new().num_threads(threads.get().into()).build_global()?;
+        }
+        match self.command {
+            Command::Demo(args) => args.run(self.format),
+            Command::Split(args) => args.run(self.format),
+            Command::Train(args) => args.run(self.format),
+            Command::Recommend(args) => args.run(self.format),
+            Command::Predict(args) => args.run(self.format),
+            Command::Similar(args) => args.run(self.format),
+            Command::Evaluate(args) => args.run(self.format),
+            Command::Compare(args) => args.run(self.format),
+            Command::Inspect(args) => args.run(self.format),
+            Command::Export(args) => args.run(),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "pocketrec", &mut script);
+                print::text(String::from_utf8(script)?.trim_end())
+            }
+        }
+    }
+}
+
+#[test]
+fn the_flags_do_not_clash() {
+    Cli::command().debug_assert();
+}

@@ -1,0 +1,118 @@
+//! The release gate: a new model against the one in the field.
+
+use std::collections::HashSet;
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+
+use crate::evaluate::{Cases, Estimate, Evaluation, Logs, Metric, evaluate};
+use crate::footprint::Footprint;
+use crate::model_file::ModelFile;
+
+/// The length of the lists that are compared.
+const LIST: usize = 10;
+
+/// One metric, before and after.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Change {
+    /// What is measured.
+    pub metric: Metric,
+    /// The old model's figure.
+    pub old: f64,
+    /// The new model's.
+    pub new: f64,
+    /// New less old, paired by user.
+    pub change: Estimate,
+}
+
+/// How two models differ.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Comparison {
+    /// Every metric that applies to both. The first decides the gate.
+    pub quality: Vec<Change>,
+    /// The share of the new model's top-10 places that hold an item which the old one listed too.
+    pub list_overlap: f64,
+    /// The share of users whose top 10 is the same, in the same order.
+    pub lists_unchanged: f64,
+    /// Ids that only the new model has.
+    pub ids_gained: Vec<String>,
+    /// Ids that only the old model has.
+    pub ids_lost: Vec<String>,
+    /// The old model's needs.
+    pub old: Footprint,
+    /// The new model's.
+    pub new: Footprint,
+    /// Whether the new model needs more scratch.
+    pub needs_more_ram: bool,
+    /// The runtime features that only the new model needs.
+    pub new_features: Vec<&'static str>,
+    /// Whether the old model predicts ratings and the new one cannot.
+    pub loses_ratings: bool,
+}
+
+/// Scores both models on the same users.
+pub fn compare(old: &ModelFile, new: &ModelFile, logs: &Logs, repeats: bool) -> Result<Comparison> {
+    let score = |file| evaluate(file, &Cases::from_logs(file, logs), &[LIST], repeats);
+    let (before, after) =
+        (score(old).context("the old model")?, score(new).context("the new model")?);
+    let change = |metric| {
+        let value = |evaluation: &Evaluation| Some(evaluation.figure(metric)?.model.value);
+        Some(Change {
+            metric,
+            old: value(&before)?,
+            new: value(&after)?,
+            change: after.change_from(&before, metric)?,
+        })
+    };
+    let quality: Vec<_> = after.figures.iter().filter_map(|figure| change(figure.metric)).collect();
+    anyhow::ensure!(
+        !quality.is_empty(),
+        "no metric applies to both models: the truth has no likes"
+    );
+
+    let (mut places, mut shared, mut users, mut unchanged) = (0, 0, 0, 0);
+    for (was, is) in before.lists().zip(after.lists()).filter(|(was, is)| was.len() + is.len() > 0)
+    {
+        let was: Vec<_> = was.iter().map(|&row| old.ids().get(row as usize)).collect();
+        let is: Vec<_> = is.iter().map(|&row| new.ids().get(row as usize)).collect();
+        places += is.len();
+        shared += is.iter().filter(|id| was.contains(id)).count();
+        users += 1;
+        unchanged += usize::from(was == is);
+    }
+    let (old_model, new_model) = (old.model(), new.model());
+    Ok(Comparison {
+        quality,
+        list_overlap: shared as f64 / places.max(1) as f64,
+        lists_unchanged: unchanged as f64 / users.max(1) as f64,
+        ids_gained: only_in(new, old),
+        ids_lost: only_in(old, new),
+        old: Footprint::of(old),
+        new: Footprint::of(new),
+        needs_more_ram: new_model.scratch_bytes() > old_model.scratch_bytes(),
+        new_features: new_model.features().without(old_model.features()).names().collect(),
+        loses_ratings: old_model.predicts_ratings() && !new_model.predicts_ratings(),
+    })
+}
+
+fn only_in(one: &ModelFile, other: &ModelFile) -> Vec<String> {
+    let known: HashSet<&str> = other.ids().iter().collect();
+    let mut ids: Vec<String> =
+        one.ids().iter().filter(|id| !known.contains(id)).map(Into::into).collect();
+    ids.sort();
+    ids
+}
+
+impl Comparison {
+    /// Says how the new model is worse, if it is: its loss must be beyond chance, and more than
+    /// `tolerance` as a share of the old figure.
+    pub fn regression(&self, tolerance: f64) -> Option<String> {
+        if self.loses_ratings {
+            return Some("the old model predicts ratings and the new one does not".into());
+        }
+        let Change { metric, old, new, change } = *self.quality.first()?;
+        let (_, most) = metric.gain(change)?;
+        (most < 0.0 && change.value.abs() > tolerance * old)
+            .then(|| format!("{metric} went from {old:.4} to {new:.4}, which is beyond chance"))
+    }
+}

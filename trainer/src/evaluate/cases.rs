@@ -1,0 +1,199 @@
+//! What each user shows a model, and what it should then find.
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+
+use crate::fit::Holdout;
+use crate::log::Log;
+use crate::model_file::{ModelFile, Owner};
+use crate::network::Entry;
+use crate::output::counted;
+
+/// One user's question and its right answers, in a model's rows.
+#[derive(Clone, Debug, Default)]
+pub struct Case<'a> {
+    /// What the model is shown.
+    pub owner: Owner<'a>,
+    /// The history's length, with any items that the model lacks.
+    pub history_len: usize,
+    /// The liked rows of the truth, in order.
+    pub liked: Vec<u32>,
+    /// How many liked items the truth has. Those that the model lacks are misses.
+    pub relevant: usize,
+    /// The truth's ratings; `None` stands for an item that the model lacks.
+    pub ratings: Vec<(Option<u32>, f32)>,
+    /// The rows to choose among, in order, when not the whole catalogue.
+    pub candidates: Option<Vec<u32>>,
+}
+
+/// What was and was not scored.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Counts {
+    /// Users in the truth.
+    pub users: usize,
+    /// Events in the truth.
+    pub truth_events: usize,
+    /// Users who got the popular items, having no history that the model can use.
+    pub users_served_popular: usize,
+    /// Users left out of the list metrics, since their truth has no like.
+    pub users_without_likes: usize,
+    /// Users left out of the list metrics, since they have no candidates.
+    pub users_without_candidates: usize,
+    /// Truth events whose item the model lacks. They count against it.
+    pub unknown_truth_events: usize,
+    /// Truth events whose item is in the history too. They are misses unless lists may repeat.
+    pub seen_truth_events: usize,
+    /// History events that were skipped, since the model lacks their item.
+    pub unknown_history_events: usize,
+}
+
+impl Counts {
+    /// Each kind of thing that could not be scored as usual, with how many.
+    pub fn notes(&self) -> Vec<String> {
+        let all = [
+            (
+                self.users_served_popular,
+                "user",
+                "got the popular items, for want of a usable history",
+            ),
+            (
+                self.users_without_likes,
+                "user",
+                "left out of the list metrics: no like in the truth",
+            ),
+            (self.users_without_candidates, "user", "left out of the list metrics: no candidates"),
+            (
+                self.unknown_truth_events,
+                "truth event",
+                "counted against the model: it lacks the item",
+            ),
+            (
+                self.seen_truth_events,
+                "truth event",
+                "also in the history, which a list leaves out unless --repeats",
+            ),
+            (self.unknown_history_events, "history event", "skipped: the model lacks the item"),
+        ];
+        let some = all.into_iter().filter(|&(count, ..)| count > 0);
+        some.map(|(count, noun, what)| format!("{} {what}", counted(count, noun))).collect()
+    }
+}
+
+/// The logs of an evaluation.
+#[derive(Clone, Copy, Debug)]
+pub struct Logs<'a> {
+    /// What the model is shown.
+    pub histories: &'a Log,
+    /// What it should find. Its users are the ones scored.
+    pub truth: &'a Log,
+    /// The items to rank for each user, along with that user's truth.
+    pub candidates: Option<&'a Log>,
+    /// The lowest rating in the truth that is a like, if not every event is.
+    pub like_from: Option<f32>,
+}
+
+/// The users to score.
+#[derive(Clone, Debug, Default)]
+pub struct Cases<'a> {
+    /// One for each user of the truth, in its order.
+    pub cases: Vec<Case<'a>>,
+    /// What was found on the way.
+    pub counts: Counts,
+}
+
+/// Finds users of a log by id, in a model's rows.
+struct Lookup<'a> {
+    log: &'a Log,
+    users: HashMap<&'a str, usize>,
+    rows: Vec<Option<u32>>,
+}
+
+impl<'a> Lookup<'a> {
+    fn new(file: &ModelFile, log: &'a Log) -> Self {
+        Self { log, users: log.users.iter().zip(0..).collect(), rows: file.rows_of(&log.items) }
+    }
+
+    /// The user, and their number of events.
+    fn get(&self, id: &str) -> Option<(Owner<'a>, usize)> {
+        let &user = self.users.get(id)?;
+        Some((Owner::in_log(self.log, user, &self.rows), self.log.events(user).len()))
+    }
+}
+
+impl<'a> Cases<'a> {
+    /// The users of a truth log.
+    pub fn from_logs(file: &ModelFile, logs: &Logs<'a>) -> Self {
+        let (truth, histories) = (logs.truth, Lookup::new(file, logs.histories));
+        let candidates = logs.candidates.map(|log| Lookup::new(file, log));
+        let (rows, mut all) = (file.rows_of(&truth.items), Self::default());
+        for (user, id) in truth.users.iter().enumerate() {
+            let (owner, len) =
+                histories.get(id).unwrap_or((Owner { id: Some(id), history: Vec::new() }, 0));
+            let answer = |event| {
+                let rating = truth.rating(event);
+                let liked =
+                    rating.zip(logs.like_from).is_none_or(|(rating, least)| rating >= least);
+                (rows[truth.event_items[event] as usize], rating, liked)
+            };
+            let mut case = all.case(owner, len, truth.events(user).map(answer));
+            match candidates.as_ref().map(|candidates| candidates.get(id)) {
+                Some(Some((given, _))) => {
+                    let mut rows: Vec<u32> = given.history.iter().map(|entry| entry.0).collect();
+                    rows.extend(&case.liked);
+                    rows.sort_unstable();
+                    rows.dedup();
+                    case.candidates = Some(rows);
+                }
+                Some(None) if case.relevant > 0 => {
+                    all.counts.users_without_candidates += 1;
+                    case.relevant = 0;
+                }
+                _ => {}
+            }
+            all.cases.push(case);
+        }
+        all
+    }
+
+    /// The users that training held out, for a file exported from [`Holdout::dataset`].
+    pub fn from_holdout(file: &ModelFile, holdout: &Holdout) -> Self {
+        let (rows, mut all) = (file.rows_of(&holdout.dataset.items), Self::default());
+        for (history, truth) in holdout.histories.iter().zip(&holdout.truths) {
+            let known = |entry: &Entry| Some((rows[entry.item as usize]?, entry.rating));
+            let owner =
+                Owner { id: None, history: history.entries.iter().filter_map(known).collect() };
+            let answers =
+                truth.iter().map(|entry| (rows[entry.item as usize], entry.rating, entry.liked));
+            let case = all.case(owner, history.entries.len(), answers);
+            all.cases.push(case);
+        }
+        all
+    }
+
+    /// Counts and builds a case from its truth: each event's row, rating and whether it is a like.
+    fn case(
+        &mut self,
+        owner: Owner<'a>,
+        history_len: usize,
+        truth: impl Iterator<Item = (Option<u32>, Option<f32>, bool)>,
+    ) -> Case<'a> {
+        let mut seen: Vec<u32> = owner.history.iter().map(|entry| entry.0).collect();
+        seen.sort_unstable();
+        let (counts, mut case) = (&mut self.counts, Case { owner, history_len, ..Case::default() });
+        for (row, rating, liked) in truth {
+            counts.truth_events += 1;
+            counts.unknown_truth_events += usize::from(row.is_none());
+            counts.seen_truth_events +=
+                usize::from(row.is_some_and(|row| seen.binary_search(&row).is_ok()));
+            case.relevant += usize::from(liked);
+            case.liked.extend(row.filter(|_| liked));
+            case.ratings.extend(rating.map(|rating| (row, rating)));
+        }
+        case.liked.sort_unstable();
+        counts.users += 1;
+        counts.users_without_likes += usize::from(case.relevant == 0);
+        counts.unknown_history_events += history_len - seen.len();
+        case
+    }
+}
