@@ -2,7 +2,7 @@
 
 use pocketrec_formats::{Bits, Descriptor, Features, FileKind, Head, Layout, RatingScale};
 
-use crate::kernels::Native;
+use crate::kernels::{Kernel, Native};
 use crate::{Check, Error, Source};
 
 /// The optional parts that this build has, chosen by its Cargo features.

@@ -67,6 +67,19 @@ impl<S: Source> Model<S> {
         Ok(Record::from_bytes(self.source.record(table.record(row))?))
     }
 
+    /// [`Kernel::dot`] over the item weights at `at`.
+    #[inline(always)]
+    pub(crate) fn dot(&mut self, at: u32, query: &[Group], start: i32) -> Result<i32, Error> {
+        let bits = self.bits();
+        let len = query.len() * bits.group_bytes();
+        if len <= S::MAX_READ {
+            return Ok(self.kernel.dot(bits, self.source.read(at, len)?, query, start));
+        }
+        let mut sum = 0;
+        self.dots(bits, at, query, start, core::slice::from_mut(&mut sum))?;
+        Ok(sum)
+    }
+
     /// [`Kernel::dots`] over the rows at `at`.
     #[inline(always)]
     pub(crate) fn dots(

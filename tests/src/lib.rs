@@ -5,6 +5,7 @@ pub mod firmware;
 pub mod flash;
 pub mod generated;
 mod host;
+pub mod kernel_check;
 pub mod protocol;
 mod report;
 mod trial;

@@ -140,10 +140,3 @@ pub struct Answered {
 
 /// A row and the bits of its score.
 pub type Place = (u32, u32);
-
-/// Input of the `kernels` program, which answers with the number of cases that it compared.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct KernelTrial {
-    /// Chooses the random inputs.
-    pub seed: u64,
-}

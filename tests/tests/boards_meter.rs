@@ -5,7 +5,8 @@ use pocketrec_harness::{Board, firmware};
 
 fn measure(board: Board, work: &[KnownWork]) -> Vec<Cost> {
     let input: Vec<u8> = work.iter().flat_map(|work| postcard::to_stdvec(work).unwrap()).collect();
-    let mut messages = board.run(&firmware::build(board, "calibrate", &[]).unwrap(), &input).unwrap();
+    let mut messages =
+        board.run(&firmware::build(board, "calibrate", &[]).unwrap(), &input).unwrap();
     work.iter().map(|_| messages.take().unwrap()).collect()
 }
 

@@ -153,12 +153,11 @@ impl Dot {
                 return Ok(NEVER);
             }
         }
-        let mut sum = [head_sum];
+        let mut sum = head_sum;
         if let Some(tail @ [_, ..]) = scratch.narrow.get(1..model.shape().groups.into()) {
             let start = head_sum.wrapping_add(self.starts.1);
-            model.dots(model.bits(), self.table.tail(row), tail, start, &mut sum)?;
+            sum = model.dot(self.table.tail(row), tail, start)?;
         }
-        let [sum] = sum;
         Ok(self.terms.score(record, sum).wrapping_add(links))
     }
 }

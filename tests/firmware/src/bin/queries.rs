@@ -70,7 +70,8 @@ fn answer(
     model.identify(&mut history, user)?;
 
     // Hidden from the optimiser, so that the scan is the general one whose size is reported.
-    let (answer, query) = measure(|| model.recommend(&mut history, black_box(query), scratch, list));
+    let (answer, query) =
+        measure(|| model.recommend(&mut history, black_box(query), scratch, list));
     let answer = answer?;
     let (unknown, places) = (history.unknown() as u32, answer.items.len() as u32);
     send(&Answered { resolve, query, unknown, popular: answer.popular, places });

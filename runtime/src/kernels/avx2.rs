@@ -1,0 +1,202 @@
+//! x86-64. A group is one AVX2 vector of sixteen halfwords; older processors get the portable code.
+
+use core::arch::x86_64::*;
+
+use pocketrec_formats::Bits;
+use pocketrec_formats::packed::BLOCK;
+
+use super::{BlockRecords, Group, Kernel, Portable, Sums, Terms};
+
+cpufeatures::new!(cpu_has_avx2, "avx2");
+
+/// The kernel for x86-64.
+#[derive(Clone, Copy, Debug)]
+pub struct Native {
+    /// Private, so that only [`Kernel::detect`] can set it.
+    avx2: bool,
+}
+
+/// Calls the function of this name below, or else the portable kernel's.
+macro_rules! dispatch {
+    ($kernel:ident.$name:ident($($argument:ident),*)) => {
+        if $kernel.avx2 {
+            // SAFETY: the function needs only AVX2, which the processor has.
+            unsafe { $name($($argument),*) }
+        } else {
+            core::hint::cold_path();
+            Portable.$name($($argument),*)
+        }
+    };
+}
+
+impl Kernel for Native {
+    fn detect() -> Self {
+        Self { avx2: cpu_has_avx2::get() }
+    }
+
+    fn name(self) -> &'static str {
+        if self.avx2 { "avx2" } else { Portable.name() }
+    }
+
+    #[inline(always)]
+    fn dot(self, bits: Bits, row: &[u8], query: &[Group], start: i32) -> i32 {
+        dispatch!(self.dot(bits, row, query, start))
+    }
+
+    #[inline(always)]
+    fn dots(self, bits: Bits, rows: &[u8], query: &[Group], start: i32, sums: &mut [i32]) {
+        dispatch!(self.dots(bits, rows, query, start, sums))
+    }
+
+    #[inline(always)]
+    fn add_row(self, bits: Bits, row: &[u8], factor: i16, sums: &mut [Sums]) {
+        dispatch!(self.add_row(bits, row, factor, sums))
+    }
+
+    #[inline(always)]
+    fn sift(
+        self,
+        records: &BlockRecords,
+        sums: &[i32; BLOCK],
+        terms: Terms,
+        threshold: i32,
+    ) -> u32 {
+        dispatch!(self.sift(records, sums, terms, threshold))
+    }
+}
+
+/// A group's weights as sixteen bytes. `BYTES` is a group's size in the file.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn unpack<const BYTES: usize>(group: &[u8; BYTES]) -> __m128i {
+    if let Some(bytes) = group.first_chunk::<16>() {
+        return bytemuck::cast(*bytes);
+    }
+    let both = _mm_cvtsi64_si128(group.first_chunk().copied().map_or(0, i64::from_le_bytes));
+    _mm_and_si128(_mm_unpacklo_epi64(both, _mm_srli_epi64::<4>(both)), _mm_set1_epi8(0xF))
+}
+
+/// Eight partial sums of a group's products.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn products<const BYTES: usize>(weights: &[u8; BYTES], group: &Group) -> __m256i {
+    _mm256_madd_epi16(_mm256_cvtepu8_epi16(unpack(weights)), bytemuck::cast(*group))
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn dot(bits: Bits, row: &[u8], query: &[Group], start: i32) -> i32 {
+    match bits {
+        Bits::Eight => dot_row::<16>(row.as_chunks().0, query, start),
+        Bits::Four => dot_row::<8>(row.as_chunks().0, query, start),
+    }
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn dot_row<const BYTES: usize>(row: &[[u8; BYTES]], query: &[Group], start: i32) -> i32 {
+    let mut lanes = _mm256_setzero_si256();
+    for (weights, group) in row.iter().zip(query) {
+        lanes = _mm256_add_epi32(lanes, products(weights, group));
+    }
+    bytemuck::cast::<_, [i32; 8]>(lanes).into_iter().fold(start, i32::wrapping_add)
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn dots(bits: Bits, rows: &[u8], query: &[Group], start: i32, sums: &mut [i32]) {
+    match bits {
+        Bits::Eight => dot_rows::<16>(rows.as_chunks().0, query, start, sums),
+        Bits::Four => dot_rows::<8>(rows.as_chunks().0, query, start, sums),
+    }
+}
+
+/// Eight rows at a time, which share each load of the query and the adding up of lanes.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn dot_rows<const BYTES: usize>(
+    mut rows: &[[u8; BYTES]],
+    query: &[Group],
+    start: i32,
+    sums: &mut [i32],
+) {
+    let (eights, rest) = sums.as_chunks_mut::<8>();
+    let finish = |lanes| bytemuck::cast(_mm256_add_epi32(totals(lanes), _mm256_set1_epi32(start)));
+    for sums in eights {
+        let mut lanes = [_mm256_setzero_si256(); 8];
+        if let ([group], Some((heads, later))) = (query, rows.split_first_chunk::<8>()) {
+            for (lanes, head) in lanes.iter_mut().zip(heads) {
+                *lanes = products(head, group);
+            }
+            rows = later;
+        } else {
+            let Some(eight) = rows.split_off(..8 * query.len()) else { return };
+            for (column, group) in query.iter().enumerate() {
+                for (row, lanes) in lanes.iter_mut().enumerate() {
+                    // SAFETY: `eight` holds eight rows, each as long as the query.
+                    let weights = unsafe { eight.get_unchecked(row * query.len() + column) };
+                    *lanes = _mm256_add_epi32(*lanes, products(weights, group));
+                }
+            }
+        }
+        *sums = finish(lanes);
+    }
+    for sum in rest {
+        *sum = dot_row(rows.split_off(..query.len()).unwrap_or_default(), query, start);
+    }
+}
+
+/// Lane r is the total of vector r.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn totals([a, b, c, d, e, f, g, h]: [__m256i; 8]) -> __m256i {
+    // `hadd` would be shorter, but takes several micro-operations on most processors.
+    let pairs = |x, y| _mm256_add_epi32(_mm256_unpacklo_epi32(x, y), _mm256_unpackhi_epi32(x, y));
+    let fours = |x, y| _mm256_add_epi32(_mm256_unpacklo_epi64(x, y), _mm256_unpackhi_epi64(x, y));
+    let (low, high) = (fours(pairs(a, b), pairs(c, d)), fours(pairs(e, f), pairs(g, h)));
+    let crossed = _mm256_permute2x128_si256::<0x21>(low, high);
+    _mm256_add_epi32(_mm256_blend_epi32::<0xF0>(low, high), crossed)
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn add_row(bits: Bits, row: &[u8], factor: i16, sums: &mut [Sums]) {
+    match bits {
+        Bits::Eight => add_groups::<16>(row.as_chunks().0, factor, sums),
+        Bits::Four => add_groups::<8>(row.as_chunks().0, factor, sums),
+    }
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn add_groups<const BYTES: usize>(row: &[[u8; BYTES]], factor: i16, sums: &mut [Sums]) {
+    // A widened weight's upper halfword is zero, so `madd` gives the one product.
+    let factor = _mm256_set1_epi16(factor);
+    let add = |sums, bytes| {
+        _mm256_add_epi32(sums, _mm256_madd_epi16(_mm256_cvtepu8_epi32(bytes), factor))
+    };
+    for (sums, weights) in sums.iter_mut().zip(row) {
+        let ([low, high], bytes): ([__m256i; 2], _) = (bytemuck::cast(*sums), unpack(weights));
+        *sums = bytemuck::cast([add(low, bytes), add(high, _mm_srli_si128::<8>(bytes))]);
+    }
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn sift(records: &BlockRecords, sums: &[i32; BLOCK], terms: Terms, threshold: i32) -> u32 {
+    let records: [__m256i; 4] = bytemuck::cast(*records);
+    let sums: [__m256i; 4] = bytemuck::cast(*sums);
+    let mut mask = 0;
+    for (records, sums) in records.into_iter().zip(sums).rev() {
+        let tail =
+            _mm256_mullo_epi32(_mm256_srli_epi32::<24>(records), _mm256_set1_epi32(terms.tail));
+        let scale = _mm256_and_si256(_mm256_srli_epi32::<16>(records), _mm256_set1_epi32(0xFF));
+        // The term's upper halfword is zero, which leaves out the rest of the record.
+        let bias = _mm256_madd_epi16(records, _mm256_set1_epi32(terms.bias));
+        let ceiling =
+            _mm256_add_epi32(_mm256_mullo_epi32(_mm256_add_epi32(sums, tail), scale), bias);
+        let above = _mm256_cmpgt_epi32(ceiling, _mm256_set1_epi32(threshold));
+        mask = mask << 8 | _mm256_movemask_ps(_mm256_castsi256_ps(above)) as u32;
+    }
+    mask
+}

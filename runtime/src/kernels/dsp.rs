@@ -1,0 +1,313 @@
+//! Cortex-M4 and M7. `smlad` multiplies two pairs of halfwords and adds both products.
+//!
+//! One instruction spreads a word's bytes 0 and 2, or 1 and 3, into halfwords, so the query is
+//! arranged as 0, 2, 1, 3. The loops are naked functions because they need all fourteen registers.
+
+use core::arch::naked_asm;
+
+use pocketrec_formats::Bits;
+use pocketrec_formats::packed::BLOCK;
+
+use super::aligned::{self, Aligned, on_words};
+use super::{BlockRecords, Group, Kernel, Portable, Sums, Terms, dot_each, holds};
+
+/// The kernel for Armv7E-M.
+#[derive(Clone, Copy, Debug)]
+pub struct Native;
+
+impl Kernel for Native {
+    fn detect() -> Self {
+        Self
+    }
+
+    fn name(self) -> &'static str {
+        "dsp"
+    }
+
+    #[inline(always)]
+    fn arrange(self, query: &mut [Group]) {
+        for [_, second, third, _] in query.as_flattened_mut().as_chunks_mut().0 {
+            core::mem::swap(second, third);
+        }
+    }
+
+    #[inline(always)]
+    fn dot(self, bits: Bits, row: &[u8], query: &[Group], start: i32) -> i32 {
+        if !(holds(bits, row, query.len()) && on_words(row, query)) {
+            return aligned::dot(self, bits, row, query, start);
+        }
+        let dot = if bits == Bits::Eight { dot_8 } else { dot_4 };
+        let query = query.as_ptr_range();
+        // SAFETY: both start on a word, and the row has a group for each of the query's.
+        unsafe { dot(start, row.as_ptr(), query.start, query.end) }
+    }
+
+    #[inline(always)]
+    fn dots(self, bits: Bits, rows: &[u8], query: &[Group], start: i32, sums: &mut [i32]) {
+        let in_fours = query.len() == 1 && sums.len().is_multiple_of(4);
+        if !(in_fours && holds(bits, rows, sums.len()) && on_words(rows, query)) {
+            return dots_singly(bits, rows, query, start, sums);
+        }
+        let heads = if bits == Bits::Eight { heads_8 } else { heads_4 };
+        let sums = sums.as_mut_ptr_range();
+        // SAFETY: all start on a word, there is a group for each sum, and the sums come in fours.
+        unsafe { heads(rows.as_ptr(), sums.start, start, sums.end, query.as_ptr()) }
+    }
+
+    #[inline(always)]
+    fn add_row(self, bits: Bits, row: &[u8], factor: i16, sums: &mut [Sums]) {
+        if !(holds(bits, row, sums.len()) && row.as_ptr().addr().is_multiple_of(4)) {
+            return add_misaligned_row(bits, row, factor, sums);
+        }
+        let add = if bits == Bits::Eight { add_row_8 } else { add_row_4 };
+        let sums = sums.as_mut_ptr_range();
+        // SAFETY: the row starts on a word, and has a group for each group of sums.
+        unsafe { add(row.as_ptr(), sums.start, sums.end, factor.into()) }
+    }
+
+    #[inline(always)]
+    fn sift(
+        self,
+        records: &BlockRecords,
+        sums: &[i32; BLOCK],
+        terms: Terms,
+        threshold: i32,
+    ) -> u32 {
+        if !records.as_ptr().addr().is_multiple_of(4) {
+            return Portable.sift(records, sums, terms, threshold);
+        }
+        // SAFETY: the records start on a word, and the types give the lengths.
+        unsafe { sift(records, sums, terms.bias, terms.tail, threshold) }
+    }
+}
+
+#[inline]
+fn dots_singly(bits: Bits, rows: &[u8], query: &[Group], start: i32, sums: &mut [i32]) {
+    dot_each(Native, bits, rows, query, start, sums);
+}
+
+#[cold]
+#[inline(never)]
+fn add_misaligned_row(bits: Bits, mut row: &[u8], factor: i16, sums: &mut [Sums]) {
+    for group in sums {
+        Native.add_row(
+            bits,
+            &Aligned::take(bits, &mut row).0,
+            factor,
+            core::slice::from_mut(group),
+        );
+    }
+}
+
+/// Spreads two weights of `$word`, from bit `$shift` and 16 above it, into the halves of `$to`.
+/// Four-bit loops keep their mask in `lr`.
+macro_rules! spread {
+    (8, $to:ident, $word:ident, $shift:expr) => {
+        concat!("uxtb16 ", stringify!($to, $word), ", ror #", $shift, "\n")
+    };
+    (4, $to:ident, $word:ident, $shift:expr) => {
+        concat!("and ", stringify!($to, lr, $word), ", lsr #", $shift, "\n")
+    };
+}
+
+/// `$sum` += four weights of `$word` · the query's numbers in `$even` and `$odd`.
+#[rustfmt::skip]
+macro_rules! multiply {
+    ($bits:tt, $sum:ident += $word:ident >> $shift:literal * ($even:ident, $odd:ident), $spare:ident) => {
+        concat!(
+            spread!($bits, $spare, $word, $shift),
+            "smlad ", stringify!($sum, $spare, $even, $sum), "\n",
+            spread!($bits, $spare, $word, concat!($shift, "+8")),
+            "smlad ", stringify!($sum, $spare, $odd, $sum), "\n",
+        )
+    };
+}
+
+/// Adds r3 × four weights of `$word` to the four sums at r1, and moves past them.
+#[rustfmt::skip]
+macro_rules! add_four {
+    ($bits:tt, $word:ident >> $shift:literal) => {
+        concat!(
+            "ldm r1, {{r4-r7}}\n",
+            spread!($bits, r12, $word, $shift),
+            "smlabb r4, r12, r3, r4\n",
+            "smlatb r6, r12, r3, r6\n",
+            spread!($bits, r12, $word, concat!($shift, "+8")),
+            "smlabb r5, r12, r3, r5\n",
+            "smlatb r7, r12, r3, r7\n",
+            "stm r1!, {{r4-r7}}\n",
+        )
+    };
+}
+
+#[unsafe(naked)]
+unsafe extern "C" fn dot_8(
+    sum: i32,
+    row: *const u8,
+    query: *const Group,
+    end: *const Group,
+) -> i32 {
+    naked_asm!(
+        "push {{r4-r11, lr}}",
+        "2: ldm r1!, {{r4-r7}}",
+        "ldm r2!, {{r8-r11}}",
+        multiply!(8, r0 += r4 >> 0 * (r8, r9), r12),
+        multiply!(8, r0 += r5 >> 0 * (r10, r11), r12),
+        "ldm r2!, {{r8-r11}}",
+        multiply!(8, r0 += r6 >> 0 * (r8, r9), r12),
+        multiply!(8, r0 += r7 >> 0 * (r10, r11), r12),
+        "cmp r2, r3",
+        "bne 2b",
+        "pop {{r4-r11, pc}}",
+    )
+}
+
+#[unsafe(naked)]
+unsafe extern "C" fn dot_4(
+    sum: i32,
+    row: *const u8,
+    query: *const Group,
+    end: *const Group,
+) -> i32 {
+    naked_asm!(
+        "push {{r4-r11, lr}}",
+        "mov lr, #0x000F000F",
+        "2: ldm r1!, {{r4, r5}}",
+        "ldm r2!, {{r8-r11}}",
+        multiply!(4, r0 += r4 >> 0 * (r8, r9), r12),
+        multiply!(4, r0 += r5 >> 0 * (r10, r11), r12),
+        "ldm r2!, {{r8-r11}}",
+        multiply!(4, r0 += r4 >> 4 * (r8, r9), r12),
+        multiply!(4, r0 += r5 >> 4 * (r10, r11), r12),
+        "cmp r2, r3",
+        "bne 2b",
+        "pop {{r4-r11, pc}}",
+    )
+}
+
+/// Rows of one group, with the query held in r4–r11 and `start` and `end` on the stack.
+macro_rules! heads {
+    ($name:ident, $($row:expr),*) => {
+        #[unsafe(naked)]
+        unsafe extern "C" fn $name(
+            rows: *const u8,
+            sums: *mut i32,
+            start: i32,
+            end: *mut i32,
+            query: *const Group,
+        ) {
+            naked_asm!(
+                "push {{r2-r11, lr}}",
+                "ldr r3, [sp, #44]",
+                "ldm r3, {{r4-r11}}",
+                "mov lr, #0x000F000F",
+                "2:",
+                ".rept 4",
+                $($row,)*
+                "str r2, [r1], #4",
+                "ldrd r2, r3, [sp]",
+                ".endr",
+                "cmp r1, r3",
+                "bne 2b",
+                "pop {{r2-r11, pc}}",
+            )
+        }
+    };
+}
+
+heads!(
+    heads_8,
+    "ldm r0!, {{r12, lr}}",
+    multiply!(8, r2 += r12 >> 0 * (r4, r5), r3),
+    multiply!(8, r2 += lr >> 0 * (r6, r7), r3),
+    "ldm r0!, {{r12, lr}}",
+    multiply!(8, r2 += r12 >> 0 * (r8, r9), r3),
+    multiply!(8, r2 += lr >> 0 * (r10, r11), r3)
+);
+
+heads!(
+    heads_4,
+    "ldr r12, [r0], #4",
+    multiply!(4, r2 += r12 >> 0 * (r4, r5), r3),
+    multiply!(4, r2 += r12 >> 4 * (r8, r9), r3),
+    "ldr r12, [r0], #4",
+    multiply!(4, r2 += r12 >> 0 * (r6, r7), r3),
+    multiply!(4, r2 += r12 >> 4 * (r10, r11), r3)
+);
+
+#[unsafe(naked)]
+unsafe extern "C" fn add_row_8(row: *const u8, sums: *mut Sums, end: *mut Sums, factor: i32) {
+    naked_asm!(
+        "push {{r4-r11, lr}}",
+        "2: ldm r0!, {{r8-r11}}",
+        add_four!(8, r8 >> 0),
+        add_four!(8, r9 >> 0),
+        add_four!(8, r10 >> 0),
+        add_four!(8, r11 >> 0),
+        "cmp r1, r2",
+        "bne 2b",
+        "pop {{r4-r11, pc}}",
+    )
+}
+
+#[unsafe(naked)]
+unsafe extern "C" fn add_row_4(row: *const u8, sums: *mut Sums, end: *mut Sums, factor: i32) {
+    naked_asm!(
+        "push {{r4-r9, lr}}",
+        "mov lr, #0x000F000F",
+        "2: ldm r0!, {{r8, r9}}",
+        add_four!(4, r8 >> 0),
+        add_four!(4, r9 >> 0),
+        add_four!(4, r8 >> 4),
+        add_four!(4, r9 >> 4),
+        "cmp r1, r2",
+        "bne 2b",
+        "pop {{r4-r9, pc}}",
+    )
+}
+
+/// Shifts into r4 a bit that is set when the row's ceiling is not above the threshold.
+#[rustfmt::skip]
+macro_rules! sift_row {
+    ($record:ident, $sum:ident) => {
+        concat!(
+            "lsrs ", stringify!(r5, $record), ", #24\n",
+            "mla ", stringify!($sum, r5, r3, $sum), "\n",
+            "ubfx ", stringify!(r5, $record), ", #16, #8\n",
+            "smlabb ", stringify!($record, $record, r2, lr), "\n",
+            "mla ", stringify!($sum, $sum, r5, $record), "\n",
+            "cmp ", stringify!(r12, $sum), "\n",
+            "adcs r4, r4\n",
+        )
+    };
+}
+
+/// Both sides of the comparison are offset by 2^31, which puts its result in the carry. The mask
+/// starts as a single bit, whose falling out ends the loop.
+#[unsafe(naked)]
+unsafe extern "C" fn sift(
+    records: &BlockRecords,
+    sums: &[i32; BLOCK],
+    bias: i32,
+    tail: i32,
+    threshold: i32,
+) -> u32 {
+    naked_asm!(
+        "ldr r12, [sp]",
+        "push {{r4-r11, lr}}",
+        "mov lr, #0x80000000",
+        "add r12, lr",
+        "movs r4, #1",
+        "2: ldm r0!, {{r8-r11}}",
+        "ldm r1!, {{r6, r7}}",
+        sift_row!(r8, r6),
+        sift_row!(r9, r7),
+        "ldm r1!, {{r6, r7}}",
+        sift_row!(r10, r6),
+        sift_row!(r11, r7),
+        "bcc 2b",
+        "mvns r0, r4",
+        "rbit r0, r0",
+        "pop {{r4-r11, pc}}",
+    )
+}

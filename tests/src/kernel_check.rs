@@ -1,0 +1,136 @@
+//! Compares a kernel with the definitions of its operations. The firmware compiles this file too.
+
+use core::array::from_fn;
+use pocketrec_formats::Bits;
+use pocketrec_runtime::kernels::{Group, Kernel, Sums, Terms};
+
+const MOST_GROUPS: usize = 128;
+const MOST_ROWS: usize = 40;
+
+#[repr(align(32))]
+struct Aligned<T>(T);
+
+/// Seeded numbers, of a kind that changes from one array to the next.
+struct Numbers {
+    state: u64,
+}
+
+impl Numbers {
+    fn any(&mut self) -> i32 {
+        // Knuth's linear congruential generator, whose upper half is sound.
+        self.state = self.state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        (self.state >> 32) as i32
+    }
+
+    /// Fills `values` with one extreme, a mix of extremes, or anything.
+    fn fill<T: Copy>(&mut self, values: &mut [T], extremes: [T; 4], cut: fn(i32) -> T) {
+        let kind = self.any() as usize % 8;
+        values.fill_with(|| match kind {
+            0 | 1 => extremes[kind],
+            2 => extremes[self.any() as usize % 4],
+            _ => cut(self.any()),
+        });
+    }
+
+    fn bytes(&mut self, values: &mut [u8]) {
+        self.fill(values, [0xFF, 0x80, 0, 0x7F], |n| n as u8);
+    }
+
+    fn halfwords(&mut self, values: &mut [i16]) {
+        self.fill(values, [i16::MIN, i16::MAX, 0, -1], |n| n as i16);
+    }
+
+    fn words(&mut self, values: &mut [i32]) {
+        self.fill(values, [i32::MIN, i32::MAX, 0, -1], |n| n);
+    }
+}
+
+/// Weight `k`, by the format's definition.
+fn weight(bits: Bits, weights: &[u8], k: usize) -> i32 {
+    i32::from(match bits {
+        Bits::Eight => weights[k],
+        Bits::Four if k % 16 < 8 => weights[k / 16 * 8 + k % 8] % 16,
+        Bits::Four => weights[k / 16 * 8 + k % 8] / 16,
+    })
+}
+
+/// Panics at the first difference. Otherwise returns the number of cases.
+pub fn check(kernel: impl Kernel, seed: u64) -> u32 {
+    let (mut numbers, mut cases) = (Numbers { state: seed }, 0);
+    let short_rows = (0..=MOST_ROWS).flat_map(|rows| [(rows, 1), (rows, 2), (rows, 3)]);
+    let long_rows = (0..=17).map(|groups| (9, groups)).chain([(1, MOST_GROUPS)]);
+    for (rows, groups) in short_rows.chain(long_rows) {
+        for bits in [Bits::Eight, Bits::Four] {
+            for offset in 0..5 {
+                check_rows(kernel, &mut numbers, bits, (rows, groups), offset);
+                check_sift(kernel, &mut numbers, offset);
+                cases += 1;
+            }
+        }
+    }
+    cases
+}
+
+/// `offset` moves the weights by so many bytes, except that 4 moves the query by a halfword.
+fn check_rows(
+    kernel: impl Kernel,
+    numbers: &mut Numbers,
+    bits: Bits,
+    (rows, groups): (usize, usize),
+    offset: usize,
+) {
+    let case = (bits, rows, groups, offset);
+    let (mut flash, mut plain) = (Aligned([0; 2500]), [0; 16 * MOST_GROUPS + 1]);
+    let (weights, width) =
+        (&mut flash.0[offset..][..rows * groups * bits.group_bytes()], 16 * groups);
+    numbers.bytes(weights);
+    numbers.halfwords(&mut plain[..=width]);
+    let mut arranged = Aligned([0; 16 * MOST_GROUPS + 1]);
+    let query = &mut arranged.0[offset / 4..][..width];
+    query.copy_from_slice(&plain[..width]);
+    let query: &mut [Group] = query.as_chunks_mut().0;
+    kernel.arrange(query);
+
+    // Each result is followed by numbers that must stay as they are.
+    let (start, mut sums) = (numbers.any(), [numbers.any(); MOST_ROWS + 1]);
+    let mut expected = sums;
+    for (row, sum) in expected[..rows].iter_mut().enumerate() {
+        let product = |k| weight(bits, weights, row * width + k) * i32::from(plain[k]);
+        *sum = (0..width).map(product).fold(start, i32::wrapping_add);
+    }
+    kernel.dots(bits, weights, query, start, &mut sums[..rows]);
+    assert_eq!(sums, expected, "dots {case:?}");
+    if rows == 0 {
+        return;
+    }
+    assert_eq!(kernel.dot(bits, weights, query, start), expected[0], "dot {case:?}");
+
+    let (factor, mut before) = (plain[width], [Sums::default(); MOST_GROUPS + 1]);
+    numbers.words(before[..=groups].as_flattened_mut());
+    let mut after = before;
+    kernel.add_row(bits, weights, factor, &mut after[..groups]);
+    for (k, before) in before[..=groups].as_flattened().iter().enumerate() {
+        let added = if k < width { weight(bits, weights, k) * i32::from(factor) } else { 0 };
+        assert_eq!(after.as_flattened()[k], before.wrapping_add(added), "add_row {case:?} at {k}");
+    }
+}
+
+fn check_sift(kernel: impl Kernel, numbers: &mut Numbers, offset: usize) {
+    let (mut flash, mut sums, mut tail) = (Aligned([0; 132]), [0; 32], [0]);
+    numbers.bytes(&mut flash.0);
+    numbers.words(&mut sums);
+    numbers.words(&mut tail);
+    let records = flash.0[offset..].first_chunk::<128>().expect("there is room");
+    let terms = Terms { bias: 1 << (numbers.any() as u32 % 13), tail: tail[0] };
+    let ceilings: [i32; 32] = from_fn(|row| {
+        let [low, high, scale, norm] = records.as_chunks().0[row];
+        let sum = sums[row].wrapping_add(terms.tail.wrapping_mul(norm.into()));
+        let bias = i32::from(i16::from_le_bytes([low, high])) * terms.bias;
+        sum.wrapping_mul(scale.into()).wrapping_add(bias)
+    });
+    let tie = ceilings[numbers.any() as usize % 32];
+    for threshold in [tie, tie.wrapping_sub(1), i32::MIN, i32::MAX] {
+        let expected = (0..32).map(|row| u32::from(ceilings[row] > threshold) << row).sum::<u32>();
+        assert_eq!(kernel.sift(records, &sums, terms, threshold), expected, "sift at {offset}");
+    }
+}
