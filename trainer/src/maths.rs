@@ -51,22 +51,40 @@ pub fn row(matrix: &ArrayRef2<f32>, index: usize) -> &[f32] {
 /// y += a x
 #[inline(always)]
 pub fn add_scaled(y: &mut [f32], a: f32, x: &[f32]) {
-    let ((y_lanes, y_tail), (x_lanes, x_tail)) =
-        (y.as_chunks_mut::<LANES>(), x.as_chunks::<LANES>());
-    for (y, x) in y_lanes.iter_mut().zip(x_lanes) {
-        *y = std::array::from_fn(|lane| y[lane] + a * x[lane]);
-    }
-    y_tail.iter_mut().zip(x_tail).for_each(|(y, x)| *y += a * x);
+    // A plain loop: one over arrays of lanes compiles to gathers and scatters under AVX-512.
+    y.iter_mut().zip(x).for_each(|(y, x)| *y += a * x);
 }
 
 vectorised! {
     /// sum += Σ weight × rows[index], over (index, weight) entries.
     pub fn add_rows(sum: &mut [f32], rows: &ArrayRef2<f32>, entries: &[(u32, f32)]) {
         let (rows, width) = (flat(rows), sum.len());
-        for &(index, weight) in entries {
-            add_scaled(sum, weight, &rows[index as usize * width..][..width]);
-        }
+        let rest = add_tiles::<{ 4 * LANES }>(sum, rows, width, entries);
+        let rest = add_tiles::<LANES>(rest, rows, width, entries);
+        add_tiles::<1>(rest, rows, width, entries);
     }
+}
+
+/// [`add_rows`] for a sum's last columns, N at a time so that they stay in registers. Returns the
+/// columns that are left.
+#[inline(always)]
+fn add_tiles<'a, const N: usize>(
+    sum: &'a mut [f32],
+    rows: &[f32],
+    width: usize,
+    entries: &[(u32, f32)],
+) -> &'a mut [f32] {
+    let first = width - sum.len();
+    let (tiles, rest) = sum.as_chunks_mut::<N>();
+    for (tile, column) in tiles.iter_mut().zip((first..).step_by(N)) {
+        let mut total = *tile;
+        for &(index, weight) in entries {
+            let row = &rows[index as usize * width + column..][..N];
+            total = std::array::from_fn(|lane| total[lane] + weight * row[lane]);
+        }
+        *tile = total;
+    }
+    rest
 }
 
 vectorised! {
