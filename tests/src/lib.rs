@@ -15,11 +15,30 @@ pub use report::Report;
 pub use trial::{List, Options, Trial};
 
 use anyhow::{Context, Result, ensure};
-use std::{io, path::Path, process::Command};
+use std::{io, path::Path, process::Command, sync::LazyLock};
 
 /// The root of the checkout that this crate was built from.
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("the crate is in a folder")
+}
+
+/// The `pocketrec` command, built first if need be.
+pub fn cli() -> Command {
+    static PATH: LazyLock<String> = LazyLock::new(|| {
+        let profile = if cfg!(debug_assertions) { "dev" } else { "release" };
+        let built = Command::new(env!("CARGO"))
+            .args(["build", "--workspace", "--bin", "pocketrec", "--message-format=json"])
+            .args(["--profile", profile])
+            .current_dir(repository())
+            .output()
+            .expect("cargo runs");
+        let messages =
+            serde_json::Deserializer::from_slice(&built.stdout).into_iter::<serde_json::Value>();
+        let path =
+            messages.flatten().find_map(|message| Some(message["executable"].as_str()?.into()));
+        path.unwrap_or_else(|| panic!("cannot build: {}", String::from_utf8_lossy(&built.stderr)))
+    });
+    Command::new(&*PATH)
 }
 
 /// Has `tests/setup` install a program or a Rust target, unless it is there already.
