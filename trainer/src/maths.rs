@@ -121,8 +121,14 @@ pub fn sigmoid(x: f32) -> f32 {
 }
 
 /// ln(1 + e^x): the cross-entropy of a logit x whose label is 0. Its slope is σ(x).
+#[inline(always)]
 pub fn softplus(x: f32) -> f32 {
-    x.max(0.0) + exp_of_minus_abs(x).ln_1p()
+    // ln(1 + e) = 2 artanh u, with u = e / (2 + e) ≤ ⅓.
+    let small = exp_of_minus_abs(x);
+    let u = small / (2.0 + small);
+    let series =
+        [11.0, 9.0, 7.0, 5.0, 3.0, 1.0].iter().fold(0.0, |sum, odd| sum * (u * u) + 1.0 / odd);
+    x.max(0.0) + 2.0 * u * series
 }
 
 /// The activation's value at x.
@@ -156,6 +162,10 @@ mod tests {
         for x in (-2900..2900).map(|step| step as f32 / 100.0) {
             let exact = 1.0 / (1.0 + f64::from(-x).exp());
             assert!((f64::from(sigmoid(x)) / exact - 1.0).abs() < 4e-6, "σ({x})");
+            assert!(
+                (f64::from(softplus(x)) / f64::from(x).exp().ln_1p() - 1.0).abs() < 4e-6,
+                "{x}"
+            );
             assert!((activate(Activation::Tanh, x) - x.tanh()).abs() < 1e-6, "tanh {x}");
         }
         assert_eq!(sigmoid(f32::INFINITY), 1.0);

@@ -5,6 +5,7 @@
 mod optimiser;
 mod options;
 mod parameter;
+mod rounding;
 mod run;
 mod validation;
 
@@ -15,6 +16,7 @@ use serde::Serialize;
 pub use self::optimiser::Optimiser;
 pub use self::options::{Comparison, Options, Preset, Squash};
 pub use self::parameter::Parameter;
+pub use self::rounding::Rounding;
 use self::run::{Until, run};
 pub use self::validation::{Holdout, Quality};
 use crate::dataset::Dataset;

@@ -101,7 +101,7 @@ pub struct Options {
     /// Add up to this many item-to-item links, at three bytes each
     #[arg(long, value_name = "N")]
     pub links: Option<usize>,
-    /// Start the links at this multiple of their regression weights
+    /// Start the links at this multiple of their regression weights [default: 12]
     #[arg(long, value_name = "X")]
     pub link_gain: Option<f32>,
     /// The distance α in X = α(1 − Y) between a user and an item that they lack [default: 1]
@@ -235,12 +235,9 @@ impl Options {
                 ensure!((1..=most).contains(&count), "--{name} is {count}; expected 1 to {most}");
             }
         }
-        for (name, amount) in [
-            ("decay", self.decay),
-            ("l2", self.l2),
-            ("corruption", self.corruption),
-            ("link-gain", self.link_gain),
-        ] {
+        for (name, amount) in
+            [("decay", self.decay), ("l2", self.l2), ("corruption", self.corruption)]
+        {
             if let Some(x) = amount {
                 ensure!(
                     x.is_finite() && x >= 0.0,
@@ -248,11 +245,14 @@ impl Options {
                 );
             }
         }
-        if let Some(x) = self.learning_rate {
-            ensure!(
-                x.is_finite() && x > 0.0,
-                "--learning-rate is {x}; expected a finite number above 0"
-            );
+        for (name, amount) in [("learning-rate", self.learning_rate), ("link-gain", self.link_gain)]
+        {
+            if let Some(x) = amount {
+                ensure!(
+                    x.is_finite() && x > 0.0,
+                    "--{name} is {x}; expected a finite number above 0"
+                );
+            }
         }
         if let Some(bits) = self.bits {
             ensure!(matches!(bits, 4 | 8), "--bits is {bits}; expected 8 or 4");

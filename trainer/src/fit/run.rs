@@ -204,3 +204,58 @@ fn progress_bar(job: &Job, label: &str, epochs: usize) -> ProgressBar {
     (ProgressBar::new(epochs as u64).with_style(style.expect("a valid template")))
         .with_prefix(format!("{label} {}", job.kind))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fit::{Options, Parameter};
+    use crate::models::fixtures::{dataset_of, tastes};
+    use crate::models::{ModelKind, cdae};
+
+    /// CDAE, but it forgets its rows once half of its plan has passed.
+    struct Spoiling<'a>(Box<dyn Model + 'a>, f32);
+
+    impl Model for Spoiling<'_> {
+        fn stages(&self) -> Vec<Stage> {
+            self.0.stages()
+        }
+        fn examples(&self) -> usize {
+            self.0.examples()
+        }
+        fn parameters(&mut self) -> Vec<&mut Parameter> {
+            self.0.parameters()
+        }
+        fn prepare(&mut self, done: f32) {
+            self.1 = done;
+        }
+        fn add_gradient(&mut self, batch: &[u32], random: &mut Random) -> f64 {
+            self.0.add_gradient(batch, random)
+        }
+        fn network(&self) -> Network {
+            let mut network = self.0.network();
+            if self.1 > 0.5 {
+                network.item_rows.fill(0.0);
+            }
+            network
+        }
+        fn unknown_item_bias(&self, network: &Network) -> f32 {
+            self.0.unknown_item_bias(network)
+        }
+    }
+
+    #[test]
+    fn both_fits_stop_where_the_held_out_users_were_last_served_well() {
+        let kind = ModelKind {
+            build: |examples, options, random| {
+                Ok(Box::new(Spoiling((cdae::KIND.build)(examples, options, random)?, 0.0)))
+            },
+            ..cdae::KIND
+        };
+        let dataset = dataset_of(tastes(300, 60));
+        let fit = |options| crate::fit::fit(&dataset, kind, &options, false).unwrap();
+        let stopped = fit(Options { hidden: Some(8), ..Options::default() });
+        assert_eq!((stopped.curve.len(), stopped.validation.unwrap().trial.share), (30, 0.5));
+        let exact = fit(Options { hidden: Some(8), epochs: Some(20), ..Options::default() });
+        assert_eq!(exact.curve.len(), 20);
+    }
+}

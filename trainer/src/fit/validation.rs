@@ -132,10 +132,12 @@ impl Holdout {
 fn ndcg(scores: &[f32], history: &History, truth: &[Entry]) -> f64 {
     let holds = |entries: &[Entry], item| entries.binary_search_by_key(&item, |e| e.item).is_ok();
     let mut best: Vec<(u32, f32)> = Vec::with_capacity(LIST + 1);
+    let mut bar = f32::NEG_INFINITY;
     for (item, &score) in (0..).zip(scores) {
-        if best.get(LIST - 1).is_none_or(|last| score > last.1) && !holds(&history.entries, item) {
+        if score > bar && !holds(&history.entries, item) {
             best.insert(best.partition_point(|ahead| ahead.1 >= score), (item, score));
             best.truncate(LIST);
+            bar = best.get(LIST - 1).map_or(bar, |last| last.1);
         }
     }
     Ranking::of(best.iter().map(|&(item, _)| holds(truth, item)), truth.len(), LIST).ndcg

@@ -7,7 +7,7 @@ use super::{Activation, Dense, Distance, Encoder, Input, Link, Network, Output, 
 use crate::maths::{activate, add_product, slope};
 
 /// The Gauss-Newton steps of an [`Encoder::Ridge`] with a sigmoid output.
-pub const GAUSS_NEWTON_STEPS: usize = 4;
+pub const GAUSS_NEWTON_STEPS: usize = 3;
 
 /// One item that a user has.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -185,4 +185,63 @@ fn through(layers: &[Dense], inputs: Array2<f32>) -> Array2<f32> {
 fn links_from(links: &[Link], source: u32) -> impl Iterator<Item = &Link> {
     let first = links.partition_point(|link| link.source < source);
     links[first..].iter().take_while(move |link| link.source == source)
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::array;
+
+    use super::*;
+
+    fn network(item_rows: Array2<f32>, encoder: Encoder, scorer: Scorer) -> Network {
+        let output =
+            Output { activation: Activation::Identity, gain: 2.0, offset: 1.0, is_rating: true };
+        let item_bias = Array1::from_elem(item_rows.nrows(), 0.5);
+        Network { item_rows, item_bias, encoder, scorer, user_rows: None, output, basis: None }
+    }
+
+    fn sum(bias: Array1<f32>) -> Encoder {
+        let (input, activation) = (Input::Likes, Activation::Identity);
+        Encoder::Sum { rows: None, input, unit_length: true, bias, activation, layers: Vec::new() }
+    }
+
+    #[test]
+    fn a_sum_with_links_counts_only_likes() {
+        let links = [0, 16].map(|source| Link { source, target: 1, weight: 3.0 }).to_vec();
+        let network = network(Array2::ones((17, 1)), sum(array![1.0]), Scorer::Dot { links });
+        let mut history = History::of_likes(0..17);
+        history.entries[16].liked = false;
+        // The query is 16 / √16 + 1, and the link adds 3 / 16^¼.
+        let scores = network.scores(&[history, History::default()]);
+        assert_eq!(scores.slice(s![.., ..2]), array![[5.5, 7.0], [1.5, 1.5]]);
+    }
+
+    #[test]
+    fn a_ridge_solves_for_the_rated_items() {
+        let encoder = Encoder::Ridge { penalty: array![4.0] };
+        let network = network(array![[2.0], [1.0]], encoder, Scorer::Dot { links: Vec::new() });
+        let mut history = History::of_likes([0, 1]);
+        history.entries[0].rating = Some(6.0);
+        // t − bias = (6 − 1) / 2 − 0.5 = 2, so w = 2 × 2 / (2² + 4).
+        assert!((network.queries(&[history])[[0, 0]] - 0.5).abs() < 1e-6);
+    }
+
+    #[test]
+    fn towers_join_a_distance_and_a_match() {
+        let head = Dense {
+            weights: array![[1.0, 10.0]],
+            bias: array![0.0],
+            activation: Activation::Identity,
+        };
+        let scorer = Scorer::Towers {
+            metric_width: 2,
+            distance: Distance::Scalar,
+            metric: Vec::new(),
+            matcher: Vec::new(),
+            head: vec![head],
+        };
+        let rows = array![[4.0, 5.0, 1.0], [1.0, 1.0, -9.0]];
+        let network = network(rows, sum(array![1.0, 1.0, 1.0]), scorer);
+        assert_eq!(network.scores(&[History::default()]), array![[25.5, 0.5]]);
+    }
 }

@@ -44,6 +44,8 @@ pub(super) struct Form {
     /// The share of visits whose input is cut to a few items, as a new device's is.
     pub short_share: f32,
     pub negatives: Negatives,
+    /// Whether the file will hold 4-bit rows.
+    pub four_bits: bool,
     pub l2: f32,
     pub decay: f32,
     pub stage: Stage,
@@ -105,11 +107,20 @@ impl Form {
             reconstructs_input,
             short_share: if reconstructs_input { 0.0 } else { 0.1 },
             negatives,
+            four_bits: options.bits == Some(4),
             l2: options.l2.unwrap_or(if decays { 0.0 } else { paper_l2 }),
-            decay: options.decay.unwrap_or(if decays { 0.3 } else { 0.0 }),
+            decay: options.decay.unwrap_or(if decays { decay(likes.rows(), width) } else { 0.0 }),
             stage,
         })
     }
+}
+
+/// About the strongest decay that costs no quality, since decay is what lets a device skip rows.
+/// More users need less of it, and a wider model bears more. It rises slowly for small logs,
+/// where more would flatten the model into popularity.
+fn decay(users: usize, width: usize) -> f32 {
+    let scarcity = 5000.0 / users.max(300) as f32;
+    0.33 * scarcity.powf(if scarcity < 1.0 { 0.5 } else { 0.25 }) * (width as f32 / 64.0).sqrt()
 }
 
 /// All negatives while that is cheap; otherwise a pool in proportion to the mean history, so
@@ -133,8 +144,15 @@ fn plan(likes: &Sparse, negatives: Negatives, options: &Options) -> Stage {
         Negatives::Pool(_) => 256,
         _ => 128,
     };
-    let epochs = if options.paper() { 50 } else { (2_000_000 / users).clamp(3, 60) };
-    let learning_rate = if optimiser == Optimiser::Adagrad { 0.1 } else { 0.01 };
-    let batch = batch.min(users.div_ceil(8));
+    let batch = options.batch.unwrap_or(batch.min(users.div_ceil(8)));
+    let epochs = if options.paper() { 50 } else { (1_200_000 / users).clamp(3, 60) };
+    // The weights have about as far to go however few the steps, so a short run takes longer ones.
+    let steps = |epochs: usize| (epochs * users.div_ceil(batch)) as f32;
+    let haste = steps(epochs).max(800.0) / steps(options.epochs.unwrap_or(epochs));
+    let learning_rate = match optimiser {
+        Optimiser::Adam => 0.01 * haste.clamp(1.0, 3.0),
+        Optimiser::Adagrad => 0.1,
+        Optimiser::Rprop => 0.01,
+    };
     Stage { name: "cdae", epochs, batch, optimiser, learning_rate }.overridden_by(options)
 }

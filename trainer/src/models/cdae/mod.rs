@@ -23,9 +23,10 @@ pub use self::loss::{Loss, Objective};
 use self::visit::Visit;
 use super::{Model, ModelKind, Stage};
 use crate::dataset::{Examples, Goal};
-use crate::fit::{Options, Parameter, Random};
+use crate::export::basis::Basis;
+use crate::fit::{Options, Parameter, Random, Rounding};
 use crate::maths::{add_scaled, flat_mut, row, slope};
-use crate::network::{Encoder, Input, Network, Output, Scorer};
+use crate::network::{Encoder, History, Input, Network, Output, Scorer};
 use crate::sparse::Sparse;
 
 /// CDAE's entry in the registry.
@@ -64,6 +65,9 @@ pub const KIND: ModelKind = ModelKind {
     ],
 };
 
+/// The share of training after which 4-bit rows are trained through the quantiser.
+const ROUND_FROM: f32 = 0.7;
+
 struct Cdae<'a> {
     likes: &'a Sparse,
     form: Form,
@@ -78,6 +82,8 @@ struct Cdae<'a> {
     /// V: `[users, width]`
     users: Option<Parameter>,
     links: Option<Links>,
+    /// For W' and then W, once training goes through the quantiser.
+    roundings: Vec<Rounding>,
 }
 
 impl<'a> Cdae<'a> {
@@ -97,7 +103,10 @@ impl<'a> Cdae<'a> {
         let links = (count > 0).then(|| {
             let mut links =
                 Links::new(&neighbours::find(likes, count, examples.min_users), likes.columns());
-            links.weights.values *= options.link_gain.unwrap_or(12.0);
+            let gain = options.link_gain.unwrap_or(12.0);
+            links.weights.values *= gain;
+            // Steps in proportion to the weights.
+            links.weights.rate = gain / 16.0;
             links
         });
         Ok(Self {
@@ -111,15 +120,22 @@ impl<'a> Cdae<'a> {
             hidden_bias: Parameter::zeros("b", (1, width)).penalised(l2, 0.0),
             users: options.keep_users.then(users),
             links,
+            roundings: Vec::new(),
         })
     }
 
-    fn decoder_rows(&self) -> &Array2<f32> {
-        &self.decoder.values
+    /// W
+    fn encoder_rows(&self) -> &Array2<f32> {
+        &self.encoder.as_ref().unwrap_or(&self.decoder).values
     }
 
-    fn encoder_rows(&self) -> &Array2<f32> {
-        self.encoder.as_ref().map_or(self.decoder_rows(), |encoder| &encoder.values)
+    /// The coordinates for the file's rows, from the hidden vectors of a spread of users.
+    fn basis(&self) -> Basis {
+        const SAMPLE: usize = 2048;
+        let users = (0..self.likes.rows()).step_by(self.likes.rows().div_ceil(SAMPLE));
+        let history = |user| History::of_likes(self.likes.row(user).iter().copied());
+        let queries = self.network().queries(&users.map(history).collect::<Vec<_>>());
+        Basis::fit(&self.decoder.values, &queries)
     }
 
     /// The items that every user of the next batch is scored against, rising.
@@ -167,6 +183,19 @@ impl Model for Cdae<'_> {
         all
     }
 
+    fn prepare(&mut self, done: f32) {
+        if !self.is_ready() && done > ROUND_FROM {
+            self.roundings.push(Rounding::new(&self.decoder, Some(self.basis())));
+            self.roundings.extend(self.encoder.as_ref().map(|rows| Rounding::new(rows, None)));
+        }
+        let tables = [&mut self.decoder].into_iter().chain(&mut self.encoder);
+        self.roundings.iter_mut().zip(tables).for_each(|(rounding, rows)| rounding.step(rows));
+    }
+
+    fn is_ready(&self) -> bool {
+        !self.form.four_bits || !self.roundings.is_empty()
+    }
+
     fn add_gradient(&mut self, batch: &[u32], random: &mut Random) -> f64 {
         let width = self.form.width;
         let mut hidden = Array2::zeros((batch.len(), width)); // z
@@ -212,12 +241,15 @@ impl Model for Cdae<'_> {
     }
 
     fn network(&self) -> Network {
+        let exact = |place: usize, rows: &Parameter| {
+            self.roundings.get(place).map_or_else(|| rows.values.clone(), |own| own.exact(rows))
+        };
         Network {
-            basis: None,
-            item_rows: self.decoder_rows().clone(),
+            item_rows: exact(0, &self.decoder),
+            basis: self.roundings.first().and_then(|rounding| rounding.basis.clone()),
             item_bias: self.item_bias.values.column(0).to_owned(),
             encoder: Encoder::Sum {
-                rows: self.encoder.is_some().then(|| self.encoder_rows().clone()),
+                rows: self.encoder.as_ref().map(|rows| exact(1, rows)),
                 input: Input::Likes,
                 unit_length: self.form.unit_length,
                 bias: self.hidden_bias.values.row(0).to_owned(),
@@ -237,7 +269,7 @@ impl Model for Cdae<'_> {
 
     /// Just under the lowest score that an empty history gives any other item.
     fn unknown_item_bias(&self, network: &Network) -> f32 {
-        network.scores(&[Default::default()]).fold(f32::INFINITY, |low, &score| low.min(score))
+        network.scores(&[History::default()]).fold(f32::INFINITY, |low, &score| low.min(score))
             - 1.0
     }
 
@@ -278,3 +310,6 @@ impl Model for Cdae<'_> {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -6,10 +6,11 @@ use rayon::prelude::*;
 use super::Cdae;
 use super::loss::MASKED;
 use super::visit::Visit;
-use crate::maths::{add_product, add_scaled, flat, flat_mut};
+use crate::maths::{add_product, add_rows, flat, flat_mut};
 
-/// Items in a tile: its scores for a batch stay in the second-level cache.
-const TILE: usize = 256;
+/// Items in a tile: its scores for a batch stay in the second-level cache, and their rows
+/// are not a power of two apart, which would crowd a few of its sets.
+const TILE: usize = 240;
 
 /// One tile's share of the backward pass.
 pub(super) struct Tile<'a> {
@@ -68,8 +69,8 @@ impl Cdae<'_> {
         let numbers: Vec<usize> = items.iter().map(|&item| item as usize).collect();
         let is_run = band.nrows() == items.len();
         let rows: CowArray<_, _> = match is_run {
-            true => self.decoder_rows().slice(s![first..first + items.len(), ..]).into(),
-            false => self.decoder_rows().select(Axis(0), &numbers).into(),
+            true => self.decoder.values.slice(s![first..first + items.len(), ..]).into(),
+            false => self.decoder.values.select(Axis(0), &numbers).into(),
         };
         let mut column = vec![None; band.nrows()];
         (0u16..).zip(&numbers).for_each(|(at, item)| column[item - first] = Some(at));
@@ -98,7 +99,8 @@ impl Cdae<'_> {
         let loss = self.form.criterion.negatives(flat_mut(&mut scores), weight);
         let slopes = scores;
         let mut by_bias = vec![0.0; items.len()];
-        flat(&slopes).chunks(items.len()).for_each(|slopes| add_scaled(&mut by_bias, 1.0, slopes));
+        let everyone: Vec<_> = (0..visits.len() as u32).map(|user| (user, 1.0)).collect();
+        add_rows(&mut by_bias, &slopes, &everyone);
         let mut back = Array2::zeros(hidden.dim());
         add_product(&mut back, &slopes, &rows);
         if is_run {

@@ -55,7 +55,7 @@ impl Cdae<'_> {
 
         // score_i = W'_i · z + b'_i + links
         let linked = self.links.as_ref().map_or(Vec::new(), |links| links.forward(&shown));
-        let (rows, bias) = (self.decoder_rows(), flat(&self.item_bias.values));
+        let (rows, bias) = (&self.decoder.values, flat(&self.item_bias.values));
         let score = |item: u32| {
             let links = self.links.as_ref().map_or(0.0, |links| linked[links.slot(item)]);
             dot(row(rows, item as usize), hidden) + bias[item as usize] + links
