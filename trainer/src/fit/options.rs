@@ -111,16 +111,16 @@ pub struct Options {
     #[arg(long)]
     pub distance: Option<Comparison>,
     /// Widths of the metric tower's layers, or 0 for none
-    #[arg(long, value_name = "N,...", value_delimiter = ',')]
+    #[arg(long, value_name = "N,...", value_delimiter = ',', action = clap::ArgAction::Set)]
     pub metric_layers: Option<Vec<usize>>,
     /// Width of the matching tower's first layer, where --hidden is the metric's
     #[arg(long, value_name = "N")]
     pub matcher_width: Option<usize>,
     /// Widths of the matching tower's layers after its first, or 0 for none
-    #[arg(long, value_name = "N,...", value_delimiter = ',')]
+    #[arg(long, value_name = "N,...", value_delimiter = ',', action = clap::ArgAction::Set)]
     pub matcher_layers: Option<Vec<usize>>,
     /// Widths of the layers over the joined towers, or 0 for none
-    #[arg(long, value_name = "N,...", value_delimiter = ',')]
+    #[arg(long, value_name = "N,...", value_delimiter = ',', action = clap::ArgAction::Set)]
     pub head_layers: Option<Vec<usize>>,
     /// Whether each branch is trained alone before they are joined
     #[arg(long, value_name = "BOOL")]

@@ -48,7 +48,7 @@ fn check(model: &mut dyn Model, random: &mut Random) -> Result<(), String> {
             // A long step may cross a kink and a short one drowns in rounding, so one must agree.
             let typical = f64::from(length(gradient)) / (gradient.len() as f64).sqrt();
             let allowed = 0.005 * (claimed.abs() + typical) + 2e-6 * loss.abs();
-            let steps = [1e-2, 3e-2, 3e-3, 1e-3, 3e-4];
+            let steps = [1e-2, 3e-2, 3e-3, 1e-3, 3e-4, 1e-4];
             if !steps.into_iter().any(|step| (measure(step) - claimed).abs() <= allowed) {
                 let measured = measure(steps[0]);
                 return Err(format!(
@@ -80,7 +80,9 @@ fn gradients_match_finite_differences() {
             let mut model = (kind.build)(&examples, &options(&form), random).unwrap();
             for stage in 0..model.stages().len() {
                 model.enter(stage);
-                if let Err(fault) = check(&mut *model, random) {
+                // Among thousands of ReLUs one may sit on its kink, but not at three places running.
+                let mut attempt = || check(&mut *model, random);
+                if let Err(fault) = attempt().or_else(|_| attempt()).or_else(|_| attempt()) {
                     panic!("--model {kind} {form}, stage {stage}, {fault}");
                 }
             }

@@ -5,6 +5,7 @@
 //! check and in the behaviour suite.
 
 pub mod cdae;
+pub mod ddfl;
 
 use std::fmt;
 
@@ -39,7 +40,7 @@ pub struct ModelKind {
 
 impl ModelKind {
     /// Every model.
-    pub const ALL: &[Self] = &[cdae::KIND];
+    pub const ALL: &[Self] = &[cdae::KIND, ddfl::MEFL, ddfl::MAFL, ddfl::DDFL];
 
     /// The model with this name.
     pub fn named(name: &str) -> Option<Self> {

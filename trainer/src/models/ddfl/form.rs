@@ -1,0 +1,151 @@
+//! The tower models' options, with every default filled in.
+
+use anyhow::{Result, bail, ensure};
+
+use super::branch::Meeting;
+use super::lesson::Negatives;
+use crate::fit::{Optimiser, Options};
+use crate::models::Stage;
+use crate::network::Distance;
+use crate::sparse::Sparse;
+
+const MOST_LAYERS: usize = 8;
+const WIDEST_LAYER: usize = 1024;
+
+/// Which branches a model has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Variant {
+    Mefl,
+    Mafl,
+    Ddfl,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct BranchForm {
+    pub meeting: Meeting,
+    /// Of both projections, and of the matcher's first layer.
+    pub width: usize,
+    pub layers: Vec<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Form {
+    pub variant: Variant,
+    /// The metric's first.
+    pub branches: Vec<BranchForm>,
+    pub head: Vec<usize>,
+    pub pretrain: bool,
+    pub alpha: f32,
+    pub unit_length: bool,
+    /// The share of a user's likes that are hidden from the input to serve as positives. At 0
+    /// every like is both.
+    pub corruption: f32,
+    pub negatives: Negatives,
+    /// A user with n positives counts n^−evenness for each.
+    pub evenness: f32,
+    pub has_item_bias: bool,
+    pub l2: f32,
+    pub decay: f32,
+    /// For weights that start at random.
+    pub stage: Stage,
+    /// For pre-trained branches.
+    pub joining: Stage,
+}
+
+impl Form {
+    pub fn new(variant: Variant, likes: &Sparse, options: &Options) -> Result<Self> {
+        let paper = options.paper();
+        let alpha = options.alpha.unwrap_or(1.0);
+        ensure!((0.01..=100.0).contains(&alpha), "--alpha is {alpha}; expected 0.01 to 100");
+        let corruption = options.corruption.unwrap_or(if paper { 0.0 } else { 0.3 });
+        ensure!(
+            corruption < 1.0,
+            "--corruption is {corruption}, which would hide every like; expected less than 1"
+        );
+        let negatives = match (options.negatives, options.pool) {
+            (Some(_), Some(_)) => {
+                bail!("--negatives and --pool both choose the negatives; give one")
+            }
+            (Some(count), _) => Negatives::PerPositive(count),
+            (_, Some(size)) => Negatives::Pool(size),
+            _ if paper => Negatives::PerPositive(4),
+            _ => Negatives::Pool(128),
+        };
+        let head = match variant {
+            Variant::Ddfl => {
+                widths("head-layers", &options.head_layers, if paper { &[64] } else { &[8] })?
+            }
+            _ => Vec::new(),
+        };
+        let stage = plan(likes, options);
+        let joining = Stage {
+            epochs: options.epochs.unwrap_or(10),
+            learning_rate: stage.learning_rate * 0.2,
+            ..stage
+        };
+        let decays = !paper && stage.optimiser == Optimiser::Adam;
+        Ok(Self {
+            variant,
+            branches: branches(variant, options)?,
+            head,
+            pretrain: variant == Variant::Ddfl && options.pretrain.unwrap_or(true),
+            alpha,
+            unit_length: options.unit_length.unwrap_or(!paper),
+            corruption,
+            negatives,
+            evenness: if paper { 0.0 } else { 0.5 },
+            has_item_bias: !paper,
+            l2: options.l2.unwrap_or(0.0),
+            decay: options.decay.unwrap_or(if decays { 0.1 } else { 0.0 }),
+            stage,
+            joining,
+        })
+    }
+}
+
+fn branches(variant: Variant, options: &Options) -> Result<Vec<BranchForm>> {
+    let paper = options.paper();
+    let hidden = options.hidden.unwrap_or(64);
+    let metric = BranchForm {
+        meeting: Meeting::Metric(options.distance.map_or(Distance::Vector, Distance::from)),
+        width: hidden,
+        layers: widths("metric-layers", &options.metric_layers, if paper { &[64] } else { &[8] })?,
+    };
+    let width = match variant {
+        Variant::Ddfl if paper => options.matcher_width.unwrap_or(4 * hidden).min(WIDEST_LAYER),
+        Variant::Ddfl => options.matcher_width.unwrap_or(hidden.div_ceil(2)),
+        _ => options.hidden.unwrap_or(if paper { 256 } else { 64 }),
+    };
+    let usual: &[usize] = if paper { &[128, 64] } else { &[8] };
+    let layers = widths("matcher-layers", &options.matcher_layers, usual)?;
+    let matcher = BranchForm { meeting: Meeting::Matcher, width, layers };
+    Ok(match variant {
+        Variant::Mefl => vec![metric],
+        Variant::Mafl => vec![matcher],
+        Variant::Ddfl => vec![metric, matcher],
+    })
+}
+
+/// A lone 0 stands for no layers.
+fn widths(flag: &str, given: &Option<Vec<usize>>, usual: &[usize]) -> Result<Vec<usize>> {
+    let widths = given.as_deref().unwrap_or(usual);
+    if widths == [0] {
+        return Ok(Vec::new());
+    }
+    ensure!(
+        widths.len() <= MOST_LAYERS
+            && widths.iter().all(|width| (1..=WIDEST_LAYER).contains(width)),
+        "--{flag} is {widths:?}; expected up to {MOST_LAYERS} widths from 1 to {WIDEST_LAYER}, or 0 \
+         for no layers"
+    );
+    Ok(widths.to_vec())
+}
+
+/// Every step embeds every item, which costs the whole log. So an epoch has a fixed number of
+/// steps, and its cost grows no faster than the log.
+fn plan(likes: &Sparse, options: &Options) -> Stage {
+    let optimiser = options.optimiser.unwrap_or(Optimiser::Adam);
+    let batch = likes.rows().div_ceil(24);
+    let (epochs, learning_rate) = if options.paper() { (20, 0.001) } else { (30, 0.02) };
+    Stage { name: "", epochs, batch, optimiser, learning_rate }.overridden_by(options)
+}

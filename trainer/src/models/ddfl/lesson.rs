@@ -1,0 +1,162 @@
+//! What one visit to a user teaches: the pairs that are scored, and what their scores cost.
+
+use rand::RngExt;
+use rand::seq::SliceRandom;
+
+use super::form::Form;
+use super::projection::Members;
+use crate::fit::Random;
+use crate::maths::{exp_of_minus_abs, sigmoid, softplus};
+
+/// The most items in a history that is cut short.
+const SHORT: usize = 8;
+/// The share of visits that are.
+const SHORT_SHARE: f32 = 0.1;
+/// About how many pairs go through the towers together, so that they stay in the cache.
+const PAIRS: usize = 256;
+
+/// How negatives are drawn, and the loss that goes with them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Negatives {
+    /// This many for each positive; every pair pays its own cross-entropy.
+    PerPositive(usize),
+    /// This many for the user; each positive pays the cross-entropy of a softmax over itself and
+    /// all of them.
+    Pool(usize),
+}
+
+/// One user's likes, divided at random.
+pub(super) struct Lesson {
+    /// Those from which the user's vector is made.
+    shown: Vec<u32>,
+    /// Y's value at each of those.
+    value: f32,
+    /// Those that must score well.
+    pub positives: Vec<u32>,
+}
+
+impl Lesson {
+    pub fn new(likes: &[u32], form: &Form, random: &mut Random) -> Self {
+        let (mut shown, mut positives) = (likes.to_vec(), likes.to_vec());
+        if form.corruption > 0.0 {
+            let hidden = (form.corruption * likes.len() as f32 + random.random::<f32>()) as usize;
+            let (hidden, rest) = shown.partial_shuffle(random, hidden.max(1));
+            positives = hidden.to_vec();
+            // A new device's history is short.
+            let is_short = random.random::<f32>() < SHORT_SHARE;
+            shown = match is_short {
+                true => {
+                    let length = random.random_range(1..=SHORT);
+                    rest.partial_shuffle(random, length).0.to_vec()
+                }
+                false => rest.to_vec(),
+            };
+        }
+        let value = match form.unit_length {
+            true => (shown.len().max(1) as f32).powf(-0.5),
+            false => 1.0 / (1.0 - form.corruption),
+        };
+        Self { shown, value, positives }
+    }
+
+    pub fn input(&self) -> Members<'_> {
+        Members { indices: &self.shown, value: self.value }
+    }
+}
+
+impl Negatives {
+    /// How many positives are scored together.
+    pub fn group(self) -> usize {
+        match self {
+            Self::PerPositive(count) => PAIRS.div_ceil(1 + count),
+            Self::Pool(_) => PAIRS,
+        }
+    }
+
+    /// `positives`, and then negatives from the `items` that are not among the rising `likes`.
+    pub fn after(
+        self,
+        positives: &[u32],
+        likes: &[u32],
+        items: usize,
+        random: &mut Random,
+    ) -> Vec<u32> {
+        let lacked = items - likes.len();
+        let count = match self {
+            Self::PerPositive(count) if lacked > 0 => count * positives.len(),
+            Self::PerPositive(_) => 0,
+            Self::Pool(size) => size.min(lacked),
+        };
+        let mut pairs = Vec::with_capacity(positives.len() + count);
+        pairs.extend(positives);
+        // One draw from each of `count` equal stretches of the lacked items: each is as likely as
+        // any other, and they come in order, so one walk along the likes steps over them all.
+        let (stretch, mut passed) = (lacked as f64 / count as f64, 0);
+        for draw in 0..count {
+            let rank =
+                (((draw as f64 + random.random::<f64>()) * stretch) as usize).min(lacked - 1);
+            while likes.get(passed).is_some_and(|&like| like as usize <= rank + passed) {
+                passed += 1;
+            }
+            pairs.push((rank + passed) as u32);
+        }
+        pairs
+    }
+
+    /// Replaces each score by weight × ∂loss/∂score, and returns weight × loss.
+    pub fn judge(self, positives: &mut [f32], negatives: &mut [f32], weight: f32) -> f64 {
+        let mut loss = 0.0;
+        match self {
+            Self::PerPositive(_) => {
+                for (scores, sign) in [(positives, -1.0), (negatives, 1.0)] {
+                    for score in scores {
+                        loss += f64::from(softplus(sign * *score));
+                        *score = weight * sign * sigmoid(sign * *score);
+                    }
+                }
+            }
+            Self::Pool(_) if negatives.is_empty() => positives.fill(0.0),
+            // −ln(e^s / (e^s + Σ e^n)) = softplus(ln Σ e^n − s)
+            Self::Pool(_) => {
+                let top = negatives.iter().copied().fold(f32::MIN, f32::max);
+                negatives.iter_mut().for_each(|score| *score = exp_of_minus_abs(*score - top));
+                let sum: f32 = negatives.iter().sum();
+                let (rival, mut by_rival) = (top + sum.ln(), 0.0);
+                for score in positives {
+                    loss += f64::from(softplus(rival - *score));
+                    *score = -weight * sigmoid(rival - *score);
+                    by_rival -= *score;
+                }
+                negatives.iter_mut().for_each(|share| *share *= by_rival / sum);
+            }
+        }
+        f64::from(weight) * loss
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::SeedableRng;
+
+    use super::*;
+
+    #[test]
+    fn negatives_cover_exactly_the_lacked_items() {
+        let random = &mut Random::seed_from_u64(0);
+        let mut pairs =
+            |negatives: Negatives, items| negatives.after(&[3], &[0, 1, 3, 6], items, random);
+        assert_eq!(pairs(Negatives::Pool(100), 8), [3, 2, 4, 5, 7]);
+        assert_eq!(pairs(Negatives::PerPositive(6), 7), [3, 2, 2, 4, 4, 5, 5]);
+    }
+
+    #[test]
+    fn losses_match_those_worked_by_hand() {
+        let (ln_2, ln_3) = (2f32.ln(), 3f32.ln());
+        // The positive gets 3/4 and the negative 2/3.
+        let pointwise = Negatives::PerPositive(1).judge(&mut [ln_3], &mut [ln_2], 1.0);
+        assert!((pointwise - (4f64 / 3.0 * 3.0).ln()).abs() < 1e-5);
+        // The positive gets 3 / (3 + 2 + 1).
+        let softmax = Negatives::Pool(2).judge(&mut [ln_3], &mut [ln_2, 0.0], 1.0);
+        assert!((softmax - 2f64.ln()).abs() < 1e-5);
+    }
+}

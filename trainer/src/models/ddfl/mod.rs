@@ -1,0 +1,306 @@
+//! MeFL, MaFL and DDFL (Shah, Li, Guo, Li and Zhou, 2020): a learned metric, a learned matcher,
+//! and both under one head.
+//!
+//!   MeFL  p = W₁X_u*,  q = W₂X_*i,  z_me = MLP(dist(p, q))      X = α(1 − Y)
+//!   MaFL  u = W₃Y_u*,  v = W₄Y_*i,  z_ma = MLP(u ⊕ v)
+//!   DDFL  ŷ = σ(w · MLP(z_me ⊕ z_ma))
+//!
+//! No dense X is ever made: p − q = c − αW₁Y_u* + αW₂Y_*i, where c = α(ΣW₁ − ΣW₂). c is a weight
+//! of its own, since as a sum of thousands of weights it would swing with every step. That is the
+//! formula above for a Y with one more item and one more user, who have nothing.
+
+mod branch;
+mod form;
+mod kernels;
+mod lesson;
+mod projection;
+mod resume;
+mod step;
+mod tower;
+
+use std::ops::Range;
+
+use anyhow::Result;
+use ndarray::{Array1, Array2, s};
+
+use self::branch::{Branch, Meeting};
+use self::form::{Form, Variant};
+use self::projection::Members;
+use self::tower::Tower;
+use super::{Model, ModelKind, Stage};
+use crate::dataset::{Examples, Goal};
+use crate::fit::{Options, Parameter, Random};
+use crate::network::{Activation, Distance, Encoder, History, Input, Network, Output, Scorer};
+use crate::sparse::Sparse;
+
+const LOSSES: &[&str] = &["", "--negatives 2", "--corruption 0 --unit-length false"];
+const DISTANCES: &[&str] = &["--distance vector", "--distance scalar --alpha 0.5"];
+
+/// MeFL's entry in the registry.
+pub const MEFL: ModelKind = ModelKind {
+    name: "mefl",
+    about: "Learned metric: lists from the distance between a user's point and an item's",
+    goal: Goal::Lists,
+    options: &[
+        "negatives",
+        "pool",
+        "corruption",
+        "unit-length",
+        "alpha",
+        "distance",
+        "metric-layers",
+    ],
+    build: |examples, options, random| build(Variant::Mefl, examples, options, random),
+    forms: &[LOSSES, DISTANCES, &["--metric-layers 0", "--metric-layers 4,3", "--preset paper"]],
+};
+
+/// MaFL's entry in the registry.
+pub const MAFL: ModelKind = ModelKind {
+    name: "mafl",
+    about: "Learned matcher: lists from a small network over a user's vector and an item's",
+    goal: Goal::Lists,
+    options: &["negatives", "pool", "corruption", "unit-length", "matcher-layers"],
+    build: |examples, options, random| build(Variant::Mafl, examples, options, random),
+    forms: &[
+        LOSSES,
+        &["--matcher-layers 0", "--matcher-layers 4,3", "--preset paper --matcher-layers 6"],
+    ],
+};
+
+/// DDFL's entry in the registry.
+pub const DDFL: ModelKind = ModelKind {
+    name: "ddfl",
+    about: "The metric and the matcher joined: for ranking candidates, and the slowest on a device",
+    goal: Goal::Lists,
+    options: &[
+        "negatives",
+        "pool",
+        "corruption",
+        "unit-length",
+        "alpha",
+        "distance",
+        "metric-layers",
+        "matcher-width",
+        "matcher-layers",
+        "head-layers",
+        "pretrain",
+    ],
+    build: |examples, options, random| build(Variant::Ddfl, examples, options, random),
+    forms: &[
+        &["", "--preset paper --metric-layers 4 --matcher-layers 4,3 --head-layers 3,2"],
+        DISTANCES,
+        &["--pretrain true", "--pretrain false --head-layers 0 --metric-layers 0"],
+    ],
+};
+
+struct Ddfl<'a> {
+    likes: &'a Sparse,
+    fans: Fans,
+    form: Form,
+    /// The metric's first.
+    branches: Vec<Branch>,
+    /// Each pre-trained branch's, and then the whole model's.
+    phases: Vec<Phase>,
+    /// The one in progress.
+    phase: usize,
+}
+
+/// A stage, and the weights that turn its branches' outputs into a score.
+struct Phase {
+    stage: Stage,
+    branches: Range<usize>,
+    /// Ends with w. MeFL's d̂ = σ(w · z) is a distance, so its score's weights are −w.
+    head: Tower,
+    /// `[items, 1]`
+    item_bias: Option<Parameter>,
+}
+
+/// Y by columns.
+struct Fans {
+    users: Sparse,
+    /// `[items]`: the value of each column's entries.
+    values: Vec<f32>,
+}
+
+impl Fans {
+    fn new(likes: &Sparse, unit_length: bool) -> Self {
+        let users = likes.transposed();
+        let power = if unit_length { -0.5 } else { 0.0 };
+        let value = |item| (users.row(item).len() as f32).powf(power);
+        Self { values: (0..users.rows()).map(value).collect(), users }
+    }
+
+    fn columns(&self) -> Vec<Members<'_>> {
+        let column = |(item, &value)| Members { indices: self.users.row(item), value };
+        self.values.iter().enumerate().map(column).collect()
+    }
+}
+
+fn build<'a>(
+    variant: Variant,
+    examples: &'a Examples,
+    options: &Options,
+    random: &mut Random,
+) -> Result<Box<dyn Model + 'a>> {
+    let likes = &examples.matrix;
+    let form = Form::new(variant, likes, options)?;
+    let branches: Vec<_> =
+        form.branches.iter().map(|own| Branch::new(own, &form, likes, random)).collect();
+    let fans = Fans::new(likes, form.unit_length);
+
+    // Each item starts at its popularity, so that the towers need not learn it.
+    let log_fans = |(item, _)| (fans.users.row(item).len() as f32 / likes.rows() as f32).ln();
+    let item_bias =
+        Parameter::new("item bias", Array2::from_shape_fn((likes.columns(), 1), log_fans));
+    let mut phase = |name, stage, range: Range<usize>, layers: &[usize]| {
+        let inputs = branches[range.clone()].iter().map(|branch| branch.tower.outputs()).sum();
+        Phase {
+            stage: Stage { name, ..stage },
+            branches: range,
+            head: Tower::new(["head weights", "head bias"], inputs, layers, random).scoring(random),
+            item_bias: form.has_item_bias.then(|| item_bias.clone()),
+        }
+    };
+    let phases = match variant {
+        Variant::Mefl => vec![phase("mefl", form.stage, 0..1, &[])],
+        Variant::Mafl => vec![phase("mafl", form.stage, 0..1, &[])],
+        Variant::Ddfl if form.pretrain => vec![
+            phase("mefl", form.stage, 0..1, &[]),
+            phase("mafl", form.stage, 1..2, &[]),
+            phase("ddfl", form.joining, 0..2, &form.head),
+        ],
+        Variant::Ddfl => vec![phase("ddfl", form.stage, 0..2, &form.head)],
+    };
+    Ok(Box::new(Ddfl { likes, fans, form, branches, phases, phase: 0 }))
+}
+
+impl Ddfl<'_> {
+    /// The branches that this phase trains.
+    fn active(&self) -> &[Branch] {
+        &self.branches[self.phases[self.phase].branches.clone()]
+    }
+
+    /// Starts the last phase's head as the mean of the pre-trained branches' scores.
+    fn join(&mut self) {
+        let [metric, matcher, joined] = &mut self.phases[..] else { return };
+        let own = [&metric.head.layers[0], &matcher.head.layers[0]];
+        let weights = side_by_side(own.map(|layer| &layer.weights.values)) / 2.0;
+        let bias = (&own[0].bias.values + &own[1].bias.values) / 2.0;
+        joined.head.imitate(&weights, bias[[0, 0]]);
+        if let (Some(joined), Some(one), Some(other)) =
+            (&mut joined.item_bias, &metric.item_bias, &matcher.item_bias)
+        {
+            joined.values = (&one.values + &other.values) / 2.0;
+        }
+    }
+}
+
+impl Model for Ddfl<'_> {
+    fn stages(&self) -> Vec<Stage> {
+        self.phases.iter().map(|phase| phase.stage).collect()
+    }
+
+    fn enter(&mut self, stage: usize) {
+        self.phase = stage;
+        if stage + 1 == self.phases.len() {
+            self.join();
+        }
+    }
+
+    fn examples(&self) -> usize {
+        self.likes.rows()
+    }
+
+    fn parameters(&mut self) -> Vec<&mut Parameter> {
+        let Phase { branches, head, item_bias, .. } = &mut self.phases[self.phase];
+        let branches = self.branches[branches.clone()].iter_mut().flat_map(Branch::parameters);
+        branches.chain(head.parameters()).chain(item_bias).collect()
+    }
+
+    fn add_gradient(&mut self, batch: &[u32], random: &mut Random) -> f64 {
+        self.step(batch, random)
+    }
+
+    fn network(&self) -> Network {
+        let (phase, branches, columns) =
+            (&self.phases[self.phase], self.active(), self.fans.columns());
+        let gathered = |part: &dyn Fn(&Branch) -> Array2<f32>| {
+            side_by_side(&branches.iter().map(part).collect::<Vec<_>>())
+        };
+        let (mut metric_width, mut distance) = (0, Distance::Vector);
+        let (mut metric, mut matcher) = (Vec::new(), Vec::new());
+        for branch in branches {
+            match branch.meeting {
+                Meeting::Metric(own) => {
+                    (metric_width, distance, metric) =
+                        (branch.width(), own, branch.tower.exported());
+                }
+                Meeting::Matcher => matcher = branch.tower.exported(),
+            }
+        }
+        // MeFL's ŷ = 1 − d̂/α, and d̂ = 1 − σ(score).
+        let gain = if self.form.variant == Variant::Mefl { 1.0 / self.form.alpha } else { 1.0 };
+        Network {
+            item_rows: gathered(&|branch| branch.items.forward(&columns).embeddings),
+            item_bias: match &phase.item_bias {
+                Some(bias) => bias.values.column(0).to_owned(),
+                None => Array1::zeros(columns.len()),
+            },
+            encoder: Encoder::Sum {
+                rows: Some(gathered(&|branch| branch.users.folded())),
+                input: Input::Likes,
+                unit_length: self.form.unit_length,
+                bias: gathered(&|branch| branch.offset.values.clone()).row(0).to_owned(),
+                activation: Activation::Identity,
+                layers: Vec::new(),
+            },
+            scorer: Scorer::Towers {
+                metric_width,
+                distance,
+                metric,
+                matcher,
+                head: phase.head.exported(),
+            },
+            user_rows: None,
+            basis: None,
+            output: Output {
+                activation: Activation::Sigmoid,
+                gain,
+                offset: 1.0 - gain,
+                is_rating: false,
+            },
+        }
+    }
+
+    fn start_from(&mut self, network: &Network) -> Result<()> {
+        self.resume(network)
+    }
+
+    /// A zero row is a point like any other, so its bias must put it under the worst of the real
+    /// items. It is twice what an empty history and a sample of users need.
+    fn unknown_item_bias(&self, network: &Network) -> f32 {
+        let users = (0..self.likes.rows()).step_by(self.likes.rows().div_ceil(8));
+        let histories = users.map(|user| History::of_likes(self.likes.row(user).iter().copied()));
+        let histories: Vec<_> = histories.chain([History::default()]).collect();
+        let known = (0..self.likes.columns() as u32).map(Some);
+        let with_unknown: Vec<_> = known.chain([None]).collect();
+        let scores = network.clone().renumbered(&with_unknown, &[], 0.0).scores(&histories);
+        let gaps = &scores - &scores.slice(s![.., -1..]);
+        2.0 * gaps.fold(-1.0, |least, &gap| gap.min(least))
+    }
+}
+
+/// a ⊕ b ⊕ ..., row by row.
+fn side_by_side<'a>(parts: impl IntoIterator<Item = &'a Array2<f32>> + Clone) -> Array2<f32> {
+    let shape =
+        parts.clone().into_iter().fold((0, 0), |all, part| (part.nrows(), all.1 + part.ncols()));
+    let (mut joined, mut first) = (Array2::zeros(shape), 0);
+    for part in parts {
+        joined.slice_mut(s![.., first..first + part.ncols()]).assign(part);
+        first += part.ncols();
+    }
+    joined
+}
+
+#[cfg(test)]
+mod tests;
