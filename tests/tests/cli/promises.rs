@@ -1,0 +1,122 @@
+//! The promises that hold for every model, from the log to the file.
+
+use pocketrec::demo;
+use pocketrec::models::ModelKind;
+use pocketrec_runtime::{Entry, Model, Query, Top};
+
+use super::{Folder, QUICK, rated_log};
+
+fn holds(file: &[u8], text: &str) -> bool {
+    file.windows(text.len()).any(|window| window == text.as_bytes())
+}
+
+#[test]
+fn every_model_gives_one_file_whatever_the_threads_and_row_order_and_it_names_no_user() {
+    let (folder, log) = (Folder::new(), rated_log());
+    let mut rows: Vec<&str> = log.lines().skip(1).take(4000).collect();
+    folder.write("forward.csv", format!("user,item,rating\n{}", rows.join("\n")));
+    rows.reverse();
+    folder.write("backward.csv", format!("user,item,rating\n{}", rows.join("\n")));
+    for kind in ModelKind::ALL {
+        let flags = format!("--model {kind} --hidden 16 --epochs 2");
+        folder.ok(&format!("train forward.csv -o one {flags} --threads 1"));
+        folder.ok(&format!("train backward.csv -o two {flags} --threads 3"));
+        folder.ok(&format!("train forward.csv -o other {flags} --seed 1"));
+        let file = folder.read("one");
+        assert!(file == folder.read("two") && file != folder.read("other"), "{kind}");
+        assert!(holds(&file, "poetry-01") && !holds(&file, "reader-"), "{kind}");
+        assert_eq!(folder.column("recommend one --history poetry-01=5", "basis"), ["history"; 10]);
+    }
+}
+
+#[test]
+fn the_final_fit_uses_the_held_out_users_too() {
+    // Each of these items has just enough people, and a tenth of those are held out of the trial.
+    let folder = Folder::new();
+    let extra: String = (0..600).map(|k| format!("reader-{},niche-{}\n", k + 1, k / 3)).collect();
+    folder.write("log.csv", demo::log_csv() + &extra);
+    assert_eq!(folder.json(&format!("train log.csv -o m {QUICK}"))["held_out_users"], 150);
+    let file = folder.read("m");
+    let mut model = Model::open(&file).unwrap();
+    assert!((0..model.items()).all(|row| model.popularity(row).unwrap() >= 3));
+}
+
+#[test]
+fn a_rare_item_stays_but_nothing_about_its_people_does() {
+    let folder = Folder::new();
+    folder.write("a.csv", demo::log_csv() + "reader-1,secret\nreader-2,secret\n");
+    folder.write("b.csv", demo::log_csv() + "reader-700,secret\n");
+    for log in ["a", "b"] {
+        folder.ok(&format!("train {log}.csv -o {log} {QUICK} --links 500"));
+    }
+    assert!(folder.read("a") == folder.read("b"));
+    assert_eq!(folder.column("recommend a --history poetry-01 --only secret", "item"), ["secret"]);
+    assert_eq!(folder.column("recommend a --history secret -n 1", "basis"), ["popular"]);
+}
+
+#[test]
+fn users_are_kept_only_on_request_and_then_used() {
+    let folder = Folder::new();
+    folder.ok(&format!("train log.csv -o m {QUICK} --keep-users"));
+    assert_eq!(folder.json("inspect m")["users"], 1500);
+    let scores =
+        |user: &str| folder.column(&format!("recommend m --history poetry-01 {user}"), "score");
+    assert_ne!(scores("--user reader-9"), scores(""));
+    assert_eq!(scores("--user a-stranger"), scores(""));
+}
+
+#[test]
+fn the_command_prints_what_the_runtime_gives() {
+    let folder = Folder::new();
+    let (file, mut entries) = (folder.read("shelf"), [Entry::EMPTY; 2]);
+    let mut model = Model::open(&file).unwrap();
+    let mut history = model.resolve(["travel-04", "poetry-02"], &mut entries).unwrap();
+    let top: Top<10, 16> = model.top(&mut history, &Query::default(), &mut [0; 256]).unwrap();
+    let rows =
+        top.items.iter().zip(1..).map(|((id, score), rank)| format!(",{rank},{id},{score}\n"));
+    let expected = String::from("user,rank,item,score\n") + &rows.collect::<String>();
+    assert_eq!(folder.ok("recommend shelf --history travel-04,poetry-02 --format csv"), expected);
+}
+
+#[test]
+fn ids_are_opaque_text_and_stay_text() {
+    let folder = Folder::new();
+    let odd = [
+        ("mystery-01", "7"),
+        ("poetry-01", "007"),
+        ("travel-01", "7.0"),
+        ("mystery-02", "=1+1"),
+        ("mystery-03", "<b>\u{1b}[2J"),
+    ];
+    folder
+        .write("log.csv", odd.iter().fold(demo::log_csv(), |log, (id, new)| log.replace(id, new)));
+    folder.write("books.csv", "item,title\n7,<script>alert(1)</script>\n");
+    folder.ok(&format!(
+        "train log.csv -o m {QUICK} --items books.csv --report page.html --label */\u{1b}"
+    ));
+    for (id, genre) in [("007", "poetry"), ("7.0", "travel")] {
+        assert!(
+            folder.column(&format!("recommend m --history {id} -n 1"), "item")[0]
+                .starts_with(genre)
+        );
+    }
+    assert!(folder.ok("recommend m --history 7 --format csv").contains(",'=1+1,"));
+    assert!(folder.column("recommend m --history 7", "item").contains(&odd[4].1.into()));
+    assert!(folder.ok("recommend m --history 7").contains(r"<b>\u{1b}[2J"));
+    assert!(folder.ok("inspect m").contains(r"*/\u{1b}"));
+    let page = folder.text("page.html");
+    assert!(page.contains("&lt;script&gt;") && !page.contains("<script") && !page.contains("<b>"));
+    folder.ok("export m --as c -o m.h");
+    assert!(folder.read("m.h").iter().all(|byte| matches!(byte, b'\n' | b' '..=b'~')));
+}
+
+#[test]
+fn unknown_ids_are_counted_and_popular_items_flagged() {
+    let folder = Folder::new();
+    let (list, notes) = folder.both("recommend shelf --history nope,Poetry-01 --format csv");
+    assert!(
+        notes.contains("Skipped 2 unknown ids") && notes.contains("these are the popular items"),
+        "{notes}"
+    );
+    assert!(list.lines().skip(1).take(6).all(|line| line.contains("-01,")), "{list}");
+}

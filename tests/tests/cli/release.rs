@@ -1,0 +1,41 @@
+//! `compare`, the gate between one model and the next.
+
+use super::{Folder, QUICK};
+
+const TRUTH: &str = "--histories history.csv --truth truth.csv";
+
+#[test]
+fn only_a_real_regression_fails() {
+    let folder = Folder::new();
+    folder.ok("split log.csv");
+    folder.ok(&format!("train train.csv -o old {QUICK}"));
+    folder.ok(&format!("train train.csv -o reseeded {QUICK} --seed 1"));
+    folder.ok(&format!("train train.csv -o cut {QUICK} --max-items 20"));
+
+    let same = folder.json(&format!("compare old old {TRUTH}"));
+    assert_eq!([&same["list_overlap"], &same["lists_unchanged"]], [1.0, 1.0]);
+    let reseeded = folder.json(&format!("compare old reseeded {TRUTH}"));
+    assert!(reseeded["regression"] == false && reseeded["lists_unchanged"].as_f64() < Some(1.0));
+
+    folder.refuses(&format!("compare old cut {TRUTH}"), "regression: ndcg@10 went from");
+    let restored = folder.json(&format!("compare cut old {TRUTH}"));
+    assert_eq!(
+        [&restored["ids_gained"], &restored["ids_lost"]].map(|ids| ids.as_array().unwrap().len()),
+        [130, 0]
+    );
+    assert!(restored["quality"][0]["change"]["interval"][0].as_f64() > Some(0.0));
+}
+
+#[test]
+fn greater_needs_are_reported_and_can_fail_the_gate() {
+    let folder = Folder::new();
+    folder.ok("split log.csv");
+    folder.ok(&format!("train train.csv -o old {QUICK}"));
+    folder.ok(&format!("train train.csv -o new {QUICK} --links 100"));
+    let found = folder.json(&format!("compare old new {TRUTH} --tolerance 0.5"));
+    assert!(found["needs_more_ram"] == true && found["new_features"][0] == "links");
+    folder.refuses(
+        &format!("compare old new {TRUTH} --tolerance 0.5 --same-firmware"),
+        "needs more of the firmware",
+    );
+}

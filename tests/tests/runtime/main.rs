@@ -1,0 +1,7 @@
+//! The runtime and the formats, on generated and stored models.
+
+mod bad_files;
+mod format;
+mod history;
+mod scoring;
+mod storage;
