@@ -1,6 +1,6 @@
 //! What a model costs a device.
 
-use pocketrec_formats::packed::{GROUP, LayerHead};
+use pocketrec_formats::packed::{GROUP, LayerHead, Link, ragged_index_bytes};
 use pocketrec_formats::{Encoder, Features, Section};
 use pocketrec_runtime::{Entry, Scored};
 use serde::Serialize;
@@ -21,6 +21,8 @@ pub struct Footprint {
     pub ram_bytes: usize,
     /// The further RAM for each entry of a resolved history.
     pub history_entry_bytes: usize,
+    /// The neighbour links in the file.
+    pub links: usize,
     /// The runtime's Cargo features that the model needs.
     pub features: Vec<&'static str>,
     /// The multiply-adds of a query in which nothing can be skipped, less the history's.
@@ -69,6 +71,9 @@ impl Footprint {
             scratch_bytes: model.scratch_bytes(),
             ram_bytes: ram_bytes(model.scratch_bytes()),
             history_entry_bytes: size_of::<Entry>(),
+            links: (layout.span(Section::Links).len
+                - ragged_index_bytes(layout.entries(Section::Links))) as usize
+                / Link::BYTES,
             features: model.features().names().collect(),
             worst_case_multiply_adds: passes * encoding + per_item * u64::from(shape.items),
             multiply_adds_per_history_entry: passes * per_entry,

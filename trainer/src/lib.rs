@@ -1,5 +1,8 @@
 //! Trains small recommenders for microcontrollers.
 
+pub mod auto;
+pub mod budget;
+pub mod checkpoint;
 pub mod compare;
 pub mod dataset;
 pub mod demo;

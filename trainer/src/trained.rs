@@ -2,21 +2,25 @@
 
 use anyhow::Result;
 
+use crate::budget::Budget;
 use crate::dataset::{Dataset, Goal};
 use crate::evaluate::{Cases, Evaluation, Figure, Metric, evaluate};
-use crate::export::{Contents, export};
-use crate::fit::{Fitted, Holdout};
+use crate::export::{Contents, Profile, export};
+use crate::fit::{Fitted, Holdout, Validation};
+use crate::footprint::Footprint;
 use crate::model_file::ModelFile;
-use crate::network::Network;
+use crate::network::{Entry, History, Network};
 
 /// The result of `pocketrec train`.
 #[derive(Clone, Debug)]
 pub struct Trained {
     /// The floats, their learning curves and the held-out users.
     pub fitted: Fitted,
+    /// What the export knew of the log.
+    pub profile: Profile,
     /// The model fitted on everyone.
     pub file: ModelFile,
-    /// How the model fitted without the held-out users did on them, if the log could spare any.
+    /// How the model fitted without the held-out users did on them, if any were held out.
     pub evidence: Option<Evidence>,
 }
 
@@ -29,21 +33,36 @@ pub struct Evidence {
     pub evaluation: Evaluation,
 }
 
-/// Quantises a network that was fitted without the held-out users, and scores the file on them.
-pub fn judge_exported(
+/// Quantises a network that was fitted without the held-out users, and scores the file on these
+/// histories and truths of theirs.
+pub(crate) fn judge_exported<'a>(
     network: &Network,
     holdout: &Holdout,
+    questions: impl Iterator<Item = (&'a History, &'a [Entry])>,
     contents: &Contents,
 ) -> Result<(ModelFile, Evaluation)> {
     let file = ModelFile::from_bytes(export(network, &holdout.dataset, contents)?)?;
-    let mut evaluation = evaluate(&file, &Cases::from_holdout(&file, holdout), &[10], false)?;
+    let cases = Cases::from_questions(&file, &holdout.dataset.items, questions);
+    let mut evaluation = evaluate(&file, &cases, &[10], false)?;
     evaluation.headline =
         if holdout.goal == Goal::Ratings { Metric::Rmse } else { Metric::Ndcg(10) };
     Ok((file, evaluation))
 }
 
+/// The sizes of a [sketched](crate::fit::Job::sketch) network, which training will not change.
+pub fn untrained_footprint(
+    network: &Network,
+    dataset: &Dataset,
+    contents: &Contents,
+) -> Result<Footprint> {
+    let mut footprint = Footprint::of(&ModelFile::from_bytes(export(network, dataset, contents)?)?);
+    // Trained weights can make a number in the descriptor a byte longer, and so its padding.
+    footprint.file_bytes += 4;
+    Ok(footprint)
+}
+
 impl Trained {
-    /// Exports a fitted model.
+    /// Exports a fitted model within a budget.
     ///
     /// ```
     /// use pocketrec::dataset::{Dataset, Limits};
@@ -58,24 +77,34 @@ impl Trained {
     /// let dataset = Dataset::from_log(&log, None, Limits::default())?;
     /// let options = Options { hidden: Some(16), epochs: Some(10), ..Options::default() };
     /// let fitted = fit(&dataset, cdae::KIND, &options, false)?;
-    /// let trained = Trained::new(fitted, &dataset, &Contents::new("cdae", Bits::Eight))?;
-    /// assert!(trained.evidence.unwrap().warning().is_none());
+    /// let contents = Contents::new("cdae", Bits::Eight);
+    /// let trained = Trained::new(fitted, &dataset, &contents, Default::default())?;
+    /// assert!(trained.warning().is_none() && trained.file.bytes().len() < 8192);
     /// # anyhow::Ok(())
     /// ```
-    pub fn new(fitted: Fitted, dataset: &Dataset, contents: &Contents) -> Result<Self> {
-        let file = ModelFile::from_bytes(export(&fitted.network, dataset, contents)?)?;
-        let evidence = fitted.validation.as_ref().map(|validation| {
-            let (_, evaluation) =
-                judge_exported(&validation.trial.network, &validation.holdout, contents)?;
-            anyhow::Ok(Evidence { float: validation.trial.quality.value, evaluation })
+    pub fn new(
+        mut fitted: Fitted,
+        dataset: &Dataset,
+        contents: &Contents,
+        budget: Budget,
+    ) -> Result<Self> {
+        let profile = Profile::new(&fitted.network, dataset);
+        let file = budget.export(&mut fitted.network, &profile, contents)?;
+        let evidence = fitted.validation.as_ref().map(|Validation { holdout, trial }| {
+            let questions = holdout.histories.iter().zip(holdout.truths.iter().map(Vec::as_slice));
+            // Held to the same budget, in case that costs it links.
+            let mut network = trial.network.clone();
+            budget.export(&mut network, &profile, contents)?;
+            let (_, evaluation) = judge_exported(&network, holdout, questions, contents)?;
+            anyhow::Ok(Evidence { float: trial.quality.value, evaluation })
         });
-        Ok(Self { evidence: evidence.transpose()?, fitted, file })
+        Ok(Self { evidence: evidence.transpose()?, fitted, profile, file })
     }
 
     /// What the user must know before shipping the model, if anything.
     pub fn warning(&self) -> Option<String> {
-        let unmeasured = "The log has too few users to hold any out, so nothing shows that this \
-                          model is better than the popular items.";
+        let unmeasured = "No users were held out, so nothing shows that this model is better than \
+                          the popular items; `pocketrec evaluate` can measure that on other users.";
         self.evidence.as_ref().map_or(Some(unmeasured.into()), Evidence::warning)
     }
 }
@@ -83,7 +112,7 @@ impl Trained {
 impl Evidence {
     /// The quantised model's headline metric and its baseline's.
     pub fn headline(&self) -> &Figure {
-        self.evaluation.figure(self.evaluation.headline).expect("held-out users have a truth")
+        self.evaluation.headline_figure()
     }
 
     /// Says so when the model is not clearly better than its baseline.
@@ -91,11 +120,11 @@ impl Evidence {
         let Figure { metric, model, baseline } = *self.headline();
         let gain = self.evaluation.change_from_baseline().and_then(|change| metric.gain(change));
         gain.is_none_or(|(least, _)| least <= 0.0).then(|| {
-            let by_chance = (model.value > baseline.value) != metric.is_error();
+            let leads = if metric.is_error() { model.value < baseline.value } else { model.value > baseline.value };
             format!(
                 "This model is no better than {}{}: {metric} is {:.4} against {:.4} on held-out users.",
                 metric.baseline(),
-                if by_chance { ", as far as so few users can show" } else { "" },
+                if leads { ", as far as so few users can show" } else { "" },
                 model.value,
                 baseline.value,
             )

@@ -1,6 +1,7 @@
 //! The `pocketrec` command, run as a user runs it, on logs made here.
 
 mod bad_input;
+mod budgets;
 mod judging;
 mod promises;
 mod queries;

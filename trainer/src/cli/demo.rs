@@ -16,7 +16,7 @@ use pocketrec::trained::Trained;
 use pocketrec_runtime::Query;
 
 use super::inputs::known_row;
-use super::train::closing_lines;
+use super::summary::Summary;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -45,8 +45,8 @@ impl Args {
             label: "demo",
             ..Contents::new(cdae::KIND.name, Bits::Eight)
         };
-        let trained = Trained::new(fitted, &dataset, &contents)?;
-        eprintln!("{}\n", closing_lines(&trained)?.join("\n"));
+        let trained = Trained::new(fitted, &dataset, &contents, Default::default())?;
+        eprintln!("{}\n", Summary::of_training(&trained)?.lines.join("\n"));
 
         let file = &trained.file;
         let rows = HISTORY.iter().map(|id| known_row(file, id)).collect::<Result<Vec<_>>>()?;

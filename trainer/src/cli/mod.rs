@@ -2,6 +2,7 @@
 //! standard error.
 
 mod compare;
+mod contents;
 mod demo;
 mod evaluate;
 mod export;
@@ -11,9 +12,11 @@ mod inspect;
 mod lists;
 mod predict;
 mod print;
+mod quantise;
 mod recommend;
 mod similar;
 mod split;
+mod summary;
 mod train;
 
 use std::num::NonZero;
@@ -47,6 +50,8 @@ enum Command {
     Split(split::Args),
     /// Train a model on a log and write its file
     Train(Box<train::Args>),
+    /// Write a model file from a checkpoint, without training
+    Quantise(quantise::Args),
     /// List the best items for a history
     Recommend(recommend::Args),
     /// Score given pairs of user and item
@@ -77,6 +82,7 @@ impl Cli {
             Command::Demo(args) => args.run(self.format),
             Command::Split(args) => args.run(self.format),
             Command::Train(args) => args.run(self.format),
+            Command::Quantise(args) => args.run(self.format),
             Command::Recommend(args) => args.run(self.format),
             Command::Predict(args) => args.run(self.format),
             Command::Similar(args) => args.run(self.format),

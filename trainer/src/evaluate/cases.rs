@@ -4,10 +4,9 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use crate::fit::Holdout;
-use crate::log::Log;
+use crate::log::{Ids, Log};
 use crate::model_file::{ModelFile, Owner};
-use crate::network::Entry;
+use crate::network::{Entry, History};
 use crate::output::counted;
 
 /// One user's question and its right answers, in a model's rows.
@@ -156,10 +155,14 @@ impl<'a> Cases<'a> {
         all
     }
 
-    /// The users that training held out, for a file exported from [`Holdout::dataset`].
-    pub fn from_holdout(file: &ModelFile, holdout: &Holdout) -> Self {
-        let (rows, mut all) = (file.rows_of(&holdout.dataset.items), Self::default());
-        for (history, truth) in holdout.histories.iter().zip(&holdout.truths) {
+    /// Histories and truths whose entries number these `items`, as a holdout's do.
+    pub fn from_questions<'q>(
+        file: &ModelFile,
+        items: &Ids,
+        questions: impl Iterator<Item = (&'q History, &'q [Entry])>,
+    ) -> Self {
+        let (rows, mut all) = (file.rows_of(items), Self::default());
+        for (history, truth) in questions {
             let known = |entry: &Entry| Some((rows[entry.item as usize]?, entry.rating));
             let owner =
                 Owner { id: None, history: history.entries.iter().filter_map(known).collect() };

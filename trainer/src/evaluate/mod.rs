@@ -124,6 +124,11 @@ impl Evaluation {
         self.figures.iter().find(|figure| figure.metric == metric)
     }
 
+    /// The headline metric's overall figure.
+    pub fn headline_figure(&self) -> &Figure {
+        self.figure(self.headline).unwrap_or(&self.figures[0])
+    }
+
     /// The headline metric less the baseline's, paired by user.
     pub fn change_from_baseline(&self) -> Option<Estimate> {
         self.headline.change(&self.baseline, &self.model)

@@ -6,7 +6,7 @@
 //! which both the quantisation noise and the Cauchy-Schwarz bound are proportional.
 
 use nalgebra::{DMatrix, DVector};
-use ndarray::{Array2, ArrayRef2, Axis};
+use ndarray::{Array1, Array2, ArrayRef2, Axis};
 use serde::{Deserialize, Serialize};
 
 use super::quantise::layer_weights;
@@ -28,11 +28,9 @@ impl Basis {
     /// The basis for these item rows and a sample of the encoder's outputs.
     pub fn fit(item_rows: &ArrayRef2<f32>, queries: &ArrayRef2<f32>) -> Self {
         let width = item_rows.ncols();
-        let centred =
-            queries.mean_axis(Axis(0)).map_or(queries.to_owned(), |mean| &queries.view() - &mean);
         // With S Sᵀ the queries' covariance and Sᵀ G S = U s² Uᵀ: A = √s Uᵀ S⁻¹.
-        let (variances, axes) = falling_eigenpairs(second_moments(&centred));
-        let root = &axes * DMatrix::from_diagonal(&variances.map(f64::sqrt));
+        let (variances, axes) = principal_axes(queries);
+        let root = scaled_by_roots(&axes, &variances);
         let whiten =
             DMatrix::from_diagonal(&variances.map(|v| v.sqrt().recip())) * axes.transpose();
         let (squares, turn) =
@@ -58,6 +56,24 @@ impl Basis {
     }
 }
 
+/// The rows' mean, and an S such that S Sᵀ is their covariance.
+pub(super) fn covariance_root(rows: &ArrayRef2<f32>) -> (Array1<f32>, Array2<f32>) {
+    let (variances, axes) = principal_axes(rows);
+    (column_means(rows), to_array(&scaled_by_roots(&axes, &variances)))
+}
+
+pub(super) fn column_means(rows: &ArrayRef2<f32>) -> Array1<f32> {
+    rows.mean_axis(Axis(0)).unwrap_or_else(|| Array1::zeros(rows.ncols()))
+}
+
+fn principal_axes(rows: &ArrayRef2<f32>) -> (DVector<f64>, DMatrix<f64>) {
+    falling_eigenpairs(second_moments(&(&rows.view() - &column_means(rows))))
+}
+
+fn scaled_by_roots(axes: &DMatrix<f64>, variances: &DVector<f64>) -> DMatrix<f64> {
+    axes * DMatrix::from_diagonal(&variances.map(f64::sqrt))
+}
+
 /// XᵀX / rows, with the floor added.
 fn second_moments(rows: &ArrayRef2<f32>) -> DMatrix<f64> {
     let moments = to_matrix(&product(&rows.t(), rows)) / rows.nrows().max(1) as f64;
@@ -67,7 +83,8 @@ fn second_moments(rows: &ArrayRef2<f32>) -> DMatrix<f64> {
 }
 
 fn falling_eigenpairs(symmetric: DMatrix<f64>) -> (DVector<f64>, DMatrix<f64>) {
-    let eigen = symmetric.symmetric_eigen();
+    // Weights that are not finite would never converge; the exporter refuses them afterwards.
+    let eigen = symmetric.map(|x| if x.is_finite() { x } else { 0.0 }).symmetric_eigen();
     let mut order: Vec<usize> = (0..eigen.eigenvalues.len()).collect();
     order.sort_by(|&a, &b| eigen.eigenvalues[b].total_cmp(&eigen.eigenvalues[a]));
     (eigen.eigenvalues.select_rows(&order), eigen.eigenvectors.select_columns(&order))

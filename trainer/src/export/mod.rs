@@ -4,6 +4,7 @@ pub mod basis;
 mod catalogue;
 mod order;
 mod probes;
+mod profile;
 pub mod quantise;
 mod reshape;
 mod rows;
@@ -14,13 +15,13 @@ pub use pocketrec_formats::Bits;
 use pocketrec_formats::write::{self, Sections};
 use pocketrec_formats::{MAX_ITEMS, Section};
 
+pub use self::profile::Profile;
 use crate::dataset::Dataset;
+use crate::fit::Options;
 use crate::input::Catalogue;
-use crate::network::{History, Network, Scorer};
+use crate::models::ModelKind;
+use crate::network::{Network, Scorer};
 use crate::output::grouped;
-
-/// How many users' queries show the exporter what a device will meet.
-const SAMPLE: usize = 2048;
 
 /// What goes into a file besides the network.
 #[derive(Clone, Copy, Debug)]
@@ -44,59 +45,63 @@ impl<'a> Contents<'a> {
     pub fn new(name: &'a str, bits: Bits) -> Self {
         Self { name, bits, label: "", zero_is_unrated: false, catalogue: None, titles: false }
     }
+
+    /// With the name and the bits of a model that these options train.
+    pub fn for_model(self, kind: ModelKind, options: &Options) -> Self {
+        let bits = if options.bits == Some(4) { Bits::Four } else { Bits::Eight };
+        Self { name: kind.name, bits, ..self }
+    }
 }
 
 /// Quantises a network that was fitted on `dataset`, and returns the checked file.
-///
-/// Of the dataset, only ids, counts and the mean and covariance of its users' queries reach it.
 pub fn export(network: &Network, dataset: &Dataset, contents: &Contents) -> Result<Vec<u8>> {
-    let (items, users) =
-        (dataset.items.len(), network.user_rows.as_ref().map_or(0, |rows| rows.nrows()));
+    export_profiled(network, &Profile::new(network, dataset), contents)
+}
+
+/// The same from the dataset's profile, which is all of it that reaches the file.
+pub fn export_profiled(
+    network: &Network,
+    profile: &Profile,
+    contents: &Contents,
+) -> Result<Vec<u8>> {
+    let Profile { items, users, popularity, means, scale, queries } = profile;
     ensure!(
-        items.max(users) <= MAX_ITEMS as usize,
+        items.len().max(users.len()) <= MAX_ITEMS as usize,
         "a file holds at most {} items, and as many kept users; use --max-items",
         grouped(MAX_ITEMS as usize)
     );
-    contents.check(&dataset.items)?;
-    let histories = sample(dataset);
-    let queries = network.queries(&histories);
+    contents.check(items.iter().map(String::as_str))?;
     ensure!(
         queries.iter().chain(&network.item_rows).chain(&network.item_bias).all(|x| x.is_finite()),
         "the model's weights are not finite; train it again with a lower --learning-rate"
     );
 
-    let stored = reshape::reshape(network, &queries, contents.bits);
-    let queries = stored.queries(&histories);
-    let popularity = catalogue::popularity(dataset, network.output.is_rating);
+    let (stored, queries) = reshape::reshape(network, queries, contents.bits);
     let order = match stored.scorer {
         Scorer::Dot { .. } => order::for_pruning(&stored.item_rows, &stored.item_bias, &queries),
-        Scorer::Towers { .. } => order::falling(|item| popularity[item].into(), items),
+        Scorer::Towers { .. } => order::falling(|item| popularity[item].into(), items.len()),
     };
 
     let mut sections = Sections::default();
     let mut descriptor =
-        weights::pack(&stored, &order, &queries, contents.bits, dataset.scale, &mut sections)?;
-    let ids: Vec<&str> = order.iter().map(|&item| dataset.items.get(item)).collect();
+        weights::pack(&stored, &order, &queries, contents.bits, *scale, &mut sections)?;
+    let ids: Vec<&str> = order.iter().map(|&item| items[item].as_str()).collect();
     descriptor.tags = contents.pack(&ids, &mut sections)?;
     descriptor.zero_is_unrated = contents.zero_is_unrated;
-    sections[Section::Popularity] =
-        order.iter().flat_map(|&item| popularity[item].to_le_bytes()).collect();
-    if network.output.is_rating {
-        sections[Section::Means] = catalogue::means(dataset, &order);
+    let per_row = |value: &dyn Fn(usize) -> u16| {
+        order.iter().flat_map(|&item| value(item).to_le_bytes()).collect()
+    };
+    sections[Section::Popularity] = per_row(&|item| popularity[item]);
+    if let Some(scale) = scale.filter(|_| means.len() == items.len()) {
+        let fraction = |item: usize| (means[item] - scale.min) / (scale.max - scale.min);
+        sections[Section::Means] =
+            per_row(&|item| (fraction(item) * f32::from(u16::MAX)).round() as u16);
     }
-    sections[Section::UserIds] = write::ragged(Section::UserIds, dataset.users.iter().take(users))?;
+    sections[Section::UserIds] = write::ragged(Section::UserIds, users)?;
 
     let too_large = "the model would be over 2 GB; use --max-items or a smaller --hidden";
     let untested = write::model(descriptor, &sections).context(too_large)?;
     sections[Section::SelfTest] =
         probes::self_test(&untested).context("the weights are beyond what a file can hold")?;
     write::model(descriptor, &sections).context(too_large)
-}
-
-/// Evenly spaced users, as strangers.
-fn sample(dataset: &Dataset) -> Vec<History> {
-    let users: Vec<usize> =
-        (0..dataset.users.len()).filter(|&user| !dataset.events.row(user).is_empty()).collect();
-    let stride = users.len().div_ceil(SAMPLE).max(1);
-    users.iter().step_by(stride).map(|&user| dataset.history(user)).collect()
 }

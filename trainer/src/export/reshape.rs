@@ -1,30 +1,29 @@
 //! Rewrites a network into one that gives the same scores and quantises well.
 
-use ndarray::{Array1, Array2, ArrayRef2, Axis, s};
+use ndarray::{Array1, Array2, ArrayRef2, s};
 use pocketrec_formats::Bits;
 use pocketrec_formats::packed::{ONE, tower_row_unit};
 
-use super::basis::Basis;
+use super::basis::{Basis, column_means};
 use super::quantise::{largest, round_trip};
 use crate::network::{Activation, Dense, Distance, Encoder, Network, Scorer};
 
-/// `queries` is a sample of the encoder's outputs.
-pub fn reshape(network: &Network, queries: &ArrayRef2<f32>, bits: Bits) -> Network {
-    let mut network = network.clone();
+/// How many times its usual size a user's point may be before the device clips a difference.
+const POINT_HEADROOM: f32 = 8.0;
+
+/// Takes a sample of the encoder's outputs, and returns what the new encoder makes of it.
+pub fn reshape(network: &Network, queries: &ArrayRef2<f32>, bits: Bits) -> (Network, Array2<f32>) {
+    let (mut network, mut queries) = (network.clone(), queries.to_owned());
     match (&network.encoder, &network.scorer) {
-        (Encoder::Ridge { .. }, _) => balance_ridge(&mut network, queries),
-        (_, Scorer::Dot { .. }) => rotate(&mut network, queries, bits),
-        (_, Scorer::Towers { .. }) => even_out_towers(&mut network, queries, bits),
+        (Encoder::Ridge { .. }, _) => balance_ridge(&mut network, &mut queries),
+        (_, Scorer::Dot { .. }) => rotate(&mut network, &mut queries, bits),
+        (_, Scorer::Towers { .. }) => even_out_towers(&mut network, &mut queries, bits),
     }
-    network
+    (network, queries)
 }
 
 fn linear(weights: Array2<f32>, bias: Array1<f32>) -> Dense {
     Dense { weights, bias, activation: Activation::Identity }
-}
-
-fn column_means(rows: &ArrayRef2<f32>) -> Array1<f32> {
-    rows.mean_axis(Axis(0)).unwrap_or_else(|| Array1::zeros(rows.ncols()))
 }
 
 /// Each column's root mean square, kept within a hundredth of the largest.
@@ -35,7 +34,7 @@ fn column_sizes(rows: &ArrayRef2<f32>) -> Array1<f32> {
 }
 
 /// score = D · A(h − μ) + (bias + W μ)
-fn rotate(network: &mut Network, queries: &ArrayRef2<f32>, bits: Bits) {
+fn rotate(network: &mut Network, queries: &mut Array2<f32>, bits: Bits) {
     let Network { item_rows, item_bias, encoder, user_rows, basis, .. } = network;
     let Encoder::Sum { rows, bias, activation, layers, .. } = encoder else { return };
     let trained_quantised = basis.is_some();
@@ -56,22 +55,24 @@ fn rotate(network: &mut Network, queries: &ArrayRef2<f32>, bits: Bits) {
         *user_rows = user_rows.take().map(|rows| basis.stored(&rows));
     }
     let offset = -basis.matrix.dot(&mean);
-    layers.push(linear(basis.matrix, offset));
+    let turn = linear(basis.matrix, offset);
+    *queries = turn.apply(queries);
+    layers.push(turn);
 }
 
 /// Gives each column of the rows the size of the same column of the queries. A rotation would
 /// spoil the diagonal penalty.
-fn balance_ridge(network: &mut Network, queries: &ArrayRef2<f32>) {
+fn balance_ridge(network: &mut Network, queries: &mut Array2<f32>) {
     let Encoder::Ridge { penalty } = &mut network.encoder else { return };
     let gains = (column_sizes(queries) / column_sizes(&network.item_rows)).sqrt();
     network.item_rows *= &gains;
     *penalty *= &gains.pow2();
-    network.user_rows.iter_mut().for_each(|rows| *rows /= &gains);
+    network.user_rows.iter_mut().chain([queries]).for_each(|rows| *rows /= &gains);
 }
 
 /// Centres the rows and gives every column the same size. Neither p − q nor u + v minds a shift,
 /// and the first layer to read a column takes back its gain.
-fn even_out_towers(network: &mut Network, queries: &ArrayRef2<f32>, bits: Bits) {
+fn even_out_towers(network: &mut Network, queries: &mut Array2<f32>, bits: Bits) {
     let Network { item_rows, encoder, scorer, user_rows, .. } = network;
     let (
         Encoder::Sum { rows, bias, activation, layers, .. },
@@ -86,20 +87,20 @@ fn even_out_towers(network: &mut Network, queries: &ArrayRef2<f32>, bits: Bits) 
     let mut shift = column_means(item_rows);
     *item_rows -= &shift;
     shift.slice_mut(s![..split]).mapv_inplace(|mean| -mean);
-    let queries = &queries.view() + &shift;
-    let mut gains = (column_sizes(item_rows) + column_sizes(&queries)).recip();
+    *queries += &shift;
+    let mut gains = (column_sizes(item_rows) + column_sizes(queries)).recip();
     if scalar {
         let mut shared = gains.slice_mut(s![..split]);
         let least = shared.fold(f32::MAX, |least, gain| gain.min(least));
         shared.fill(least);
     }
-    let points = &queries.slice(s![.., ..split]) * &gains.slice(s![..split]);
-    // Three quarters of what a row can hold. The device holds differences within ±16, which leaves
-    // room for histories unlike the sample's.
+    let points = (column_sizes(queries) * &gains).slice_move(s![..split]) * POINT_HEADROOM;
+    // Three quarters of what a row can hold. The device holds differences within ±16.
     let reach =
         0.75 * (255 * (bits.zero() - 1) * i32::from(tower_row_unit(bits))) as f32 / ONE as f32;
     gains *= reach / largest(&(&*item_rows * &gains)).max(largest(&points)).max(1.0);
     *item_rows *= &gains;
+    *queries *= &gains;
 
     if *activation == Activation::Identity && layers.is_empty() {
         *rows *= &gains;

@@ -7,6 +7,7 @@ mod options;
 mod parameter;
 mod rounding;
 mod run;
+mod sketch;
 mod validation;
 
 use anyhow::Result;
@@ -18,7 +19,8 @@ pub use self::options::{Comparison, Options, Preset, Squash};
 pub use self::parameter::Parameter;
 pub use self::rounding::Rounding;
 use self::run::{Until, run};
-pub use self::validation::{Holdout, Quality};
+pub use self::sketch::Sketch;
+pub use self::validation::{Holdout, Quality, Question};
 use crate::dataset::Dataset;
 use crate::models::ModelKind;
 use crate::network::Network;

@@ -193,6 +193,13 @@ impl Options {
         self.given().into_iter().flat_map(words).flatten().collect()
     }
 
+    /// The inverse of [`Options::flags`]. Of a flag that is given twice, the later stands.
+    pub fn from_flags(words: impl IntoIterator<Item = String>) -> Result<Self> {
+        use clap::{Args, FromArgMatches};
+        let command = clap::Command::new("options").no_binary_name(true).args_override_self(true);
+        Ok(Self::from_arg_matches(&Self::augment_args(command).try_get_matches_from(words)?)?)
+    }
+
     /// The name of each option given, with its value unless it is a switch.
     fn given(&self) -> Vec<(String, Option<String>)> {
         // By way of text, which prints an f32 in its shortest form.

@@ -106,7 +106,7 @@ pub(super) fn run(job: &Job, dataset: &Dataset, until: Until) -> Result<Run> {
 }
 
 /// The model's network over the whole catalogue. The model never saw the items that are added.
-fn spread(model: &dyn Model, examples: &Examples, dataset: &Dataset) -> Network {
+pub(super) fn spread(model: &dyn Model, examples: &Examples, dataset: &Dataset) -> Network {
     let network = model.network();
     let items = places(&examples.items, dataset.items.len());
     let users = places(&examples.users, dataset.users.len());
@@ -169,7 +169,7 @@ impl<'a> Stepper<'a> {
     }
 }
 
-fn nothing_to_learn(job: &Job, dataset: &Dataset) -> String {
+pub(super) fn nothing_to_learn(job: &Job, dataset: &Dataset) -> String {
     let (kind, people) = (job.kind, dataset.limits.min_users);
     let verb = match kind.goal {
         Goal::Ratings if dataset.scale.is_none() => {

@@ -31,6 +31,16 @@ pub struct Holdout {
     pub truths: Vec<Vec<Entry>>,
 }
 
+/// A history, and what a model must find from it.
+pub type Question = (History, Vec<Entry>);
+
+fn can_be_truth(goal: Goal, entry: &Entry) -> bool {
+    match goal {
+        Goal::Lists => entry.liked,
+        Goal::Ratings => entry.rating.is_some(),
+    }
+}
+
 /// How well a network served the held-out users.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Quality {
@@ -62,10 +72,7 @@ impl Holdout {
     /// returns `None` when the log cannot spare them.
     pub fn new(dataset: &Dataset, goal: Goal, seed: u64) -> Option<Self> {
         let random = &mut random(seed, Stream::Holdout);
-        let counts = |entry: &Entry| match goal {
-            Goal::Lists => entry.liked,
-            Goal::Ratings => entry.rating.is_some(),
-        };
+        let counts = |entry: &Entry| can_be_truth(goal, entry);
         let can_be_split = |&user: &u32| {
             dataset.history(user as usize).entries.into_iter().filter(counts).count() >= 2
         };
@@ -90,6 +97,25 @@ impl Holdout {
         let dataset = dataset.without_users(&users);
         let has_examples = !dataset.examples(goal).matrix.is_empty();
         has_examples.then_some(Self { goal, dataset, users, histories, truths })
+    }
+
+    /// Five splits of each user, in which each of their items is in the truth once.
+    pub fn rotated(&self) -> Vec<Question> {
+        const FOLDS: usize = 5;
+        let (random, mut questions) = (&mut random(0, Stream::Holdout), Vec::new());
+        for (history, truth) in self.histories.iter().zip(&self.truths) {
+            let mut all = [&history.entries[..], truth].concat();
+            all.shuffle(random);
+            all.sort_by_key(|entry| !can_be_truth(self.goal, entry));
+            let wanted = all.partition_point(|entry| can_be_truth(self.goal, entry));
+            for fold in 0..FOLDS.min(wanted) {
+                let (truth, shown): (Vec<_>, Vec<_>) =
+                    (0..all.len()).partition(|&at| at < wanted && at % FOLDS == fold);
+                let entries = |places: Vec<usize>| places.into_iter().map(|at| all[at]).collect();
+                questions.push((History { user: None, entries: entries(shown) }, entries(truth)));
+            }
+        }
+        questions
     }
 
     /// Judges a network whose items are numbered as the dataset's.

@@ -35,7 +35,7 @@ pub struct Report<'a> {
 impl Report<'_> {
     /// The page. It names no user and shows no real history.
     pub fn html(&self) -> Result<String> {
-        let Trained { file, evidence, fitted } = self.trained;
+        let Trained { file, evidence, fitted, .. } = self.trained;
         let footprint = Footprint::of(file);
         let warning = |warning: String| format!("<p class=warning>{}</p>", text(&warning));
         let examples = example_rows(file)?.into_iter().map(|row| self.example(row));

@@ -65,6 +65,9 @@ pub const KIND: ModelKind = ModelKind {
     ],
 };
 
+/// The multiple of their regression weights at which links start, unless it is given.
+pub const LINK_GAIN: f32 = 12.0;
+
 /// The share of training after which 4-bit rows are trained through the quantiser.
 const ROUND_FROM: f32 = 0.7;
 
@@ -103,7 +106,7 @@ impl<'a> Cdae<'a> {
         let links = (count > 0).then(|| {
             let mut links =
                 Links::new(&neighbours::find(likes, count, examples.min_users), likes.columns());
-            let gain = options.link_gain.unwrap_or(12.0);
+            let gain = options.link_gain.unwrap_or(LINK_GAIN);
             links.weights.values *= gain;
             // Steps in proportion to the weights.
             links.weights.rate = gain / 16.0;

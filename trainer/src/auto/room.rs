@@ -1,0 +1,213 @@
+//! Which shapes fit a budget, found by exporting untrained models.
+
+use std::collections::HashMap;
+
+use anyhow::{Result, anyhow};
+use pocketrec_formats::Features;
+use pocketrec_formats::packed::{Link, ragged_index_bytes};
+
+use super::Search;
+use super::shape::{Knob, Shape, WIDTHS, tidy};
+use crate::budget::Budget;
+use crate::dataset::{Dataset, Goal};
+use crate::export::Contents;
+use crate::fit::{Job, Options, Sketch};
+use crate::footprint::{Footprint, ram_bytes, size};
+use crate::models::{ModelKind, cdae};
+use crate::output::grouped;
+use crate::trained::untrained_footprint;
+
+/// Places in [`WIDTHS`]: where a search starts if there is room, and the least that is of much use
+/// to a large catalogue.
+const USUAL_WIDTH: usize = 3;
+const USEFUL_WIDTH: usize = 1;
+/// Past this many for each item that was learned, links add little but work.
+const LINKS_AN_ITEM: usize = 12;
+/// For the descriptor's varints and the sections' padding, which links may lengthen.
+const SLACK: usize = 32;
+
+/// What `--model auto` works within when it is not told: 256 KB of flash, doubled until each item
+/// has 64 bytes beside its texts, and 4 KB of RAM for lists or 8 KB for ratings. A width that the
+/// user has fixed is taken to fit.
+pub fn assumed_budget(
+    dataset: &Dataset,
+    goal: Goal,
+    contents: &Contents,
+    given: &Options,
+) -> Budget {
+    if given.hidden.or(given.components).is_some() {
+        return Budget::default();
+    }
+    let title =
+        |id| contents.catalogue.filter(|_| contents.titles)?.get(id).map(|entry| entry.title.len());
+    let items = dataset.items.iter().map(|id| 64 + id.len() + title(id).unwrap_or(0));
+    let users = dataset.users.iter().filter(|_| given.keep_users).map(|id| 128 + id.len());
+    let flash = items.chain(users).sum::<usize>().next_power_of_two().max(256 << 10);
+    Budget { flash: Some(flash), ram: Some(if goal == Goal::Lists { 4 << 10 } else { 8 << 10 }) }
+}
+
+/// A shape's rows, untrained.
+struct Rows {
+    footprint: Footprint,
+    sketch: Sketch,
+    /// The length of its longest vector.
+    widest: usize,
+}
+
+pub struct Room<'a> {
+    search: &'a Search<'a>,
+    /// `[items]`: how many people have each, most first, leaving out the rare ones.
+    people: Vec<u32>,
+    /// By the flags that settle them.
+    rows: HashMap<Vec<String>, Rows>,
+}
+
+impl<'a> Room<'a> {
+    pub fn new(search: &'a Search) -> Self {
+        let mut people = search.dataset.people();
+        people.retain(|&count| count > 0);
+        people.sort_unstable_by(|a, b| b.cmp(a));
+        Self { search, people, rows: HashMap::new() }
+    }
+
+    fn rows(&mut self, shape: &Shape) -> Result<&Rows> {
+        let Search { dataset, given, contents, .. } = self.search;
+        let options = shape.row_options(given);
+        let key = super::flags(shape.kind, &options);
+        if !self.rows.contains_key(&key) {
+            let (network, sketch) =
+                Job { kind: shape.kind, options: &options, start: None, progress: false }
+                    .sketch(dataset)?;
+            let footprint =
+                untrained_footprint(&network, dataset, &contents.for_model(shape.kind, &options))?;
+            self.rows
+                .insert(key.clone(), Rows { footprint, sketch, widest: network.item_rows.ncols() });
+        }
+        Ok(&self.rows[&key])
+    }
+
+    /// What one trial of this shape costs.
+    pub fn cost(&mut self, shape: &Shape) -> Result<f64> {
+        Ok(self.rows(shape)?.sketch.cost)
+    }
+
+    /// All of a shape's options, if it fits.
+    pub fn options(&mut self, shape: &Shape) -> Result<Option<Options>> {
+        let (Search { dataset, budget, given, .. }, learned) = (self.search, self.people.len());
+        let Rows { footprint, sketch, widest } = self.rows(shape)?;
+        if budget.admit("", footprint).is_err() {
+            return Ok(None);
+        }
+        let mut options = shape.row_options(given);
+        if shape.strength != 0 {
+            let scaled =
+                |own: f32| Some(tidy(own * 1.6f32.powi(shape.strength))).filter(|_| own > 0.0);
+            options.decay = options.decay.or(scaled(sketch.decay));
+            options.l2 = options.l2.or(scaled(sketch.l2));
+        }
+        if shape.links && options.links.is_none() {
+            let taken = footprint.file_bytes
+                + ragged_index_bytes(dataset.items.len() as u32) as usize
+                + SLACK;
+            let count = (budget.flash.unwrap_or(usize::MAX).saturating_sub(taken) / Link::BYTES)
+                .min(LINKS_AN_ITEM * learned);
+            let has_ram = budget
+                .ram
+                .is_none_or(|ram| ram_bytes(Features::LINKS.scratch_bytes(*widest)) <= ram);
+            // Too few to pay for their index and their code.
+            options.links = Some(count).filter(|_| has_ram && count >= learned / 2);
+        }
+        if shape.gain != 0 && options.links.is_some_and(|count| count > 0) {
+            options.link_gain.get_or_insert(tidy(cdae::LINK_GAIN * 2.5f32.powi(shape.gain)));
+        }
+        Ok(Some(options))
+    }
+
+    /// The shape one step along a knob. Where that costs more than there is, it is made narrower.
+    pub fn neighbour(
+        &mut self,
+        shape: &Shape,
+        knob: Knob,
+        up: bool,
+        kinds: &[ModelKind],
+    ) -> Result<Option<(Shape, Options)>> {
+        let Some(turned) = shape.turned(knob, up, kinds) else { return Ok(None) };
+        let narrowest =
+            if matches!(knob, Knob::Bits | Knob::Kind | Knob::Tying) { 0 } else { turned.width };
+        for width in (narrowest..=turned.width).rev() {
+            let shape = Shape { width, ..turned };
+            if let Some(options) = self.options(&shape)? {
+                return Ok(Some((shape, options)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Where the search starts, and advice if the catalogue leaves too little room.
+    pub fn first_shape(&mut self, kind: ModelKind) -> Result<(Shape, Option<String>)> {
+        let (smallest, budget) = (Shape::smallest(kind), self.search.budget);
+        if let Err(refusal) =
+            budget.admit("the smallest model of this catalogue", &self.rows(&smallest)?.footprint)
+        {
+            return Err(match self.fewer_items(kind)? {
+                Some(advice) => anyhow!("{refusal}, or keep fewer items: {advice}"),
+                None => refusal,
+            });
+        }
+        // A row much longer than a quarter of the catalogue has nothing to hold.
+        let wanted =
+            WIDTHS[..=USUAL_WIDTH].partition_point(|&width| width <= self.people.len() / 4).max(1)
+                - 1;
+        let links = smallest.takes("links");
+        let (flash, mut first) = (budget.flash.unwrap_or(usize::MAX), Shape { links, ..smallest });
+        // Links need their share of the flash more than rows need 8 bits; a ridge needs the bits.
+        let mut shapes: Vec<_> = (0..=wanted)
+            .flat_map(|width| [true, false].map(|four_bits| Shape { width, four_bits, ..first }))
+            .collect();
+        if !links {
+            shapes.sort_by_key(|shape| !shape.four_bits);
+        }
+        for shape in shapes {
+            let share = if links && !shape.four_bits {
+                0.7
+            } else if links && shape.width > USEFUL_WIDTH {
+                0.85
+            } else {
+                1.0
+            };
+            if self.options(&shape)?.is_some()
+                && self.rows(&shape)?.footprint.file_bytes as f64 <= share * flash as f64
+            {
+                first = shape;
+            }
+        }
+
+        let useful = Shape { width: USEFUL_WIDTH.min(wanted), ..smallest };
+        let crowded = self.rows(&useful)?.footprint.file_bytes > flash;
+        let advice = if crowded { self.fewer_items(kind)? } else { None };
+        let items = grouped(self.search.dataset.items.len());
+        Ok((first, advice.map(|advice| format!("In {}, {items} items leave no room for a useful model. All are kept, but {advice}.", size(flash)))))
+    }
+
+    /// A `--max-items` that leaves room for a useful model, if any does.
+    fn fewer_items(&mut self, kind: ModelKind) -> Result<Option<String>> {
+        let Search { dataset, budget, .. } = self.search;
+        let Rows { footprint, .. } =
+            self.rows(&Shape { width: USEFUL_WIDTH + 1, ..Shape::smallest(kind) })?;
+        let layers = footprint
+            .sections
+            .iter()
+            .find(|section| section.0 == "layers")
+            .map_or(0, |section| section.1);
+        // A kilobyte holds the other parts that do not grow with the catalogue, and a tenth is
+        // left for links or longer ids.
+        let (fixed, items) = (layers + 1024, dataset.items.len());
+        let each = footprint.file_bytes.saturating_sub(layers).div_ceil(items);
+        let fitting = budget.flash.unwrap_or(usize::MAX).saturating_sub(fixed) / each / 10 * 9;
+        let round = 10usize.pow(fitting.max(10).ilog10() - 1);
+        let kept = fitting / round * round;
+        let events: u64 = self.people.iter().take(kept).map(|&count| u64::from(count)).sum();
+        let percent = 100.0 * events as f64 / dataset.left_out.log_events as f64;
+        Ok((1..items).contains(&kept).then(|| format!("--max-items {kept} would keep the items of {percent:.0}% of the events, and leave room")))
+    }
+}

@@ -1,0 +1,57 @@
+//! The flags for what a file holds besides its weights.
+
+use anyhow::{Result, ensure};
+use pocketrec::export::{Bits, Contents};
+use pocketrec::input::{Catalogue, ReadOptions};
+use pocketrec::output::grouped;
+
+use super::inputs::Items;
+
+#[derive(clap::Args)]
+pub struct Extras {
+    /// Your own version label, stored in the file
+    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
+    label: String,
+    /// Store the catalogue's titles in the file; its tags are always stored
+    #[arg(long, requires = "path")]
+    titles: bool,
+    #[command(flatten)]
+    pub items: Items,
+}
+
+impl Extras {
+    /// Reads the catalogue, if there is one, and says how well it covers these ids.
+    pub fn catalogue<'a>(
+        &self,
+        ids: impl ExactSizeIterator<Item = &'a str>,
+        logs: &ReadOptions,
+        mut say: impl FnMut(String),
+    ) -> Result<Option<Catalogue>> {
+        let Some(catalogue) = self.items.read(logs)? else { return Ok(None) };
+        say(catalogue.to_string());
+        let (all, missing) = (ids.len(), ids.filter(|id| catalogue.get(id).is_none()).count());
+        ensure!(
+            missing < all,
+            "the catalogue has none of the log's items; name its column of ids with --id-column"
+        );
+        if missing > 0 {
+            say(format!("The catalogue lacks {} of the log's items.", grouped(missing)));
+        }
+        Ok(Some(catalogue))
+    }
+
+    /// Without the model's name and bits; see [`Contents::for_model`].
+    pub fn contents<'a>(
+        &'a self,
+        catalogue: Option<&'a Catalogue>,
+        zero_is_unrated: bool,
+    ) -> Contents<'a> {
+        Contents {
+            label: &self.label,
+            zero_is_unrated,
+            catalogue,
+            titles: self.titles,
+            ..Contents::new("", Bits::Eight)
+        }
+    }
+}

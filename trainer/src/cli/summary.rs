@@ -1,0 +1,85 @@
+//! What is said when a model has been written.
+
+use anyhow::Result;
+use pocketrec::footprint::{Footprint, size};
+use pocketrec::model_file::ModelFile;
+use pocketrec::output::{Format, counted};
+use pocketrec::trained::Trained;
+
+use super::print::{self, Record};
+
+/// The same facts for reading and for scripts.
+pub struct Summary {
+    pub lines: Vec<String>,
+    pub record: Record,
+}
+
+impl Summary {
+    pub fn of_file(file: &ModelFile) -> Result<Self> {
+        let (mut model, footprint) = (file.model(), Footprint::of(file));
+        let (shape, name) = (*model.layout().descriptor(), model.name()?.to_owned());
+        let users = match shape.users {
+            0 => "no users".into(),
+            users => format!("the ids and rows of {}", counted(users as usize, "user")),
+        };
+        let links = if footprint.links > 0 {
+            format!(", {}", counted(footprint.links, "link"))
+        } else {
+            String::new()
+        };
+        let lines = vec![
+            format!(
+                "Model    {name}, {} wide at {} bits, with {}{links} and {users}",
+                shape.width(),
+                shape.bits.count(),
+                counted(shape.items as usize, "item")
+            ),
+            format!("File     {}", size(footprint.file_bytes)),
+            format!(
+                "RAM      {} at most ({} of scratch, a list of ten and the stack), and {} bytes a history entry",
+                size(footprint.ram_bytes),
+                size(footprint.scratch_bytes),
+                footprint.history_entry_bytes
+            ),
+        ];
+        let mut record = Record::default();
+        record
+            .add("model", name)?
+            .add("items", shape.items)?
+            .add("users", shape.users)?
+            .add_fields(footprint)?;
+        Ok(Self { lines, record })
+    }
+
+    pub fn of_training(trained: &Trained) -> Result<Self> {
+        let Self { mut lines, mut record } = Self::of_file(&trained.file)?;
+        if let Some(evidence) = &trained.evidence {
+            let (figure, users) = (evidence.headline(), evidence.evaluation.counts.users);
+            let (metric, quantised, baseline) =
+                (figure.metric, figure.model.value, figure.baseline.value);
+            let line = format!(
+                "Quality  {metric} {quantised:.4} quantised, {:.4} float, {baseline:.4} for {}, on {}",
+                evidence.float,
+                metric.baseline(),
+                counted(users, "held-out user"),
+            );
+            lines.insert(1, line);
+            record
+                .add("metric", metric)?
+                .add("quantised", quantised)?
+                .add("float", evidence.float)?;
+            record.add("baseline", baseline)?.add("held_out_users", users)?;
+        }
+        let seconds: Vec<f64> = trained.fitted.curve.iter().map(|epoch| epoch.seconds).collect();
+        record.add("epoch_seconds", seconds)?.add("warning", trained.warning())?;
+        Ok(Self { lines, record })
+    }
+
+    pub fn print(&self, format: Format) -> Result<()> {
+        if format == Format::Table {
+            print::text(&self.lines.join("\n"))
+        } else {
+            self.record.print(format)
+        }
+    }
+}

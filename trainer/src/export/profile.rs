@@ -1,0 +1,90 @@
+//! All that an export needs to know about the log: ids and totals, and nothing of any one user.
+
+use ndarray::{Array2, ArrayRef2, Axis, concatenate};
+use pocketrec_formats::RatingScale;
+use serde::{Deserialize, Serialize};
+
+use super::basis::covariance_root;
+use crate::dataset::Dataset;
+use crate::log::Ids;
+use crate::network::{History, Network};
+
+/// How many users' queries show what a device will meet.
+const SAMPLE: usize = 2048;
+
+/// A dataset, as one network's export sees it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Profile {
+    /// The items' ids, in the network's order.
+    pub items: Vec<String>,
+    /// The ids of the users whose rows the network has, if any.
+    pub users: Vec<String>,
+    /// `[items]`: 0 where nothing was learned, and otherwise a number that rises with the likes.
+    pub popularity: Vec<u16>,
+    /// `[items]`: each mean rating, if the network predicts ratings.
+    pub means: Vec<f32>,
+    /// The scale of the log's ratings, if it had any.
+    pub scale: Option<RatingScale>,
+    /// `[2 × width, width]`: made-up queries with the mean and covariance of the users' own.
+    pub queries: Array2<f32>,
+}
+
+impl Profile {
+    /// Sums up the dataset that a network was fitted on.
+    pub fn new(network: &Network, dataset: &Dataset) -> Self {
+        let texts = |ids: &Ids| ids.iter().map(String::from).collect();
+        let (mut counts, mut means) = (dataset.popularity(), Vec::new());
+        if network.output.is_rating {
+            let totals = rating_totals(dataset);
+            counts
+                .iter_mut()
+                .zip(&totals)
+                .for_each(|(likes, total)| *likes = total.map_or(0, |_| *likes + 1));
+            // An item with too few raters gets the mean of the others.
+            let overall =
+                totals.iter().flatten().fold((0.0, 0.0), |all, one| (all.0 + one.0, all.1 + one.1));
+            means = totals
+                .iter()
+                .map(|total| total.unwrap_or(overall))
+                .map(|(count, sum)| (sum / count) as f32)
+                .collect();
+        }
+        let most = u64::from(counts.iter().copied().fold(u16::MAX.into(), u32::max));
+        let scaled = |count| (u64::from(count) * u64::from(u16::MAX)).div_ceil(most) as u16;
+        Self {
+            items: texts(&dataset.items),
+            users: network.user_rows.as_ref().map_or(Vec::new(), |_| texts(&dataset.users)),
+            popularity: counts.into_iter().map(scaled).collect(),
+            means,
+            scale: dataset.scale,
+            queries: sigma_points(&network.queries(&sample(dataset))),
+        }
+    }
+}
+
+/// `[items]`: the number of ratings and their sum, where enough people gave one.
+fn rating_totals(dataset: &Dataset) -> Vec<Option<(f64, f64)>> {
+    let mut totals = vec![(0.0, 0.0); dataset.items.len()];
+    let events = (0..dataset.events.rows()).flat_map(|user| dataset.events.entries(user));
+    for (item, rating) in events.filter(|(_, rating)| !rating.is_nan()) {
+        let (count, sum) = &mut totals[item as usize];
+        (*count, *sum) = (*count + 1.0, *sum + f64::from(rating));
+    }
+    let enough = f64::from(dataset.limits.min_users);
+    totals.into_iter().map(|total| Some(total).filter(|total| total.0 >= enough)).collect()
+}
+
+/// Evenly spaced users, as strangers.
+fn sample(dataset: &Dataset) -> Vec<History> {
+    let users: Vec<usize> =
+        (0..dataset.users.len()).filter(|&user| !dataset.events.row(user).is_empty()).collect();
+    let stride = users.len().div_ceil(SAMPLE).max(1);
+    users.iter().step_by(stride).map(|&user| dataset.history(user)).collect()
+}
+
+/// μ ± √width × each column of a square root of the covariance.
+fn sigma_points(queries: &ArrayRef2<f32>) -> Array2<f32> {
+    let (mean, root) = covariance_root(queries);
+    let reach = root.t().mapv(|x| x * (mean.len() as f32).sqrt());
+    concatenate![Axis(0), &mean + &reach, &mean - &reach]
+}
