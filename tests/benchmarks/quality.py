@@ -1,0 +1,175 @@
+"""Trains each model with its defaults, and scores the exported file on the truth."""
+
+import random
+from collections import defaultdict
+from pathlib import Path
+
+from common import (
+    KB,
+    MB,
+    NEW_USERS,
+    Run,
+    Table,
+    Word,
+    arguments,
+    at_least,
+    at_most,
+    evaluate,
+    on_board,
+    read_rows,
+    run,
+    train,
+    write_rows,
+)
+
+COSTS = ["Seconds", "CPU seconds", "Peak MB"]
+
+
+def costs(fit: Run, seconds: float, peak_mb: float) -> list[object]:
+    return [at_most(fit.seconds, seconds), fit.cpu_seconds, at_most(fit.peak_bytes // MB, peak_mb)]
+
+
+def file_kb(model: Path, most: float = float("inf")) -> str:
+    return at_most(model.stat().st_size / KB, most)
+
+
+def cdae(data: Path, work: Path) -> None:
+    columns = ["Data", "NDCG@10", "Popularity", "Quantised / float, held out", "KB", *COSTS]
+    table = Table("--model cdae --hidden 64", *columns)
+    for name, bar in zip(NEW_USERS, [0.335, 0.285, 0], strict=True):
+        model = work / f"{name}-64-8"
+        fit = train(data / name / "train.csv", model, "--model", "cdae", "--hidden", 64)
+        found, summary = evaluate(model, data / name), fit.json()
+        kept = at_least(summary["quantised"] / summary["float"], 0.995)
+        quality = [at_least(found["ndcg@10"], bar), found["baseline"]["ndcg@10"], kept]
+        table.row(name, *quality, file_kb(model, 288), *costs(fit, 20, 200))
+
+
+def device_cells(model: Path, folder: Path, instructions: float) -> list[str]:
+    board = on_board(model, "cortex-m4", folder, "--users", 20)
+    return [at_most(board["instructions_mean"], instructions), at_most(board["ram_bytes"], 8 * KB)]
+
+
+def ratings(data: Path, work: Path) -> None:
+    folder = data / "ml-1m-ratings"
+    columns = ["Model", "RMSE", "Item mean", "KB", "M4 instructions", "M4 RAM", *COSTS]
+    table = Table("Ratings", *columns)
+    for kind, bar, most_kb in [("autorec-item", 0.831, 256), ("autorec-user", 0.865, float("inf"))]:
+        model = work / kind
+        fit = train(folder / "train.csv", model, "--model", kind)
+        found = evaluate(model, folder)
+        quality = [at_most(found["rmse"], bar), found["baseline"]["rmse"], file_kb(model, most_kb)]
+        table.row(kind, *quality, *device_cells(model, folder, float("inf")), *costs(fit, 300, KB))
+
+    header, *rows = read_rows(folder / "train.csv")
+    users = sorted({row[0] for row in rows})
+    absent = set(random.Random(0).sample(users, len(users) // 10))
+    part = work / "strangers"
+    part.mkdir(exist_ok=True)
+    write_rows(part / "train.csv", [header, *(row for row in rows if row[0] not in absent)])
+    write_rows(part / "history.csv", [header, *(row for row in rows if row[0] in absent)])
+    truth = [row for row in read_rows(folder / "truth.csv") if row[0] in absent]
+    write_rows(part / "truth.csv", [header, *truth])
+    train(part / "train.csv", part / "model", "--model", "autorec-item")
+    inside, outside = (evaluate(m, part)["rmse"] for m in [work / "autorec-item", part / "model"])
+    table = Table("autorec-item, a tenth of the users", "Trained in", "Left out", "Gap")
+    table.row(inside, outside, at_most(outside - inside, 0.005))
+
+
+def towers(data: Path, work: Path) -> None:
+    folder = data / "ml-1m-leave-one-out"
+    columns = ["Model", "HR@10", "NDCG@10", "KB", "M4 instructions", "M4 RAM", *COSTS]
+    table = Table("Leave-one-out among 100 candidates", *columns)
+    for kind, hit_bar, ndcg_bar in [("mefl", 0.69, 0.0), ("mafl", 0.69, 0.0), ("ddfl", 0.71, 0.43)]:
+        model = work / kind
+        fit = train(folder / "train.csv", model, "--model", kind)
+        found = evaluate(model, folder)
+        quality = [at_least(found["hr@10"], hit_bar), at_least(found["ndcg@10"], ndcg_bar)]
+        device = device_cells(model, folder, 16_000_000)
+        table.row(kind, *quality, file_kb(model, KB), *device, *costs(fit, 300, KB))
+
+
+def gowalla(data: Path, work: Path) -> None:
+    folder = data / "gowalla"
+    table = Table("gowalla", "Flags", "Recall@20", "Popularity", "KB", *COSTS)
+    choices: list[tuple[str, list[Word], float, int]] = [
+        ("gowalla", [], 180, KB),
+        ("gowalla-linked", ["--links", 200_000], float("inf"), 2 * KB),
+    ]
+    for name, flags, seconds, peak_mb in choices:
+        fit = train(folder / "train.csv", work / name, "--model", "cdae", *flags)
+        found = evaluate(work / name, folder)
+        quality = [at_least(found["recall@20"], 0.16), found["baseline"]["recall@20"]]
+        words = " ".join(map(str, ["--model cdae", *flags]))
+        table.row(words, *quality, file_kb(work / name), *costs(fit, seconds, peak_mb))
+
+
+def three_items(model: Path, folder: Path, work: Path) -> tuple[float, float]:
+    """NDCG@10 of the model and of popularity, when shown three random items of each history."""
+    header, *rows = read_rows(folder / "history.csv")
+    by_user = defaultdict(list)
+    for row in rows:
+        by_user[row[0]].append(row)
+    draw = random.Random(0)
+    short = [row for own in by_user.values() for row in draw.sample(own, min(3, len(own)))]
+    write_rows(work / "three.csv", [header, *short])
+    logs: list[Word] = ["--histories", work / "three.csv", "--truth", folder / "truth.csv"]
+    found = run("pocketrec", "evaluate", model, *logs, "--format", "json").json()
+    return found["ndcg@10"], found["baseline"]["ndcg@10"]
+
+
+def auto(data: Path, work: Path) -> None:
+    columns = ["Data", "NDCG@10", "Three items", "Popularity then", "KB", "M4 instructions"]
+    table = Table("--flash 256K", *columns, "M4 RAM", "Seconds", "CPU seconds", "Chosen")
+    small: list[Word] = ["--flash", "64K", "--max-items", 1000]
+    cases: list[tuple[str, float, list[Word]]] = [
+        (name, bar, []) for name, bar in zip(NEW_USERS, [0.347, 0.295, 0.300], strict=True)
+    ]
+    for name, bar, flags in [*cases, (NEW_USERS[0], 0.335, small)]:
+        folder, model = data / name, work / f"{name}-auto{'-small' if flags else ''}"
+        fit = train(folder / "train.csv", model, *(flags or ["--flash", "256K"]))
+        short, popular = three_items(model, folder, work)
+        board = on_board(model, "cortex-m4", folder)
+        table.row(
+            " ".join(map(str, [name, *flags])),
+            at_least(evaluate(model, folder)["ndcg@10"], bar),
+            at_least(short, popular),
+            popular,
+            file_kb(model, 64 if flags else 256),
+            at_most(board["instructions_mean"], 200_000),
+            at_most(board["ram_bytes"], 4 * KB),
+            at_most(fit.seconds, 300),
+            fit.cpu_seconds,
+            "--model" + fit.json()["command"].split("--model")[1].split(" --ram")[0],
+        )
+
+
+def warm(data: Path, work: Path) -> None:
+    """Last month lacks a fifth of the users and a twentieth of the items, and has retired items."""
+    table = Table("From last month's checkpoint", "Data", "Fresh", "Warm", "Share of the CPU time")
+    for name in NEW_USERS:
+        log = data / name / "train.csv"
+        header, *rows = read_rows(log)
+        draw = random.Random(0)
+        users = {user: draw.random() < 0.8 for user in sorted({row[0] for row in rows})}
+        fates = {item: draw.random() for item in sorted({row[1] for row in rows})}
+        # An item under another id is one that has since been retired, and the true id is new.
+        earlier = [
+            [user, item if fates[item] > 0.05 else f"retired-{item}"]
+            for user, item in rows
+            if users[user]
+        ]
+        write_rows(work / "earlier.csv", [header, *earlier])
+        floats = work / "earlier.checkpoint"
+        train(work / "earlier.csv", work / "earlier", "--model", "cdae", "--checkpoint", floats)
+        fresh = train(log, work / "fresh", "--model", "cdae")
+        resumed = train(log, work / "warm", "--from", floats)
+        quality = [evaluate(work / model, data / name)["ndcg@10"] for model in ["fresh", "warm"]]
+        table.row(name, *quality, at_most(resumed.cpu_seconds / fresh.cpu_seconds, 1 / 3))
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in [cdae, ratings, towers, gowalla, auto, warm]}
+    args = arguments(__doc__, list(parts))
+    for part in args.only:
+        parts[part](args.data, args.work)
