@@ -186,10 +186,12 @@ fn latest_in_row_order(entries: &mut [Entry]) -> &mut [Entry] {
     }
     let mut kept = 0;
     for position in 0..len {
-        let Some(&entry) = entries.get(position) else { break };
-        let is_last = entries.get(position + 1).is_none_or(|next| next.row != entry.row);
-        if let (true, Some(slot)) = (is_last, entries.get_mut(kept)) {
-            *slot = entry;
+        let row = |position: usize| entries.get(position).map(|entry| entry.row);
+        if row(position) != row(position + 1) {
+            // An assignment would link `memmove`, which takes a tenth as much flash as the runtime.
+            if let Ok([slot, last_mention]) = entries.get_disjoint_mut([kept, position]) {
+                core::mem::swap(slot, last_mention);
+            }
             kept += 1;
         }
     }

@@ -1,7 +1,7 @@
 //! Runs the kernels over weights in storage, in pieces where the storage needs that.
 
 use pocketrec_formats::packed::{self, BLOCK, GROUP, Record};
-use pocketrec_formats::{Bits, Section};
+use pocketrec_formats::{Bits, MAX_WIDTH, Section};
 
 use crate::error::MALFORMED;
 use crate::kernels::{Group, Kernel};
@@ -111,7 +111,7 @@ impl<S: Source> Model<S> {
 
     /// [`Kernel::add_row`] over a row's head and tail, which leaves each sum
     /// `factor × bits.zero()` too high.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn add_row(
         &mut self,
         table: &Table,
@@ -123,8 +123,11 @@ impl<S: Source> Model<S> {
         let (head, tail) = sums.as_chunks_mut().0.split_at_mut_checked(1).ok_or(MALFORMED)?;
         let at = table.heads(row / BLOCK as u32) + row % BLOCK as u32 * group as u32;
         self.kernel.add_row(bits, self.source.read(at, group)?, factor, head);
-        let mut at = table.tail(row);
-        for part in tail.chunks_mut(S::MAX_READ / GROUP) {
+        let (mut at, mut tail) = (table.tail(row), tail);
+        while !tail.is_empty() {
+            // In mapped flash this is the whole tail, and the loop compiles away.
+            let groups = if S::MAX_READ < MAX_WIDTH { S::MAX_READ / GROUP } else { tail.len() };
+            let part = tail.split_off_mut(..groups.min(tail.len())).unwrap_or_default();
             let len = part.len() * group;
             self.kernel.add_row(bits, self.source.read(at, len)?, factor, part);
             at += len as u32;

@@ -145,13 +145,12 @@ impl<'a, 'list, S: Source> Scan<'a, 'list, S> {
         let end = blocks.min(next.saturating_add(steps));
 
         for block in *next..end {
-            let first = block * BLOCK as u32;
-            let mut rows = u32::MAX >> (first + BLOCK as u32).saturating_sub(items);
+            let mut rows = u32::MAX;
             if masked {
-                rows &= query.rows(model, block, candidates_passed)?;
-            }
-            if rows == 0 {
-                continue;
+                rows = query.rows(model, block, candidates_passed)?;
+                if rows == 0 {
+                    continue;
+                }
             }
             if let Ranker::Dot(dot) = ranker {
                 if !dot.enter(model, block, best.threshold, entries, scratch)? {
@@ -159,7 +158,12 @@ impl<'a, 'list, S: Source> Scan<'a, 'list, S> {
                 }
                 rows &= dot.sift(model, block, best.threshold, scratch)?;
             }
-            if rows != 0 && !query.repeats {
+            if rows == 0 {
+                continue;
+            }
+            let first = block * BLOCK as u32;
+            rows &= u32::MAX >> (first + BLOCK as u32).saturating_sub(items);
+            if !query.repeats {
                 rows &= !take_rows(entries, seen_passed, block, |entry| entry.row);
             }
             while rows != 0 {

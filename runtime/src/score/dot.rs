@@ -153,11 +153,8 @@ impl Dot {
                 return Ok(NEVER);
             }
         }
-        let mut sum = head_sum;
-        if let Some(tail @ [_, ..]) = scratch.narrow.get(1..model.shape().groups.into()) {
-            let start = head_sum.wrapping_add(self.starts.1);
-            sum = model.dot(self.table.tail(row), tail, start)?;
-        }
+        let tail = scratch.narrow.get(1..model.shape().groups.into()).ok_or(MALFORMED)?;
+        let sum = model.dot(self.table.tail(row), tail, head_sum.wrapping_add(self.starts.1))?;
         Ok(self.terms.score(record, sum).wrapping_add(links))
     }
 }
