@@ -48,6 +48,7 @@ impl Best {
     }
 
     /// Inserts a row that beat the threshold. Rows come in rising order, so it loses any tie.
+    #[inline(never)]
     pub fn insert(&mut self, list: &mut [Scored], row: u32, score: i32) {
         self.len = list.len().min(self.len + 1);
         let mut places = list.get_mut(..self.len).unwrap_or_default().iter_mut().rev();

@@ -141,8 +141,15 @@ impl Query<'_> {
         Ok(if rows == 0 { 0 } else { rows & self.tags.rows(model, block)? })
     }
 
+    /// Those of `rows`, counted from `first`, that pass [`Allow::If`].
     #[inline(always)]
-    pub(crate) fn accepts(&self, row: u32) -> bool {
-        !matches!(self.allow, Allow::If(accepts) if !accepts(row))
+    pub(crate) fn accepted(&self, first: u32, rows: u32) -> u32 {
+        let Allow::If(accepts) = self.allow else { return rows };
+        let (mut accepted, mut left) = (0, rows);
+        while left != 0 {
+            accepted |= u32::from(accepts(first + left.trailing_zeros())) << left.trailing_zeros();
+            left &= left - 1;
+        }
+        accepted
     }
 }

@@ -8,9 +8,9 @@ use crate::error::MALFORMED;
 use crate::list::Best;
 use crate::query::take_rows;
 use crate::resolve::Totals;
-use crate::score::{Dot, Ranker, Towers};
+use crate::score::{Dot, Pass, Ranker, RowByRow, Towers};
 use crate::scratch::Scratch;
-use crate::{Answer, Entry, Error, Model, Query, SUPPORTED, Scored, Source};
+use crate::{Answer, Entry, Error, Model, Query, Scored, Source};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Stage {
@@ -25,18 +25,25 @@ pub(crate) enum Stage {
 pub(crate) struct Progress {
     stage: Stage,
     totals: Totals,
-    best: Best,
-    block: u32,
-    seen_passed: usize,
-    candidates_passed: usize,
+    cursor: Cursor,
     /// The item that others are compared with, which is not like itself.
     pub left_out: Option<u32>,
 }
 
+/// How far the walk over the items has come.
+#[derive(Clone, Copy, Debug)]
+struct Cursor {
+    best: Best,
+    block: u32,
+    seen_passed: usize,
+    candidates_passed: usize,
+}
+
 impl Progress {
     pub fn new(stage: Stage, totals: Totals, list: &[Scored]) -> Self {
-        let best = Best::new(list);
-        Self { stage, totals, best, block: 0, seen_passed: 0, candidates_passed: 0, left_out: None }
+        let cursor =
+            Cursor { best: Best::new(list), block: 0, seen_passed: 0, candidates_passed: 0 };
+        Self { stage, totals, cursor, left_out: None }
     }
 
     /// The start of a recommendation, which falls back on popularity with nothing to go on.
@@ -97,7 +104,10 @@ impl<'a, 'list, S: Source> Scan<'a, 'list, S> {
     pub fn finish(mut self) -> Result<Answer<'list>, Error> {
         self.run(u32::MAX)?;
         let Stage::Done { popular } = self.progress.stage else { return Err(MALFORMED) };
-        Ok(Answer { items: self.list.get(..self.progress.best.len).unwrap_or_default(), popular })
+        Ok(Answer {
+            items: self.list.get(..self.progress.cursor.best.len).unwrap_or_default(),
+            popular,
+        })
     }
 
     fn advance(&mut self, mut steps: u32) -> Result<bool, Error> {
@@ -135,63 +145,81 @@ impl<'a, 'list, S: Source> Scan<'a, 'list, S> {
     }
 
     /// Ranks up to `steps` blocks.
-    #[inline(never)]
     fn rank(&mut self, steps: u32) -> Result<(), Error> {
         let Self { model, entries, query, scratch, list, progress } = self;
-        let Progress { stage, best, block: next, seen_passed, candidates_passed, left_out, .. } =
-            progress;
+        let Progress { stage, cursor, left_out, .. } = progress;
         let Stage::Ranking(ranker) = stage else { return Ok(()) };
-        let (items, blocks, masked) = (model.items(), model.shape().blocks(), query.masks_rows());
-        let end = blocks.min(next.saturating_add(steps));
+        let blocks = model.shape().blocks();
+        let end = blocks.min(cursor.block.saturating_add(steps));
+        match ranker {
+            Ranker::Dot(dot) => {
+                cursor.walk(end, dot.pass(model, scratch)?, model, entries, query, list)?;
+            }
+            _ => {
+                let pass = RowByRow { ranker, scratch, left_out: *left_out };
+                cursor.walk(end, pass, model, entries, query, list)?;
+            }
+        }
+        if end == blocks {
+            cursor.best.close(list, ranker.unit());
+            *stage = Stage::Done { popular: matches!(ranker, Ranker::Popularity) };
+        }
+        Ok(())
+    }
+}
 
-        for block in *next..end {
+impl Cursor {
+    /// Ranks the blocks before `end`.
+    #[inline(never)]
+    fn walk<S: Source>(
+        &mut self,
+        end: u32,
+        mut pass: impl Pass,
+        model: &mut Model<S>,
+        entries: &mut [Entry],
+        query: &Query<'_>,
+        list: &mut [Scored],
+    ) -> Result<(), Error> {
+        let masked = query.masks_rows();
+        for block in core::mem::replace(&mut self.block, end)..end {
             let mut rows = u32::MAX;
             if masked {
-                rows = query.rows(model, block, candidates_passed)?;
+                rows = query.rows(model, block, &mut self.candidates_passed)?;
                 if rows == 0 {
                     continue;
                 }
             }
-            if let Ranker::Dot(dot) = ranker {
-                if !dot.enter(model, block, best.threshold, entries, scratch)? {
-                    continue;
-                }
-                rows &= dot.sift(model, block, best.threshold, scratch)?;
-            }
-            if rows == 0 {
-                continue;
-            }
-            let first = block * BLOCK as u32;
-            rows &= u32::MAX >> (first + BLOCK as u32).saturating_sub(items);
-            if !query.repeats {
-                rows &= !take_rows(entries, seen_passed, block, |entry| entry.row);
+            rows &= pass.sift(model, block, self.best.threshold, entries)?;
+            if rows != 0 {
+                rows = self.allowed(rows, block, model.items(), entries, query);
             }
             while rows != 0 {
-                let row = first + rows.trailing_zeros();
+                let place = rows.trailing_zeros();
                 rows &= rows - 1;
-                if !query.accepts(row) {
-                    continue;
-                }
-                let score = match ranker {
-                    Ranker::Dot(dot) => dot.finish(model, row, best.threshold, scratch)?,
-                    Ranker::Towers(towers) if SUPPORTED.contains(Features::TOWERS) => {
-                        towers.score(model, row, scratch)?
-                    }
-                    _ if *left_out == Some(row) => continue,
-                    Ranker::Similar(similar) => similar.score(model, row, scratch)?,
-                    Ranker::Towers(_) | Ranker::Popularity => model.popularity(row)?.into(),
-                };
-                if score > best.threshold {
-                    best.insert(list, row, score);
+                let score = pass.score(model, block, place, self.best.threshold)?;
+                if score > self.best.threshold {
+                    self.best.insert(list, block * BLOCK as u32 + place, score);
                 }
             }
         }
-
-        *next = end;
-        if end == blocks {
-            best.close(list, ranker.unit());
-            *stage = Stage::Done { popular: matches!(ranker, Ranker::Popularity) };
-        }
         Ok(())
+    }
+
+    /// Those of a block's `rows` that exist, were not seen and pass the caller's function.
+    #[inline(never)]
+    fn allowed(
+        &mut self,
+        mut rows: u32,
+        block: u32,
+        items: u32,
+        entries: &[Entry],
+        query: &Query<'_>,
+    ) -> u32 {
+        let first = block * BLOCK as u32;
+        rows &= u32::MAX >> (first + BLOCK as u32).saturating_sub(items);
+        if !query.repeats {
+            rows &= !take_rows(entries, &mut self.seen_passed, block, |entry| entry.row);
+        }
+        query.accepted(first, rows)
     }
 }

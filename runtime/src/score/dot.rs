@@ -3,14 +3,14 @@
 //! Nothing overflows for any weights: ‖query‖ ≤ 2^15 / √width keeps the first term, and each bound
 //! on it, near 2^30; the bias stays within 2^27 and the links within 2^29.
 
-use pocketrec_formats::packed::{BLOCK, Bound};
+use pocketrec_formats::packed::{BLOCK, Bound, Record};
 use pocketrec_formats::{Features, Section};
 
-use super::NEVER;
 use super::links::Links;
+use super::{NEVER, Pass};
 use crate::error::MALFORMED;
 use crate::fixed::{ceiling_sqrt, magnitude, power_of_two, shift_to_fit};
-use crate::kernels::{Kernel, Terms};
+use crate::kernels::{Group, Kernel, Terms};
 use crate::rows::{Table, correction};
 use crate::scratch::Scratch;
 use crate::source::Records;
@@ -88,19 +88,31 @@ impl Dot {
         })
     }
 
+    /// Takes the scratch apart once, so that no row pays for that.
+    pub fn pass<'a, S>(
+        &'a mut self,
+        model: &Model<S>,
+        scratch: &'a mut Scratch<'_>,
+    ) -> Result<DotPass<'a>, Error> {
+        let query = scratch.narrow.get(..model.shape().groups.into()).ok_or(MALFORMED)?;
+        let (head, tail) = query.split_first().ok_or(MALFORMED)?;
+        let sums = scratch.wide.first_chunk_mut().ok_or(MALFORMED)?;
+        Ok(DotPass { dot: self, head, tail, sums, extra: scratch.extra })
+    }
+
     /// Gathers the block's links, and says whether any of its rows might beat `threshold`.
     #[inline(always)]
-    pub fn enter<S: Source>(
+    fn enter<S: Source>(
         &mut self,
         model: &mut Model<S>,
         block: u32,
         threshold: i32,
         entries: &mut [Entry],
-        scratch: &mut Scratch<'_>,
+        extra: &mut [i32],
     ) -> Result<bool, Error> {
         let mut ceiling = 0;
         if model.uses(Features::LINKS) {
-            ceiling = self.links.enter(model, block, entries, scratch.extra)?;
+            ceiling = self.links.enter(model, block, entries, extra)?;
         }
         let Some(bounds) = self.bounds else { return Ok(true) };
         let bound = Bound::from_bytes(model.source.record(bounds + block * Bound::BYTES as u32)?);
@@ -111,50 +123,63 @@ impl Dot {
             .wrapping_add(bound.bias.wrapping_mul(self.terms.bias));
         Ok(ceiling > threshold)
     }
+}
 
-    /// Sums a block's heads into the wide scratch, and returns the rows that might beat
-    /// `threshold`.
+/// A [`Dot`] and its parts of the scratch.
+pub struct DotPass<'a> {
+    dot: &'a mut Dot,
+    head: &'a Group,
+    tail: &'a [Group],
+    /// The sums over the entered block's heads.
+    sums: &'a mut [i32; BLOCK],
+    extra: &'a mut [i32],
+}
+
+impl Pass for DotPass<'_> {
     #[inline(always)]
-    pub fn sift<S: Source>(
-        &self,
+    fn sift<S: Source>(
+        &mut self,
         model: &mut Model<S>,
         block: u32,
         threshold: i32,
-        scratch: &mut Scratch<'_>,
+        entries: &mut [Entry],
     ) -> Result<u32, Error> {
-        let sums = scratch.wide.first_chunk_mut::<BLOCK>().ok_or(MALFORMED)?;
-        let head = scratch.narrow.get(..1).ok_or(MALFORMED)?;
-        model.dots(model.bits(), self.table.heads(block), head, self.starts.0, sums)?;
-        if self.bounds.is_none() {
+        let Self { dot, head, sums, extra, .. } = self;
+        if !dot.enter(model, block, threshold, entries, extra)? {
+            return Ok(0);
+        }
+        let head = core::slice::from_ref(*head);
+        model.dots(model.bits(), dot.table.heads(block), head, dot.starts.0, *sums)?;
+        if dot.bounds.is_none() {
             return Ok(u32::MAX);
         }
-        let linked =
-            if model.uses(Features::LINKS) { Links::rows(block, scratch.extra) } else { 0 };
-        let records = model.source.record(self.table.records(block))?;
-        Ok(model.kernel.sift(records, sums, self.terms, threshold) | linked)
+        let linked = if model.uses(Features::LINKS) { Links::rows(block, extra) } else { 0 };
+        let records = model.source.record(dot.table.records(block))?;
+        Ok(model.kernel.sift(records, sums, dot.terms, threshold) | linked)
     }
 
-    /// A sifted row's score, or [`NEVER`] if that cannot beat `threshold`.
     #[inline(always)]
-    pub fn finish<S: Source>(
-        &self,
+    fn score<S: Source>(
+        &mut self,
         model: &mut Model<S>,
-        row: u32,
+        block: u32,
+        place: u32,
         threshold: i32,
-        scratch: &Scratch<'_>,
     ) -> Result<i32, Error> {
-        let record = model.row_record(&self.table, row)?;
-        let head_sum = *scratch.wide.get(row as usize % BLOCK).ok_or(MALFORMED)?;
+        let Self { dot, tail, sums, extra, .. } = self;
+        let row = block * BLOCK as u32 + place;
+        let at = dot.table.records(block) + place * Record::BYTES as u32;
+        let record = Record::from_bytes(model.source.record(at)?);
+        let head_sum = *sums.get(place as usize).ok_or(MALFORMED)?;
         let mut links = 0;
         if model.uses(Features::LINKS) {
-            links = self.links.score(row, scratch.extra);
-            let ceiling = self.terms.ceiling(record, head_sum).wrapping_add(links);
-            if self.bounds.is_some() && ceiling <= threshold {
+            links = dot.links.score(row, extra);
+            let ceiling = dot.terms.ceiling(record, head_sum).wrapping_add(links);
+            if dot.bounds.is_some() && ceiling <= threshold {
                 return Ok(NEVER);
             }
         }
-        let tail = scratch.narrow.get(1..model.shape().groups.into()).ok_or(MALFORMED)?;
-        let sum = model.dot(self.table.tail(row), tail, head_sum.wrapping_add(self.starts.1))?;
-        Ok(self.terms.score(record, sum).wrapping_add(links))
+        let sum = model.dot(dot.table.tail(row), tail, head_sum.wrapping_add(dot.starts.1))?;
+        Ok(dot.terms.score(record, sum).wrapping_add(links))
     }
 }

@@ -1,0 +1,76 @@
+//! Instruction counts and code size are deterministic, so a change that raises them fails here.
+//!
+//! The models are stored, since exporting one may round differently on another processor. After a
+//! change that is meant, run this test with `POCKETREC_UPDATE=counts` to record the new figures, or
+//! with `POCKETREC_UPDATE=models` if the file format changed.
+
+use pocketrec::export::Bits;
+use pocketrec::input::{Purpose, read_log_bytes};
+use pocketrec_harness::generated::{Recipe, Steps};
+use pocketrec_harness::{Board, Options, Report, Trial, firmware, repository};
+use pocketrec_runtime::SUPPORTED;
+use std::{collections::BTreeMap, env, fs};
+
+type Figures = BTreeMap<String, u64>;
+
+const ITEMS: usize = 400;
+
+fn measure(renew_models: bool) -> Figures {
+    let events = (1..=8).flat_map(|user| (0..6 * user).map(move |step| (user, step)));
+    let lines = events.map(|(user, step)| format!("u{user},i{}\n", (user + step * 7) % ITEMS));
+    let text = format!("user,item\n{}", lines.collect::<String>());
+    let (log, _) = read_log_bytes("log", text, &Default::default(), Purpose::Candidates).unwrap();
+    let options = Options { all_features: true, ..Options::default() };
+
+    let mut figures = Figures::new();
+    for (name, steps, bits) in
+        [("tied-8", Steps::Tied, Bits::Eight), ("linked-4", Steps::Linked, Bits::Four)]
+    {
+        let path = repository().join(format!("tests/budget/{name}.pocketrec"));
+        if renew_models {
+            let recipe = Recipe { items: ITEMS, width: 64, bits, ..Recipe::new(steps) };
+            fs::write(&path, recipe.generate().file.bytes()).unwrap();
+        }
+        for board in Board::ALL.into_iter().filter(|&board| board != Board::Wasm32) {
+            let trial = Trial::run(board, &fs::read(&path).unwrap(), &log, &options).unwrap();
+            assert_eq!(trial.on_board, trial.on_host, "{name} on {board}");
+            let mean = Report::new(board, &trial, 0).get("instructions_mean").unwrap();
+            figures.insert(format!("{board} instructions, {name}"), mean);
+        }
+    }
+    for (name, features) in [("no features", vec![]), ("all features", SUPPORTED.names().collect())]
+    {
+        let bytes = firmware::code_bytes(Board::CortexM4, &features).unwrap();
+        figures.insert(format!("cortex-m4 code bytes, {name}"), bytes);
+    }
+    figures
+}
+
+#[test]
+fn nothing_costs_over_three_percent_more_than_was_recorded() {
+    let path = repository().join("tests/budget/recorded.json");
+    let update = env::var("POCKETREC_UPDATE").ok();
+    let figures = measure(update.as_deref() == Some("models"));
+    if update.is_some() {
+        fs::write(&path, serde_json::to_string_pretty(&figures).unwrap() + "\n").unwrap();
+    }
+    let recorded: Figures = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
+    let risen = figures.iter().filter(|&(name, now)| now * 100 > recorded[name] * 103);
+    let risen: Vec<_> =
+        risen.map(|(name, now)| format!("{name}: {} -> {now}", recorded[name])).collect();
+    assert!(
+        risen.is_empty(),
+        "{risen:#?}\nIf that is meant, run again with POCKETREC_UPDATE=counts"
+    );
+}
+
+#[test]
+fn no_panic_is_linked_into_checking_resolving_and_querying() {
+    let links_a_panic = |program, name: &[u8]| {
+        let image = firmware::build(Board::CortexM4, program, &Vec::from_iter(SUPPORTED.names()));
+        fs::read(image.unwrap()).unwrap().windows(name.len()).any(|window| window == name)
+    };
+    assert!(links_a_panic("queries", b"panic_fmt"), "symbols are not where this test looks");
+    assert!(!links_a_panic("footprint", b"panic_fmt"));
+    assert!(!links_a_panic("footprint", b"a_panic_is_reachable"));
+}

@@ -1,0 +1,140 @@
+//! Every board gives the host's bits, for every kind of model and every way of asking.
+
+use pocketrec::export::Bits;
+use pocketrec::log::Log;
+use pocketrec_harness::generated::{Recipe, Steps, Weights};
+use pocketrec_harness::{Board, Options, Trial};
+use std::{fs, process::Command};
+
+/// A user for each length, `u00` first. Each also has an item that no model knows.
+fn histories(items: usize, lengths: &[usize]) -> Log {
+    let ids = (0..items).map(|item| format!("i{item}")).chain(["unknown".to_owned()]);
+    let mut log = Log {
+        users: (0..lengths.len()).map(|user| format!("u{user:02}")).collect(),
+        items: ids.collect(),
+        starts: vec![0],
+        ..Log::default()
+    };
+    for (user, &length) in lengths.iter().enumerate() {
+        let known = (0..length).map(|step| ((user * 31 + step * 101) % items) as u32);
+        log.event_items.extend(known.chain([items as u32]));
+        log.starts.push(log.event_items.len());
+    }
+    log.ratings = Some((0..log.event_items.len()).map(|event| (5 - event % 5) as f32).collect());
+    log
+}
+
+/// All features, so that every test shares a few firmware images.
+fn run(board: Board, recipe: Recipe, lengths: &[usize], arguments: &str) -> Trial {
+    let arguments = ["", "--all-features"].into_iter().chain(arguments.split_whitespace());
+    let options: Options = clap::Parser::parse_from(arguments);
+    let model = recipe.generate();
+    let log = histories(recipe.items, lengths);
+    let trial = Trial::run(board, model.file.bytes(), &log, &options).unwrap();
+    assert_eq!(trial.on_board, trial.on_host, "{board}, {recipe:?}, {options:?}");
+    assert!(trial.on_board.iter().all(|list| list.unknown == 1));
+    assert!(trial.on_board.iter().any(|list| !list.popular && !list.places.is_empty()));
+    trial
+}
+
+const LENGTHS: &[usize] = &[1, 2, 9, 40, 100, 0];
+
+#[test]
+fn every_kind_of_model_gives_the_same_bits_on_every_board() {
+    for board in Board::ALL {
+        for (seed, recipe) in Recipe::all().enumerate() {
+            run(board, Recipe { keep_users: seed % 3 == 0, ..recipe }, LENGTHS, "");
+        }
+    }
+}
+
+#[test]
+fn ties_extremes_and_odd_addresses_change_nothing() {
+    for board in Board::ALL {
+        for (misalign, weights) in
+            [(1, Weights::Tied), (2, Weights::Extreme), (3, Weights::Natural)]
+        {
+            for bits in [Bits::Eight, Bits::Four] {
+                let recipe = Recipe { weights, bits, ..Recipe::new(Steps::Linked) };
+                let aligned = run(board, recipe, LENGTHS, "-n 25");
+                let moved = run(board, recipe, LENGTHS, &format!("-n 25 --misalign {misalign}"));
+                assert_eq!(aligned.on_board, moved.on_board);
+            }
+        }
+    }
+}
+
+#[test]
+fn filters_reach_the_board() {
+    let recipe = Recipe::new(Steps::Linked);
+    for board in Board::ALL {
+        for form in ["mask", "rows", "function"] {
+            let filter =
+                format!("--allow-one-in 3 --allow-as {form} --without-tag every-5 --repeats");
+            let trial = run(board, recipe, LENGTHS, &filter);
+            assert!(
+                trial.on_board.iter().flat_map(|list| &list.places).all(|(row, _)| row % 3 == 0)
+            );
+        }
+    }
+}
+
+#[test]
+fn external_flash_gives_the_same_bits_and_its_buffer_is_counted() {
+    for board in [Board::CortexM0, Board::CortexM4] {
+        let wide = Recipe { width: 300, ..Recipe::new(Steps::Tied) };
+        for (index, recipe) in Recipe::all().chain([wide]).enumerate() {
+            let trial =
+                run(board, recipe, LENGTHS, &format!("--external-flash --misalign {}", index % 4));
+            assert!(trial.opened.buffer_bytes >= 512);
+            assert!(trial.traffic.reads > 0 && trial.traffic.bytes.is_multiple_of(4));
+        }
+    }
+}
+
+#[test]
+fn a_model_of_megabytes_and_a_long_history_fit_every_board() {
+    let recipe = Recipe { items: 66_000, width: 16, ..Recipe::new(Steps::Tied) };
+    let (model, log) = (recipe.generate(), histories(recipe.items, &[5, 3000]));
+    assert!(model.file.bytes().len() > 2 << 20);
+    let options = Options { all_features: true, ..Options::default() };
+    for board in Board::ALL {
+        let trial = Trial::run(board, model.file.bytes(), &log, &options).unwrap();
+        assert_eq!(trial.on_board, trial.on_host, "{board}");
+    }
+}
+
+#[test]
+fn one_wrong_bit_or_place_is_a_mismatch() {
+    let mut trial = run(Board::CortexM4, Recipe::new(Steps::Tied), LENGTHS, "");
+    assert!(trial.mismatches().is_empty());
+    trial.on_board[1].places[9].1 ^= 1;
+    trial.on_board[3].places.swap(0, 1);
+    trial.on_board[5].popular ^= true;
+    assert_eq!(trial.mismatches(), [1, 3, 5]);
+}
+
+#[test]
+fn the_command_reports_the_promised_figures() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("model"), Recipe::new(Steps::Tied).generate().file.bytes())
+        .unwrap();
+    fs::write(folder.path().join("log.csv"), "user,item\na,i1\na,i2\nb,i3\nc,i4\n").unwrap();
+    let harness = |arguments: &str| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_harness"));
+        command.current_dir(&folder).args(arguments.split(' ')).output().unwrap()
+    };
+
+    let output = harness("run model --board cortex-m4 --histories log.csv --users 2 --format json");
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    let figure = |name: &str| report[name].as_u64().expect(name);
+    assert_eq!((figure("queries"), figure("mismatches")), (2, 0));
+    assert!((1..=figure("instructions_max")).contains(&figure("instructions_mean")));
+    assert!((figure("stack_bytes") + 80..=2048).contains(&figure("ram_bytes")));
+    assert!(figure("code_bytes") > 4096);
+
+    let output = harness("run log.csv --board cortex-m4 --histories log.csv");
+    assert!(!output.status.success() && output.stdout.is_empty());
+    assert!(String::from_utf8_lossy(&output.stderr).contains("log.csv: not a pocketrec model"));
+}
