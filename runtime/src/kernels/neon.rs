@@ -1,8 +1,8 @@
 //! AArch64. A group is two vectors of eight halfwords, and `smlal` takes four products at a time.
 
-use core::arch::aarch64::*;
+use core::arch::{aarch64::*, asm};
 
-use bytemuck::cast;
+use bytemuck::{Pod, cast, cast_slice};
 use pocketrec_formats::Bits;
 use pocketrec_formats::packed::BLOCK;
 
@@ -67,18 +67,44 @@ impl Kernel for Native {
     }
 }
 
+/// Vector number `index` of an array. On bare targets, which forbid unaligned words, the load
+/// intrinsics become a load for each element; `ld1` is allowed at any address.
+#[inline(always)]
+fn load(array: &[impl Pod], index: usize) -> int32x4_t {
+    let mut vector = cast([0; 4]);
+    if let Some(bytes) = cast_slice::<_, u8>(array).as_chunks::<16>().0.get(index) {
+        // SAFETY: reads these sixteen bytes.
+        unsafe {
+            asm!("ld1 {{{:v}.16b}}, [{}]", out(vreg) vector, in(reg) bytes, options(pure, readonly, nostack));
+        }
+    }
+    vector
+}
+
+/// The reverse of [`load`].
+#[inline(always)]
+fn store(array: &mut [i32], index: usize, vector: int32x4_t) {
+    if let Some(words) = array.as_chunks_mut::<4>().0.get_mut(index) {
+        // SAFETY: writes these four words.
+        unsafe { asm!("st1 {{{:v}.4s}}, [{}]", in(vreg) vector, in(reg) words, options(nostack)) };
+    }
+}
+
 /// A group's weights. `BYTES` is a group's size in the file.
 #[inline]
 #[target_feature(enable = "neon")]
 fn unpack<const BYTES: usize>(group: &[u8; BYTES]) -> [int16x8_t; 2] {
     if BYTES == 16 {
-        // SAFETY: the array has sixteen bytes.
-        let bytes = unsafe { vld1q_u8(group.as_ptr()) };
+        let bytes: uint8x16_t = cast(load(group, 0));
         return cast([vmovl_u8(vget_low_u8(bytes)), vmovl_high_u8(bytes)]);
     }
     const { assert!(BYTES >= 8) };
+    let both: uint8x8_t;
     // SAFETY: the array has at least eight bytes.
-    let both = vmovl_u8(unsafe { vld1_u8(group.as_ptr()) });
+    unsafe {
+        asm!("ld1 {{{:v}.8b}}, [{}]", out(vreg) both, in(reg) group, options(pure, readonly, nostack));
+    }
+    let both = vmovl_u8(both);
     cast([vandq_u16(both, vdupq_n_u16(0xF)), vshrq_n_u16::<4>(both)])
 }
 
@@ -89,11 +115,11 @@ fn add_products<const BYTES: usize>(
     weights: &[u8; BYTES],
     group: &Group,
 ) -> int32x4_t {
-    // SAFETY: the array has sixteen halfwords.
-    let int16x8x2_t(low, high) = unsafe { vld1q_s16_x2(group.as_ptr()) };
-    unpack(weights).into_iter().zip([low, high]).fold(lanes, |lanes, (weights, query)| {
-        vmlal_high_s16(vmlal_s16(lanes, vget_low_s16(weights), vget_low_s16(query)), weights, query)
-    })
+    let [low, high]: [int16x8_t; 2] = cast([load(group, 0), load(group, 1)]);
+    let [first, second] = unpack(weights);
+    let lanes =
+        vmlal_high_s16(vmlal_s16(lanes, vget_low_s16(first), vget_low_s16(low)), first, low);
+    vmlal_high_s16(vmlal_s16(lanes, vget_low_s16(second), vget_low_s16(high)), second, high)
 }
 
 #[inline]
@@ -108,12 +134,11 @@ fn dot<const BYTES: usize>(row: &[[u8; BYTES]], query: &[Group], start: i32) -> 
 /// Rows of one group, four at a time, which share the adding up of lanes.
 #[inline]
 #[target_feature(enable = "neon")]
-fn heads<const BYTES: usize>(rows: &[[u8; BYTES]], &group: &Group, start: i32, sums: &mut [i32]) {
-    let lanes = |head| add_products(vdupq_n_s32(0), head, &group);
+fn heads<const BYTES: usize>(rows: &[[u8; BYTES]], group: &Group, start: i32, sums: &mut [i32]) {
+    let lanes = |head| add_products(vdupq_n_s32(0), head, group);
     for (sums, [a, b, c, d]) in sums.as_chunks_mut::<4>().0.iter_mut().zip(rows.as_chunks().0) {
         let totals = vpaddq_s32(vpaddq_s32(lanes(a), lanes(b)), vpaddq_s32(lanes(c), lanes(d)));
-        // SAFETY: the array has four words.
-        unsafe { vst1q_s32(sums.as_mut_ptr(), vaddq_s32(totals, vdupq_n_s32(start))) };
+        store(sums, 0, vaddq_s32(totals, vdupq_n_s32(start)));
     }
 }
 
@@ -122,16 +147,14 @@ fn heads<const BYTES: usize>(rows: &[[u8; BYTES]], &group: &Group, start: i32, s
 fn add_row<const BYTES: usize>(row: &[[u8; BYTES]], factor: i16, sums: &mut [Sums]) {
     for (sums, weights) in sums.iter_mut().zip(row) {
         let [low, high] = unpack(weights);
-        // SAFETY: the array has sixteen words.
-        let int32x4x4_t(a, b, c, d) = unsafe { vld1q_s32_x4(sums.as_ptr()) };
-        let added = int32x4x4_t(
-            vmlal_n_s16(a, vget_low_s16(low), factor),
-            vmlal_high_n_s16(b, low, factor),
-            vmlal_n_s16(c, vget_low_s16(high), factor),
-            vmlal_high_n_s16(d, high, factor),
-        );
-        // SAFETY: as for the load.
-        unsafe { vst1q_s32_x4(sums.as_mut_ptr(), added) };
+        let added = vmlal_n_s16(load(sums, 0), vget_low_s16(low), factor);
+        store(sums, 0, added);
+        let added = vmlal_high_n_s16(load(sums, 1), low, factor);
+        store(sums, 1, added);
+        let added = vmlal_n_s16(load(sums, 2), vget_low_s16(high), factor);
+        store(sums, 2, added);
+        let added = vmlal_high_n_s16(load(sums, 3), high, factor);
+        store(sums, 3, added);
     }
 }
 
@@ -140,9 +163,8 @@ fn add_row<const BYTES: usize>(row: &[[u8; BYTES]], factor: i16, sums: &mut [Sum
 fn sift(records: &BlockRecords, sums: &[i32; BLOCK], terms: Terms, threshold: i32) -> u32 {
     let (mut mask, mut bits): (_, uint32x4_t) = (vdupq_n_u32(0), cast([1u32, 2, 4, 8]));
     for (records, sums) in records.as_chunks::<16>().0.iter().zip(sums.as_chunks::<4>().0) {
-        // SAFETY: each array has sixteen bytes.
-        let (records, sums) = unsafe { (vld1q_u8(records.as_ptr()), vld1q_s32(sums.as_ptr())) };
-        let records = vreinterpretq_u32_u8(records);
+        let (records, sums) = (load(records, 0), load(sums, 0));
+        let records = vreinterpretq_u32_s32(records);
         let norm = vreinterpretq_s32_u32(vshrq_n_u32::<24>(records));
         let scale = vreinterpretq_s32_u32(vandq_u32(vshrq_n_u32::<16>(records), vdupq_n_u32(0xFF)));
         let scaled = vmulq_s32(vmlaq_n_s32(sums, norm, terms.tail), scale);
