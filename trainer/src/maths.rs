@@ -1,5 +1,6 @@
 //! The float kernels of training. Each gives the same bits on every call with the same input.
 
+use nalgebra::{DMatrix, DVector};
 use ndarray::linalg::general_mat_mul;
 use ndarray::{Array2, ArrayRef2, Axis};
 use pocketrec_formats::Activation;
@@ -30,6 +31,25 @@ pub fn product(a: &ArrayRef2<f32>, b: &ArrayRef2<f32>) -> Array2<f32> {
         .zip(a.axis_chunks_iter(Axis(0), BAND))
         .for_each(|(mut c, a)| add_product(&mut c, &a, b));
     c
+}
+
+/// Eigenvalues, the greatest first, and their vectors as columns.
+pub(crate) fn falling_eigenpairs(symmetric: DMatrix<f64>) -> (DVector<f64>, DMatrix<f64>) {
+    // Weights that are not finite would never converge; the exporter refuses them afterwards.
+    let eigen = symmetric.map(|x| if x.is_finite() { x } else { 0.0 }).symmetric_eigen();
+    let mut order: Vec<usize> = (0..eigen.eigenvalues.len()).collect();
+    order.sort_by(|&a, &b| eigen.eigenvalues[b].total_cmp(&eigen.eigenvalues[a]));
+    (eigen.eigenvalues.select_rows(&order), eigen.eigenvectors.select_columns(&order))
+}
+
+/// In double precision, for nalgebra's decompositions.
+pub(crate) fn to_matrix(array: &ArrayRef2<f32>) -> DMatrix<f64> {
+    DMatrix::from_fn(array.nrows(), array.ncols(), |row, column| array[[row, column]].into())
+}
+
+/// The reverse of [`to_matrix`].
+pub(crate) fn to_array(matrix: &DMatrix<f64>) -> Array2<f32> {
+    Array2::from_shape_fn(matrix.shape(), |at| matrix[at] as f32)
 }
 
 /// A matrix's numbers, row after row.

@@ -10,7 +10,7 @@ use ndarray::{Array1, Array2, ArrayRef2, Axis};
 use serde::{Deserialize, Serialize};
 
 use super::quantise::layer_weights;
-use crate::maths::product;
+use crate::maths::{falling_eigenpairs, product, to_array, to_matrix};
 
 /// The share of the mean variance that is added to every direction, which keeps A well conditioned.
 const FLOOR: f64 = 2e-3;
@@ -80,22 +80,6 @@ fn second_moments(rows: &ArrayRef2<f32>) -> DMatrix<f64> {
     let mean = moments.trace() / moments.nrows() as f64;
     let floor = if mean > 1e-12 { FLOOR * mean } else { 1e-3 };
     DMatrix::from_diagonal_element(moments.nrows(), moments.ncols(), floor) + moments
-}
-
-fn falling_eigenpairs(symmetric: DMatrix<f64>) -> (DVector<f64>, DMatrix<f64>) {
-    // Weights that are not finite would never converge; the exporter refuses them afterwards.
-    let eigen = symmetric.map(|x| if x.is_finite() { x } else { 0.0 }).symmetric_eigen();
-    let mut order: Vec<usize> = (0..eigen.eigenvalues.len()).collect();
-    order.sort_by(|&a, &b| eigen.eigenvalues[b].total_cmp(&eigen.eigenvalues[a]));
-    (eigen.eigenvalues.select_rows(&order), eigen.eigenvectors.select_columns(&order))
-}
-
-fn to_matrix(array: &ArrayRef2<f32>) -> DMatrix<f64> {
-    DMatrix::from_fn(array.nrows(), array.ncols(), |row, column| array[[row, column]].into())
-}
-
-fn to_array(matrix: &DMatrix<f64>) -> Array2<f32> {
-    Array2::from_shape_fn(matrix.shape(), |at| matrix[at] as f32)
 }
 
 #[cfg(test)]

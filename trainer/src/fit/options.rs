@@ -231,7 +231,7 @@ impl Options {
         }
         for (name, count, most) in [
             ("hidden", self.hidden, 1024),
-            ("components", self.components, 1023),
+            ("components", self.components, 255),
             ("matcher-width", self.matcher_width, 1024),
             ("epochs", self.epochs, 100_000),
             ("batch", self.batch, 65_536),

@@ -111,7 +111,13 @@ pub(super) fn spread(model: &dyn Model, examples: &Examples, dataset: &Dataset) 
     let items = places(&examples.items, dataset.items.len());
     let users = places(&examples.users, dataset.users.len());
     let bias = model.unknown_item_bias(&network);
-    network.renumbered(&items, &users, bias)
+    let row = model.unknown_item_row(&network);
+    let mut network = network.renumbered(&items, &users, bias);
+    if let Some(row) = row {
+        let unknown = (0..items.len()).filter(|&item| items[item].is_none());
+        unknown.for_each(|item| network.item_rows.row_mut(item).assign(&row));
+    }
+    network
 }
 
 /// One stage in progress.

@@ -69,7 +69,8 @@ fn who_has_a_rare_item_reaches_no_weight() {
         let [one, other] = datasets.each_ref().map(|dataset| fitted(dataset, kind, QUICK).network);
         assert!(bits(&one) == bits(&other), "{kind}");
         assert!(one.user_rows.is_none());
-        assert!(one.item_rows.row(0).iter().all(|&weight| weight == 0.0));
+        // A rating model gives it the mean of other items' rows.
+        assert!(kind.goal == Goal::Ratings || one.item_rows.row(0).iter().all(|&w| w == 0.0));
         if let Encoder::Sum { rows: Some(rows), .. } = &one.encoder {
             assert!(rows.row(0).iter().all(|&weight| weight == 0.0));
         }

@@ -4,6 +4,7 @@
 //! Listing that in [`ModelKind::ALL`] puts it on the command line, under the finite-difference
 //! check and in the behaviour suite.
 
+pub mod autorec;
 pub mod cdae;
 pub mod ddfl;
 
@@ -11,6 +12,7 @@ use std::fmt;
 
 use anyhow::{Result, bail};
 use clap::builder::PossibleValue;
+use ndarray::Array1;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::dataset::{Examples, Goal};
@@ -40,7 +42,8 @@ pub struct ModelKind {
 
 impl ModelKind {
     /// Every model.
-    pub const ALL: &[Self] = &[cdae::KIND, ddfl::MEFL, ddfl::MAFL, ddfl::DDFL];
+    pub const ALL: &[Self] =
+        &[cdae::KIND, autorec::ITEM, autorec::USER, ddfl::MEFL, ddfl::MAFL, ddfl::DDFL];
 
     /// The model with this name.
     pub fn named(name: &str) -> Option<Self> {
@@ -110,6 +113,11 @@ pub trait Model {
     /// it low in a list, or predicts an ordinary rating.
     fn unknown_item_bias(&self, network: &Network) -> f32;
 
+    /// The item row for such an item, if not zeros. It may depend only on the other items.
+    fn unknown_item_row(&self, _network: &Network) -> Option<Array1<f32>> {
+        None
+    }
+
     /// Takes over the weights of an earlier network. Items whose rows are zero keep fresh ones.
     fn start_from(&mut self, _network: &Network) -> Result<()> {
         bail!("this model cannot start from earlier weights; train it afresh")
@@ -160,3 +168,5 @@ mod behaviour;
 pub(crate) mod fixtures;
 #[cfg(test)]
 mod gradients;
+#[cfg(test)]
+mod reference;

@@ -7,7 +7,7 @@ use super::{Activation, Dense, Distance, Encoder, Input, Link, Network, Output, 
 use crate::maths::{activate, add_product, slope};
 
 /// The Gauss-Newton steps of an [`Encoder::Ridge`] with a sigmoid output.
-pub const GAUSS_NEWTON_STEPS: usize = 3;
+pub const GAUSS_NEWTON_STEPS: usize = 4;
 
 /// One item that a user has.
 #[derive(Clone, Copy, Debug, PartialEq)]

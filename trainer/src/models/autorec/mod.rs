@@ -1,0 +1,214 @@
+//! AutoRec (Sedhain, Menon, Sanner and Xie, 2015), item-based and user-based.
+//!
+//!   h(r) = f(W · g(V r + μ) + b),   loss = Σ (r − h(r))² over the observed ratings
+//!
+//! Both models are this one autoencoder. An example r is an item's ratings by every user, or a
+//! user's ratings of every item; whichever it ranges over are called its features here.
+
+mod by_item;
+mod by_user;
+mod form;
+mod pass;
+mod prior;
+
+use anyhow::{Result, ensure};
+use ndarray::{Array1, Array2, Axis};
+
+use self::form::{Form, Side};
+use super::{Model, ModelKind, Stage};
+use crate::dataset::{Examples, Goal};
+use crate::fit::{Options, Parameter, Random};
+use crate::network::{Activation, Dense, Network};
+use crate::sparse::Sparse;
+
+/// The item-based model's entry in the registry.
+pub const ITEM: ModelKind = ModelKind {
+    name: "autorec-item",
+    about: "Item-based AutoRec: the most accurate ratings, from a small file",
+    goal: Goal::Ratings,
+    options: &[
+        "keep-users",
+        "depth",
+        "components",
+        "hidden-activation",
+        "output-activation",
+        "corruption",
+    ],
+    build: |examples, options, random| build(Side::Item, examples, options, random),
+    forms: FORMS,
+};
+
+/// The user-based model's entry in the registry.
+pub const USER: ModelKind = ModelKind {
+    name: "autorec-user",
+    about: "User-based AutoRec: ratings, with less work for a device and a larger file",
+    goal: Goal::Ratings,
+    options: &["depth", "hidden-activation", "output-activation", "corruption"],
+    build: |examples, options, random| build(Side::User, examples, options, random),
+    forms: FORMS,
+};
+
+const FORMS: &[&[&str]] = &[
+    &["--hidden-activation identity", "--hidden-activation sigmoid", "--hidden-activation tanh"],
+    &["--output-activation identity", "--output-activation sigmoid"],
+    &["--depth 1", "--depth 3"],
+    &["", "--preset paper"],
+];
+
+fn build(
+    side: Side,
+    examples: &Examples,
+    options: &Options,
+    random: &mut Random,
+) -> Result<Box<dyn Model>> {
+    let ratings = match side {
+        Side::Item => examples.matrix.transposed(),
+        Side::User => examples.matrix.clone(),
+    };
+    let form = Form::new(side, &ratings, examples.scale, options)?;
+    let Form { width, l2, decay, .. } = form;
+    let features = ratings.columns();
+    let mut rows =
+        |name| Parameter::uniform(name, (features, width), 0.01, random).penalised(l2, decay);
+    let (encoder, decoder) = (rows("V"), rows("W"));
+    let mut inner = Vec::new();
+    if form.is_deep {
+        let middle = width.div_ceil(2);
+        inner.push(Layer::new(["W2", "b2"], (middle, width), &form, random));
+        inner.push(Layer::new(["W3", "b3"], (width, middle), &form, random));
+    }
+    let output_bias = Array2::from_elem((features, 1), form.units.mean_score);
+    // Where 0 is the mean rating, a light penalty keeps the bias of a little-rated feature near it.
+    let is_centred = !form.is_published && form.units.output.activation == Activation::Identity;
+    let bias_l2 = if is_centred { 5.0 } else { 0.0 };
+    Ok(Box::new(AutoRec {
+        encoder,
+        hidden_bias: Parameter::zeros("μ", (1, width)),
+        inner,
+        decoder,
+        output_bias: Parameter::new("b", output_bias).penalised(bias_l2, 0.0),
+        ratings,
+        form,
+    }))
+}
+
+struct AutoRec {
+    /// Examples × features, on the log's scale.
+    ratings: Sparse,
+    form: Form,
+    /// V: `[features, width]`
+    encoder: Parameter,
+    /// μ: `[1, width]`
+    hidden_bias: Parameter,
+    /// The deep form's second and third hidden layers.
+    inner: Vec<Layer>,
+    /// W: `[features, width]`
+    decoder: Parameter,
+    /// b: `[features, 1]`
+    output_bias: Parameter,
+}
+
+/// y = g(weights x + bias)
+struct Layer {
+    /// `[outputs, inputs]`
+    weights: Parameter,
+    /// `[1, outputs]`
+    bias: Parameter,
+}
+
+impl Layer {
+    fn new(
+        names: [&'static str; 2],
+        shape: (usize, usize),
+        form: &Form,
+        random: &mut Random,
+    ) -> Self {
+        // Glorot's bound, over g's slope at 0, passes a signal on at its own size.
+        let is_sigmoid = form.activation == Activation::Sigmoid;
+        let bound = (6.0 / (shape.0 + shape.1) as f32).sqrt() * if is_sigmoid { 4.0 } else { 1.0 };
+        let weights = Parameter::uniform(names[0], shape, bound, random);
+        // A sigmoid rests at ½, which the bias takes back out.
+        let rest = if is_sigmoid { 0.5 } else { 0.0 };
+        let bias =
+            Array2::from_shape_fn((1, shape.0), |(_, unit)| -rest * weights.values.row(unit).sum());
+        // All of λ on these as well would choke the signal.
+        Self {
+            weights: weights.penalised(form.l2 / 100.0, form.decay),
+            bias: Parameter::new(names[1], bias),
+        }
+    }
+
+    fn dense(&self, activation: Activation) -> Dense {
+        Dense {
+            weights: self.weights.values.clone(),
+            bias: self.bias.values.row(0).to_owned(),
+            activation,
+        }
+    }
+}
+
+impl Model for AutoRec {
+    fn stages(&self) -> Vec<Stage> {
+        vec![self.form.stage]
+    }
+
+    fn examples(&self) -> usize {
+        self.ratings.rows()
+    }
+
+    fn parameters(&mut self) -> Vec<&mut Parameter> {
+        let mut all = vec![
+            &mut self.encoder,
+            &mut self.hidden_bias,
+            &mut self.decoder,
+            &mut self.output_bias,
+        ];
+        all.extend(self.inner.iter_mut().flat_map(|layer| [&mut layer.weights, &mut layer.bias]));
+        all
+    }
+
+    fn add_gradient(&mut self, batch: &[u32], random: &mut Random) -> f64 {
+        self.add_batch(batch, random)
+    }
+
+    fn network(&self) -> Network {
+        match self.form.side {
+            Side::Item => self.item_network(),
+            Side::User => self.user_network(),
+        }
+    }
+
+    fn unknown_item_bias(&self, network: &Network) -> f32 {
+        network.item_bias.select(Axis(0), &self.least_rated_items()).mean().unwrap_or(0.0)
+    }
+
+    fn unknown_item_row(&self, network: &Network) -> Option<Array1<f32>> {
+        network.item_rows.select(Axis(0), &self.least_rated_items()).mean_axis(Axis(0))
+    }
+
+    fn start_from(&mut self, network: &Network) -> Result<()> {
+        ensure!(
+            self.form.side == Side::User,
+            "--model {ITEM} cannot start from earlier weights: its encoder has a row for each \
+             user, and is never kept; train it afresh"
+        );
+        self.start_from_user_network(network)
+    }
+}
+
+impl AutoRec {
+    /// The quarter of the items that an item with too few ratings is taken to resemble.
+    fn least_rated_items(&self) -> Vec<usize> {
+        let counts = match self.form.side {
+            Side::Item => (0..self.examples()).map(|i| self.ratings.row(i).len() as u32).collect(),
+            Side::User => self.ratings.count_by_column(|_| true),
+        };
+        let mut items: Vec<usize> = (0..counts.len()).collect();
+        items.sort_by_key(|&item| counts[item]);
+        items.truncate(counts.len().div_ceil(4));
+        items
+    }
+}
+
+#[cfg(test)]
+mod tests;
