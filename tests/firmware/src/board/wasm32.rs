@@ -50,13 +50,17 @@ pub fn exit(code: i32) -> ! {
     host::exit(code)
 }
 
-/// Runs `work`. There is no counter.
-pub fn count(work: impl FnOnce()) {
+/// What stands for a count, since there is no counter.
+pub struct NoCount;
+
+/// Runs `work`.
+pub fn count(work: impl FnOnce()) -> NoCount {
     work();
+    NoCount
 }
 
 /// Always `None`.
-pub fn instructions((): ()) -> Option<u64> {
+pub fn instructions(_: NoCount) -> Option<u64> {
     None
 }
 
