@@ -49,10 +49,21 @@ impl<'a> Event<'a> {
         Some(event)
     }
 
-    /// Encodes the event at the start of `out`, unless it is too short.
+    /// Encodes a possible event at the start of `out`, unless that is too short.
     pub fn put(&self, out: &mut [u8]) -> Option<()> {
-        postcard::to_slice(self, out).ok().map(drop)
+        let rating = self.rating.unwrap_or(0.0).to_le_bytes();
+        let fields = [self.id.as_bytes(), &[self.rating.is_some().into()], &rating];
+        let bytes = varint(self.id.len()).chain(fields.into_iter().flatten().copied());
+        out.get_mut(..self.bytes())?.iter_mut().zip(bytes).for_each(|(to, from)| *to = from);
+        Some(())
     }
+}
+
+/// A length as postcard writes it: seven bits a byte, lowest first. Its own encoder links a panic
+/// when optimised for size.
+fn varint(length: usize) -> impl Iterator<Item = u8> {
+    let rests = core::iter::successors(Some(length), |&rest| (rest > 0x7F).then_some(rest >> 7));
+    rests.map(|rest| rest as u8 & 0x7F | u8::from(rest > 0x7F) << 7)
 }
 
 /// The most bytes that a record adds to its events.
@@ -77,9 +88,9 @@ pub fn open(record: &[u8]) -> Result<(usize, &[u8]), FormatError> {
 
 /// Writes a record of `count` encoded `events` at the start of `out`, unless it is too short.
 pub fn seal<'a>(count: usize, events: &[u8], out: &'a mut [u8]) -> Option<&'a [u8]> {
-    let counted = postcard::to_slice(&(count as u32), out.get_mut(Head::BYTES..)?).ok()?.len();
-    let record = out.get_mut(..Head::BYTES + counted + events.len())?;
-    record.iter_mut().skip(Head::BYTES + counted).zip(events).for_each(|(to, from)| *to = *from);
+    let record = out.get_mut(..Head::BYTES + varint(count).count() + events.len())?;
+    let list = varint(count).chain(events.iter().copied());
+    record.iter_mut().skip(Head::BYTES).zip(list).for_each(|(to, from)| *to = from);
     Head::seal(FileKind::History, record).ok()?;
     Some(record)
 }
