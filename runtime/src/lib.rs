@@ -27,6 +27,7 @@
 //! | read a model from SPI flash or an SD card | [`External`] |
 //! | feed a watchdog during long work | [`Scan`], [`Check`], [`SelfTest`] |
 //! | skip the check at start-up | [`Model::reopen`] |
+//! | replace the model so that a power cut does no harm | [`Slots`] |
 #![no_std]
 #![cfg_attr(not(test), deny(clippy::indexing_slicing, clippy::unwrap_used, clippy::panic))]
 
@@ -51,6 +52,7 @@ mod scan;
 mod score;
 mod scratch;
 mod self_test;
+mod slots;
 mod source;
 
 pub use ask::{Reason, Top};
@@ -67,4 +69,5 @@ pub use resolve::{Entry, Resolved};
 pub use scan::Scan;
 pub use scratch::scratch_bytes;
 pub use self_test::SelfTest;
+pub use slots::{Slot, SlotError, SlotFlash, SlotModel, Slots};
 pub use source::Source;
