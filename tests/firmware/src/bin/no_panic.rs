@@ -1,0 +1,160 @@
+//! Calls the runtime's whole public API on values that the compiler cannot see. Linked, not run.
+//!
+//! The panic handler calls a function that does not exist, so the link succeeds only if the
+//! optimiser has shown that nothing can reach it. The feature `reachable-panic` is the control.
+
+#![no_std]
+#![no_main]
+
+use core::fmt::{self, Write};
+use core::hint::black_box;
+
+use embedded_storage::ReadStorage;
+use embedded_storage::nor_flash::{ErrorType, NorFlash, NorFlashErrorKind, ReadNorFlash};
+use pocketrec_firmware::program;
+use pocketrec_runtime::{
+    Bytewise, Check, Device, Error, Event, External, History, Model, Nor, SelfTest, SlotError,
+    Slots, Source, history_bytes, record_bytes, scratch_bytes,
+};
+
+program!(main, on_panic: fail_to_link);
+
+#[allow(unsafe_code)]
+fn fail_to_link(_: &core::panic::PanicInfo) -> ! {
+    // SAFETY: no image that calls this can be linked.
+    unsafe extern "C" {
+        safe fn a_panic_is_reachable() -> !;
+    }
+    a_panic_is_reachable()
+}
+
+/// Any value of its type, as far as the compiler knows.
+fn any<T>() -> T {
+    loop {
+        if let Some(value) = black_box(None) {
+            return value;
+        }
+    }
+}
+
+/// Keeps each call from being optimised away.
+macro_rules! keep {
+    ($($call:expr),* $(,)?) => { $(black_box(&$call);)* };
+}
+
+fn main() {
+    storage::<Nor<Opaque<4>>>();
+    storage::<Bytewise<Opaque<1>>>();
+    keep!(model::<&[u8]>(), history(), slots::<1>(), slots::<32>());
+    keep!(scratch_bytes(any(), any()), history_bytes(any(), any()), record_bytes(any(), any()));
+    keep!(write!(any::<Opaque<1>>(), "{}", any::<Error>()));
+    if cfg!(feature = "reachable-panic") {
+        keep!(any::<&[u8]>()[any::<usize>()]);
+    }
+}
+
+fn storage<D: Device>() {
+    let mut external = External::<D>::new(any(), any());
+    keep!(External::<D, 264>::with_buffer(any(), any()), model::<External<D>>());
+    keep!(external.size(), external.read(any(), any()), external.take_error());
+    keep!(external.device(), external.into_device());
+}
+
+fn model<S: Source>() {
+    keep!(Model::<S>::open(any()), Model::<S>::reopen(any(), any()), Check::<S>::start(any()));
+    keep!(any::<Check<S>>().step(), any::<Check<S>>().finish());
+
+    let model = any::<&mut Model<S>>;
+    keep!(model().stamp(), model().file_bytes(), model().items(), model().users());
+    keep!(model().scratch_bytes(), model().features(), model().layout(), model().source());
+    keep!(model().rating_scale(), model().predicts_ratings(), any::<Model<S>>().into_source());
+    keep!(model().name(), model().label(), model().find(any()), model().id(any()));
+    keep!(model().title(any()), model().popularity(any()), model().mean_rating(any()));
+    keep!(model().tag_count(), model().tag_name(any()), model().find_tag(any()));
+
+    keep!(model().resolve(any::<&[Event]>().iter().copied(), any()));
+    keep!(model().resolve(any::<History<&mut [u8]>>().iter(), any()));
+    keep!(model().resolve_rows(any::<&[(u32, Option<f32>)]>().iter().copied(), any()));
+    keep!(model().identify(any(), any()));
+    let resolved = any::<pocketrec_runtime::Resolved>();
+    keep!(resolved.known(), resolved.unknown());
+
+    keep!(model().recommend(any(), any(), any(), any()), model().start(any(), any(), any(), any()));
+    keep!(model().similar(any(), any(), any(), any()));
+    keep!(model().start_similar(any(), any(), any(), any()));
+    keep!(model().top::<10, 16>(any(), any(), any()), model().because(any(), any(), any()));
+    keep!(model().predict(any(), any(), any(), any()), model().prediction(any()));
+    let scan = any::<pocketrec_runtime::Scan<S>>;
+    keep!(scan().run(any()), scan().finish());
+    keep!(model().self_test(any()), SelfTest::start(model(), any()), any::<SelfTest<S>>().step());
+}
+
+fn history() {
+    let history = any::<History<&mut [u8]>>;
+    keep!(History::new(any::<&mut [u8]>(), any()), history().len(), history().is_empty());
+    keep!(history().add(any()), history().rate(any(), any()), history().remove(any()));
+    keep!(history().erase(), history().save(any()), history().restore(any()));
+}
+
+fn slots<const WORD: usize>() {
+    let slots = any::<&mut Slots<Opaque<WORD>>>;
+    keep!(Slots::new(Opaque::<WORD>, any(), any()), slots().flash());
+    keep!(slots().active(), slots().open(), slots().begin(), slots().write(any()));
+    keep!(slots().commit(any(), any::<fn()>()), slots().roll_back(any(), any::<fn()>()));
+    keep!(write!(Opaque::<1>, "{}", any::<SlotError<NorFlashErrorKind>>()));
+}
+
+/// A driver, or a console, that may do anything to what it is given.
+struct Opaque<const WORD: usize>;
+
+fn answer<T>(question: impl Sized) -> T {
+    keep!(question);
+    any()
+}
+
+impl<const WORD: usize> Write for Opaque<WORD> {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        answer(text)
+    }
+}
+
+impl<const WORD: usize> ErrorType for Opaque<WORD> {
+    type Error = NorFlashErrorKind;
+}
+
+impl<const WORD: usize> ReadStorage for Opaque<WORD> {
+    type Error = u8;
+
+    fn capacity(&self) -> usize {
+        any()
+    }
+
+    fn read(&mut self, address: u32, bytes: &mut [u8]) -> Result<(), u8> {
+        answer((address, bytes))
+    }
+}
+
+impl<const WORD: usize> ReadNorFlash for Opaque<WORD> {
+    const READ_SIZE: usize = WORD;
+
+    fn capacity(&self) -> usize {
+        any()
+    }
+
+    fn read(&mut self, address: u32, bytes: &mut [u8]) -> Result<(), NorFlashErrorKind> {
+        answer((address, bytes))
+    }
+}
+
+impl<const WORD: usize> NorFlash for Opaque<WORD> {
+    const WRITE_SIZE: usize = WORD;
+    const ERASE_SIZE: usize = 4096;
+
+    fn erase(&mut self, from: u32, to: u32) -> Result<(), NorFlashErrorKind> {
+        answer((from, to))
+    }
+
+    fn write(&mut self, address: u32, bytes: &[u8]) -> Result<(), NorFlashErrorKind> {
+        answer((address, bytes))
+    }
+}
