@@ -1,0 +1,59 @@
+// Firmware with a model linked in: it keeps a history, saves and restores it, and recommends.
+//
+//   cmake -B build --toolchain toolchain.cmake && cmake --build build
+//   qemu-system-arm -M mps2-an386 -nographic -semihosting -kernel build/firmware
+#include <stdio.h>
+
+#include "model.h" // written by `pocketrec export --as c`
+#include "pocketrec.h"
+
+#define ENTRIES 50
+#define ID_BYTES 16
+
+#define TRY(call)                                                      \
+    do {                                                               \
+        pocketrec_status tried = (call);                               \
+        if (tried < 0) {                                               \
+            printf("%s: %s\n", #call, pocketrec_status_name(tried));   \
+            return 1;                                                  \
+        }                                                              \
+    } while (0)
+
+static pocketrec_model model;
+static pocketrec_history history;
+static uint8_t history_buffer[POCKETREC_HISTORY_BYTES(ENTRIES, ID_BYTES)];
+static uint8_t saved[POCKETREC_RECORD_BYTES(ENTRIES, ID_BYTES)]; // a product keeps this in flash
+static pocketrec_entry entries[ENTRIES];
+static uint8_t scratch[MODEL_SCRATCH_BYTES];
+
+static void feed_watchdog(void) {}
+
+int main(void) {
+    // The model was checked when it was exported, so its stamp is enough.
+    pocketrec_storage storage = {.bytes = model_data, .size = MODEL_BYTES};
+    TRY(pocketrec_reopen(&model, &storage, MODEL_STAMP));
+
+    size_t saved_bytes;
+    TRY(pocketrec_history_init(&history, history_buffer, sizeof history_buffer, ENTRIES));
+    TRY(pocketrec_history_add(&history, "mystery-02"));
+    TRY(pocketrec_history_add(&history, "cooking-03"));
+    TRY(pocketrec_history_save(&history, saved, sizeof saved, &saved_bytes));
+    TRY(pocketrec_history_restore(&history, saved, saved_bytes)); // as at the next start
+
+    pocketrec_resolved resolved;
+    pocketrec_item items[10];
+    pocketrec_list list = {.items = items, .capacity = 10};
+    pocketrec_scan scan;
+    pocketrec_status status;
+    TRY(pocketrec_resolve(&resolved, &model, &history, entries, ENTRIES));
+    TRY(pocketrec_recommend_start(&scan, &model, &resolved, NULL, scratch, sizeof scratch, &list));
+    while ((status = pocketrec_scan_run(&scan, 4)) == POCKETREC_AGAIN) feed_watchdog();
+    TRY(status);
+
+    for (size_t k = 0; k < list.len; k++) {
+        char id[ID_BYTES + 1];
+        TRY(pocketrec_id(&model, items[k].row, id, sizeof id));
+        printf("%s %.9g\n", id, items[k].score);
+    }
+    return 0;
+}

@@ -1,0 +1,456 @@
+// The pocketrec runtime. docs/integration.md is the guide.
+// Generated from runtime/c/src by runtime/c/tests/header.rs; do not edit.
+//
+// Rules for every function:
+// - It returns a pocketrec_status, which is negative for an error.
+// - Null and misaligned pointers are refused, but an array of length 0 may be null. Any other
+//   pointer must reach as far as its stated length, and what a call writes must not overlap its
+//   other arguments. Text is UTF-8 and ends with a zero.
+// - A struct with `private_` fields is a handle. The caller owns its memory, and nothing needs
+//   freeing. A handle works only where it was set up: a copy gives POCKETREC_BAD_HANDLE.
+// - Memory given to a function that sets up a handle stays lent for as long as the handle is used.
+// - There is no global state and no lock. Threads may share a mapped model, and nothing else.
+
+#ifndef POCKETREC_H
+#define POCKETREC_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// The buffer that a pocketrec_history needs for `entries` ids of up to `id_bytes` each.
+#define POCKETREC_HISTORY_BYTES(entries, id_bytes) ((entries) * ((id_bytes) + ((id_bytes) < 128 ? 6 : 7)))
+
+// The most that pocketrec_history_save writes for such a history.
+#define POCKETREC_RECORD_BYTES(entries, id_bytes) (POCKETREC_HISTORY_BYTES(entries, id_bytes) + 19)
+
+// A query's `filter`: every row.
+#define POCKETREC_ALLOW_ALL 0
+
+// A query's `filter`: row r when bit r % 32 of `array[r / 32]` is set, and none past its end.
+#define POCKETREC_ALLOW_MASK 1
+
+// A query's `filter`: the rows in `array`, which must be in rising order without repeats.
+#define POCKETREC_ALLOW_ROWS 2
+
+// A query's `filter`: the rows that `accepts` returns true for.
+#define POCKETREC_ALLOW_IF 3
+
+// Holds any id, title, tag, name or label, with its zero.
+#define POCKETREC_TEXT_BYTES 256
+
+// What a function did. Errors are negative, and the numbers never change.
+enum pocketrec_status
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : int32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  // Done.
+  POCKETREC_OK = 0,
+  // Work in slices has more to do: call again.
+  POCKETREC_AGAIN = 1,
+  // There is no such item, tag, user, title or reason.
+  POCKETREC_NOT_FOUND = 2,
+  // A pointer is null.
+  POCKETREC_NULL_POINTER = -1,
+  // A pointer is not aligned for its type.
+  POCKETREC_MISALIGNED = -2,
+  // An array would run past the end of memory.
+  POCKETREC_BAD_LENGTH = -3,
+  // A handle was not set up, was copied or moved, or has finished its work.
+  POCKETREC_BAD_HANDLE = -4,
+  // The fields of a query or of a storage contradict each other.
+  POCKETREC_CONFLICT = -5,
+  // Text is not UTF-8.
+  POCKETREC_NOT_UTF8 = -6,
+  // The bytes are erased flash, or another kind of file.
+  POCKETREC_WRONG_MAGIC = -10,
+  // The file's format is one that this release does not read.
+  POCKETREC_WRONG_VERSION = -11,
+  // The bytes end early.
+  POCKETREC_TRUNCATED = -12,
+  // The bytes changed after they were written.
+  POCKETREC_DAMAGED = -13,
+  // The checksum holds, but the contents are impossible.
+  POCKETREC_MALFORMED = -14,
+  // This needs a Cargo feature that the library was built without.
+  POCKETREC_MISSING_FEATURE = -15,
+  // The storage's `read` failed.
+  POCKETREC_STORAGE_FAILED = -20,
+  // The scratch is shorter than the model's `scratch_bytes`.
+  POCKETREC_SCRATCH_TOO_SMALL = -21,
+  // A buffer cannot hold a text or a history.
+  POCKETREC_BUFFER_TOO_SMALL = -22,
+  // The history has more entries than there is room for.
+  POCKETREC_HISTORY_TOO_LONG = -23,
+  // The history was resolved against another model: resolve it again.
+  POCKETREC_STALE_HISTORY = -24,
+  // The stamp belongs to another file: open this one instead of reopening it.
+  POCKETREC_STALE_STAMP = -25,
+  // A rating is not a number on the model's scale.
+  POCKETREC_BAD_RATING = -26,
+  // An id is empty or longer than 255 bytes.
+  POCKETREC_BAD_ID_LENGTH = -27,
+  // A row, tag or position is past the last.
+  POCKETREC_OUT_OF_RANGE = -28,
+  // Candidate rows are not in rising order without repeats.
+  POCKETREC_UNSORTED_ROWS = -29,
+  // This build does not give the answers that are stored in the file.
+  POCKETREC_SELF_TEST_FAILED = -30,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum pocketrec_status pocketrec_status;
+#else
+typedef int32_t pocketrec_status;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// An open model. The weights stay where they are.
+typedef struct {
+  uint64_t private_words[22];
+  size_t private_pointers[6];
+} pocketrec_model;
+
+// A history in one model's terms. It serves any number of queries until either changes.
+typedef struct {
+  uint64_t private_words[4];
+  size_t private_pointers[3];
+} pocketrec_resolved;
+
+// Which items a list may hold. All zeros, like a null query, allows everything but the history.
+typedef struct {
+  // An item must have all of these tags: a union of bits from pocketrec_find_tag.
+  uint64_t all_tags;
+  // It must have at least one of these, unless there are none.
+  uint64_t any_tags;
+  // It must have none of these.
+  uint64_t no_tags;
+  // One of the POCKETREC_ALLOW constants. Fields that it does not use must be zero.
+  uint32_t filter;
+  // A mask or rows. An empty one allows nothing.
+  const uint32_t *array;
+  // The numbers in `array`.
+  size_t array_len;
+  // Asked only about rows that pruning cannot rule out. It may look up their ids and titles.
+  bool (*accepts)(void *context, uint32_t row);
+  // Passed to `accepts`.
+  void *context;
+  // Whether items in the history may be listed again, as groceries should be.
+  bool repeats;
+} pocketrec_query;
+
+// An item and its score.
+typedef struct {
+  // Its row in the model that scored it.
+  uint32_t row;
+  // Higher is better.
+  float score;
+} pocketrec_item;
+
+// A list. The caller sets `items` and `capacity`, and a query sets the rest.
+typedef struct {
+  // Best first, and of equal scores the lower row first.
+  pocketrec_item *items;
+  // How many items are wanted.
+  size_t capacity;
+  // How many there are: fewer when too few are allowed, and 0 after an error.
+  size_t len;
+  // The model had nothing to go on, so these are the popular items, scored by popularity.
+  bool popular;
+} pocketrec_list;
+
+// A query, under way.
+typedef struct {
+  uint64_t private_words[44];
+  size_t private_pointers[36];
+} pocketrec_scan;
+
+// What a model says of itself.
+typedef struct {
+  // Names this file. Store it for pocketrec_reopen.
+  uint32_t stamp;
+  // The file's length.
+  uint32_t file_bytes;
+  // The scratch that any query needs. It may start at any address.
+  uint32_t scratch_bytes;
+  // Items are numbered by row, from 0. Rows belong to one file, so store ids, never rows.
+  uint32_t items;
+  // 0 unless the model was trained with --keep-users.
+  uint32_t users;
+  // How many tags the file has.
+  uint32_t tags;
+  // The lowest rating that a history may hold, if `has_rating_scale`.
+  float min_rating;
+  // The highest.
+  float max_rating;
+  // Without a scale, every entry of a history counts as a like.
+  bool has_rating_scale;
+  // Whether predictions are ratings on that scale.
+  bool predicts_ratings;
+} pocketrec_info;
+
+// A bounded history of ids, which outlives any one model. When it is full the oldest entry
+// leaves; that item is no longer "seen", and may be recommended again.
+typedef struct {
+  uint64_t private_words[1];
+  size_t private_pointers[5];
+} pocketrec_history;
+
+// The buffer for reads through a callback. Models that one thread uses may share it.
+typedef struct {
+  uint64_t private_words[66];
+  size_t private_pointers[4];
+} pocketrec_reader;
+
+// Where a model is. Set `size` and either `bytes`, or `read` and `reader`; zero the rest.
+// The model's bytes must not change while it is in use.
+typedef struct {
+  // A model in memory or in mapped flash. It is fastest on a 4-byte boundary.
+  const void *bytes;
+  // The bytes that can be read, which may run past the model's end.
+  size_t size;
+  // Copies `len` bytes to `out` from `offset` bytes into the model, and returns 0 if it did.
+  // `offset`, `len` and `out` are multiples of 4, and `len` is at most 260.
+  // It must not call pocketrec.
+  int (*read)(void *context, uint32_t offset, uint8_t *out, size_t len);
+  // Passed to `read`.
+  void *context;
+  // The buffer that `read` fills.
+  pocketrec_reader *reader;
+} pocketrec_storage;
+
+// The check of a file, under way.
+typedef struct {
+  uint64_t private_words[23];
+  size_t private_pointers[8];
+} pocketrec_check;
+
+// A self-test, under way.
+typedef struct {
+  uint64_t private_words[64];
+  size_t private_pointers[24];
+} pocketrec_test;
+
+// Room for one entry of a pocketrec_resolved.
+typedef struct {
+  uint32_t room[4];
+} pocketrec_entry;
+
+// One item that the owner had.
+typedef struct {
+  // Its id, exactly as in the training log.
+  const char *id;
+  // Whether `rating` is set.
+  bool rated;
+  // On the training log's scale.
+  float rating;
+} pocketrec_event;
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// Fills `list` with the best items for a history. `query` may be null.
+pocketrec_status pocketrec_recommend(const pocketrec_model *model,
+                                     pocketrec_resolved *resolved,
+                                     const pocketrec_query *query,
+                                     uint8_t *scratch,
+                                     size_t scratch_bytes,
+                                     pocketrec_list *list);
+
+// Fills `list` with the items most like `row`, scored by cosine. `query` may be null.
+pocketrec_status pocketrec_similar(const pocketrec_model *model,
+                                   uint32_t row,
+                                   const pocketrec_query *query,
+                                   uint8_t *scratch,
+                                   size_t scratch_bytes,
+                                   pocketrec_list *list);
+
+// Starts pocketrec_recommend in slices. Until the scan ends or is abandoned, leave alone
+// `resolved`, the scratch, the list and the query's arrays. The model stays free for other calls.
+pocketrec_status pocketrec_recommend_start(pocketrec_scan *scan,
+                                           const pocketrec_model *model,
+                                           pocketrec_resolved *resolved,
+                                           const pocketrec_query *query,
+                                           uint8_t *scratch,
+                                           size_t scratch_bytes,
+                                           pocketrec_list *list);
+
+// Starts pocketrec_similar in slices, on the same terms.
+pocketrec_status pocketrec_similar_start(pocketrec_scan *scan,
+                                         const pocketrec_model *model,
+                                         uint32_t row,
+                                         const pocketrec_query *query,
+                                         uint8_t *scratch,
+                                         size_t scratch_bytes,
+                                         pocketrec_list *list);
+
+// Does up to `steps` steps, and returns POCKETREC_AGAIN until the list is ready.
+pocketrec_status pocketrec_scan_run(pocketrec_scan *scan, uint32_t steps);
+
+// Predicts each of `rows`, which must be in rising order, and lists them best first. A prediction
+// is a rating if the model `predicts_ratings`, and otherwise the score.
+pocketrec_status pocketrec_predict(const pocketrec_model *model,
+                                   pocketrec_resolved *resolved,
+                                   const uint32_t *rows,
+                                   size_t row_count,
+                                   uint8_t *scratch,
+                                   size_t scratch_bytes,
+                                   pocketrec_list *list);
+
+// The prediction that a score from pocketrec_recommend stands for, unless the list is `popular`.
+pocketrec_status pocketrec_prediction(const pocketrec_model *model, float score, float *prediction);
+
+// "Because you liked this": the liked item that by itself raises `row`'s score most, with that
+// rise as its score. POCKETREC_NOT_FOUND if none raises it.
+pocketrec_status pocketrec_because(const pocketrec_model *model,
+                                   const pocketrec_resolved *resolved,
+                                   uint32_t row,
+                                   uint8_t *scratch,
+                                   size_t scratch_bytes,
+                                   pocketrec_item *reason);
+
+// Fills in `info`.
+pocketrec_status pocketrec_describe(const pocketrec_model *model, pocketrec_info *info);
+
+// Copies out the kind of model, such as "cdae".
+pocketrec_status pocketrec_name(const pocketrec_model *model, char *out, size_t size);
+
+// Copies out the version label given to `pocketrec train --label`.
+pocketrec_status pocketrec_label(const pocketrec_model *model, char *out, size_t size);
+
+// The row of the item with exactly this id, or POCKETREC_NOT_FOUND.
+pocketrec_status pocketrec_find(const pocketrec_model *model, const char *id, uint32_t *row);
+
+// Copies out a row's id. Text is never cut short: unless this succeeds, `out` is left empty.
+pocketrec_status pocketrec_id(const pocketrec_model *model, uint32_t row, char *out, size_t size);
+
+// Copies out a row's title, or returns POCKETREC_NOT_FOUND.
+pocketrec_status pocketrec_title(const pocketrec_model *model,
+                                 uint32_t row,
+                                 char *out,
+                                 size_t size);
+
+// The bit that stands for a tag in a pocketrec_query, or POCKETREC_NOT_FOUND.
+pocketrec_status pocketrec_find_tag(const pocketrec_model *model, const char *name, uint64_t *bit);
+
+// Copies out the name of the tag whose bit is 1 << `index`.
+pocketrec_status pocketrec_tag_name(const pocketrec_model *model,
+                                    uint32_t index,
+                                    char *out,
+                                    size_t size);
+
+// A number that rises with how many people had the item; 0 if nothing was learned about it.
+pocketrec_status pocketrec_popularity(const pocketrec_model *model,
+                                      uint32_t row,
+                                      uint16_t *popularity);
+
+// The item's mean rating in the training log, or POCKETREC_NOT_FOUND unless `predicts_ratings`.
+pocketrec_status pocketrec_mean_rating(const pocketrec_model *model, uint32_t row, float *rating);
+
+// Sets up an empty history of at most `capacity` entries. See POCKETREC_HISTORY_BYTES.
+pocketrec_status pocketrec_history_init(pocketrec_history *history,
+                                        uint8_t *buffer,
+                                        size_t buffer_bytes,
+                                        size_t capacity);
+
+// Makes `id` the newest entry. A rating that it already has stays.
+pocketrec_status pocketrec_history_add(pocketrec_history *history, const char *id);
+
+// Makes `id` the newest entry, with this rating on the training log's scale.
+pocketrec_status pocketrec_history_rate(pocketrec_history *history, const char *id, float rating);
+
+// Forgets `id` and wipes its bytes, or returns POCKETREC_NOT_FOUND.
+pocketrec_status pocketrec_history_remove(pocketrec_history *history, const char *id);
+
+// Forgets everything and wipes the buffer. Saved records are the caller's to erase.
+pocketrec_status pocketrec_history_erase(pocketrec_history *history);
+
+// How many entries it holds.
+pocketrec_status pocketrec_history_len(const pocketrec_history *history, size_t *len);
+
+// Copies out the entry at `position`, where 0 is the oldest. `rating` is NaN if it has none.
+pocketrec_status pocketrec_history_get(const pocketrec_history *history,
+                                       size_t position,
+                                       char *id,
+                                       size_t id_size,
+                                       float *rating);
+
+// Writes a checksummed record to `out`, and its length to `written`. See POCKETREC_RECORD_BYTES.
+pocketrec_status pocketrec_history_save(const pocketrec_history *history,
+                                        uint8_t *out,
+                                        size_t size,
+                                        size_t *written);
+
+// Replaces the entries with a saved record's; bytes after the record are ignored. On an error the
+// history stays as it was.
+pocketrec_status pocketrec_history_restore(pocketrec_history *history,
+                                           const uint8_t *record,
+                                           size_t size);
+
+// Checks every byte of a file and opens it. On an error, `model` stays as it was.
+pocketrec_status pocketrec_open(pocketrec_model *model, const pocketrec_storage *storage);
+
+// Opens a file that was checked earlier, given the `stamp` in its pocketrec_info. Damage since the
+// check goes unnoticed: it may give a wrong list, but never a crash.
+pocketrec_status pocketrec_reopen(pocketrec_model *model,
+                                  const pocketrec_storage *storage,
+                                  uint32_t stamp);
+
+// Starts pocketrec_open in slices.
+pocketrec_status pocketrec_check_start(pocketrec_check *check, const pocketrec_storage *storage);
+
+// Does one step, and returns POCKETREC_AGAIN until the file has passed. Then it opens `model`.
+pocketrec_status pocketrec_check_step(pocketrec_check *check, pocketrec_model *model);
+
+// Runs the made-up queries stored in the file, and compares the answers with the trainer's.
+pocketrec_status pocketrec_self_test(const pocketrec_model *model,
+                                     uint8_t *scratch,
+                                     size_t scratch_bytes);
+
+// Starts pocketrec_self_test in slices.
+pocketrec_status pocketrec_self_test_start(pocketrec_test *test,
+                                           const pocketrec_model *model,
+                                           uint8_t *scratch,
+                                           size_t scratch_bytes);
+
+// Does one step, and returns POCKETREC_AGAIN until every query has passed.
+pocketrec_status pocketrec_self_test_step(pocketrec_test *test);
+
+// Looks up a stored history. Ids that the model lacks are skipped and counted; `entries` needs
+// room for the rest.
+pocketrec_status pocketrec_resolve(pocketrec_resolved *resolved,
+                                   const pocketrec_model *model,
+                                   const pocketrec_history *history,
+                                   pocketrec_entry *entries,
+                                   size_t capacity);
+
+// Like pocketrec_resolve, for a history that the caller keeps: `count` events, oldest first. An
+// id's last mention wins. Only `entries` stays lent.
+pocketrec_status pocketrec_resolve_events(pocketrec_resolved *resolved,
+                                          const pocketrec_model *model,
+                                          const pocketrec_event *events,
+                                          size_t count,
+                                          pocketrec_entry *entries,
+                                          size_t capacity);
+
+// How many distinct items of the history the model has, and how many ids it lacks.
+pocketrec_status pocketrec_resolved_counts(const pocketrec_resolved *resolved,
+                                           size_t *known,
+                                           size_t *unknown);
+
+// Says whose history this is, for a model trained with --keep-users. Anyone whom the file lacks
+// gets POCKETREC_NOT_FOUND, and is served as a stranger.
+pocketrec_status pocketrec_identify(const pocketrec_model *model,
+                                    pocketrec_resolved *resolved,
+                                    const char *user);
+
+// The name of a status, such as "POCKETREC_DAMAGED", as static text. Never null.
+const char *pocketrec_status_name(int32_t status);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* POCKETREC_H */

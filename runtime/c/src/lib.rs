@@ -1,0 +1,25 @@
+//! The pocketrec runtime for C. `include/pocketrec.h` is generated from this crate.
+//!
+//! Each function turns its pointers into references through [`caller::Caller`], and is safe Rust
+//! from there on. What C must promise is stated once, at the top of the header.
+#![cfg_attr(target_os = "none", no_std)]
+#![allow(non_camel_case_types, reason = "these are the header's names")]
+#![allow(clippy::missing_safety_doc, reason = "the header states the rules for all")]
+
+mod ask;
+mod caller;
+mod catalogue;
+mod history;
+mod open;
+mod resolve;
+mod status;
+mod storage;
+
+/// Rust requires one. A test shows that a release build never reaches it.
+#[cfg(target_os = "none")]
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo) -> ! {
+    loop {
+        core::hint::spin_loop();
+    }
+}
