@@ -75,9 +75,27 @@ pub fn add_scaled(y: &mut [f32], a: f32, x: &[f32]) {
     y.iter_mut().zip(x).for_each(|(y, x)| *y += a * x);
 }
 
+/// A row's index with its weight, which is 1 for an index alone.
+pub trait Weighted: Copy {
+    /// (index, weight)
+    fn weighted(self) -> (u32, f32);
+}
+
+impl Weighted for (u32, f32) {
+    fn weighted(self) -> Self {
+        self
+    }
+}
+
+impl Weighted for u32 {
+    fn weighted(self) -> (u32, f32) {
+        (self, 1.0)
+    }
+}
+
 vectorised! {
-    /// sum += Σ weight × rows[index], over (index, weight) entries.
-    pub fn add_rows(sum: &mut [f32], rows: &ArrayRef2<f32>, entries: &[(u32, f32)]) {
+    /// sum += Σ weight × rows\[index\], over the entries.
+    pub fn add_rows<E: Weighted>(sum: &mut [f32], rows: &ArrayRef2<f32>, entries: &[E]) {
         let (rows, width) = (flat(rows), sum.len());
         let rest = add_tiles::<{ 4 * LANES }>(sum, rows, width, entries);
         let rest = add_tiles::<LANES>(rest, rows, width, entries);
@@ -92,13 +110,13 @@ fn add_tiles<'a, const N: usize>(
     sum: &'a mut [f32],
     rows: &[f32],
     width: usize,
-    entries: &[(u32, f32)],
+    entries: &[impl Weighted],
 ) -> &'a mut [f32] {
     let first = width - sum.len();
     let (tiles, rest) = sum.as_chunks_mut::<N>();
     for (tile, column) in tiles.iter_mut().zip((first..).step_by(N)) {
         let mut total = *tile;
-        for &(index, weight) in entries {
+        for (index, weight) in entries.iter().map(|entry| entry.weighted()) {
             let row = &rows[index as usize * width + column..][..N];
             total = std::array::from_fn(|lane| total[lane] + weight * row[lane]);
         }

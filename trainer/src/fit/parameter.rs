@@ -66,6 +66,11 @@ impl Parameter {
         Self { l2, decay, ..self }
     }
 
+    /// Sets its share of the learning rate.
+    pub fn at_rate(self, rate: f32) -> Self {
+        Self { rate, ..self }
+    }
+
     /// When `lazy`, a step costs only the rows that were touched: no other row is moved or
     /// decayed, and a row's L2 term waits until it is next touched.
     pub fn lazy(self, lazy: bool) -> Self {

@@ -13,8 +13,6 @@ use crate::models::{Model, Stage};
 use crate::network::Network;
 use crate::sparse::places;
 
-/// About how often the last stage is judged.
-const CHECKS: usize = 12;
 /// A constant-rate run stops after this many checks that are clearly worse than its best.
 const PATIENCE: usize = 3;
 
@@ -71,7 +69,7 @@ pub(super) fn run(job: &Job, dataset: &Dataset, until: Until) -> Result<Run> {
     let mut kept: Option<(Network, Quality, usize)> = None;
     let mut best: Option<Quality> = None;
     let may_stop = job.options.epochs.is_none();
-    let every = epochs.div_ceil(CHECKS);
+    let every = epochs.div_ceil(model.checks());
     let mut stepper = Stepper::enter(&mut *model, stages.len(), &last);
     for done in 1..=epochs {
         curve.push(stepper.epoch(&mut *model, done - 1, random)?);

@@ -101,6 +101,11 @@ pub trait Model {
     /// The loop adds the L2 terms. The result must not depend on the number of threads.
     fn add_gradient(&mut self, batch: &[u32], random: &mut Random) -> f64;
 
+    /// About how often the last stage is judged; at least once.
+    fn checks(&self) -> usize {
+        12
+    }
+
     /// Whether training may end here.
     fn is_ready(&self) -> bool {
         true

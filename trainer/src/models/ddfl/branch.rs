@@ -21,6 +21,17 @@ pub(super) enum Meeting {
     Matcher,
 }
 
+impl Meeting {
+    /// The share of the learning rate for the layers above. They move every score at once, so
+    /// they go slower than the rows; a metric's start nearly right, and go slowest.
+    pub fn tower_rate(self) -> f32 {
+        if self == Self::Matcher { 0.3 } else { 0.05 }
+    }
+}
+
+/// The share for the matcher's first layer, which can do nothing that the rows cannot.
+const MIX_RATE: f32 = 0.01;
+
 pub(super) struct Branch {
     pub meeting: Meeting,
     /// W₁ or W₃
@@ -34,7 +45,12 @@ pub(super) struct Branch {
 }
 
 impl Branch {
-    pub fn new(own: &BranchForm, form: &Form, likes: &Sparse, random: &mut Random) -> Self {
+    pub fn new(
+        own: &BranchForm,
+        form: &Form,
+        [likes, fans]: [&Sparse; 2],
+        random: &mut Random,
+    ) -> Self {
         let BranchForm { meeting, width, ref layers } = *own;
         let (sides, offset, tower) = match meeting {
             Meeting::Metric(_) => {
@@ -46,24 +62,23 @@ impl Branch {
                 ["matcher weights", "matcher bias"],
             ),
         };
-        let mut projection = |(name, mix): (_, Option<_>), members| {
-            let gain = if meeting == Meeting::Matcher { 1.0 } else { -form.alpha };
-            let mut rows = Parameter::uniform(name, (members, width), 0.03 / gain.abs(), random)
-                .penalised(form.l2, form.decay);
-            rows.rate = 1.0 / gain.abs();
-            let mut mix = mix.map(|name| Parameter::new(name, Array2::eye(width)));
-            if let Some(mix) = &mut mix {
-                mix.rate = 0.1;
-            }
+        let gain = if meeting == Meeting::Matcher { 1.0 } else { -form.alpha };
+        let mut projection = |(name, mix): (_, Option<_>), histories: &Sparse| {
+            // The embeddings start and move alike whatever scales the rows' sums.
+            let length = if form.unit_length { 1.0 } else { typical_length(histories) };
+            let rate = 1.0 / (gain.abs() * length);
+            let rows = Parameter::uniform(name, (histories.columns(), width), 0.03 * rate, random);
+            let rows = rows.penalised(form.l2, form.decay / rate).at_rate(rate);
+            let mix = mix.map(|name| Parameter::new(name, Array2::eye(width)).at_rate(MIX_RATE));
             Projection { rows, gain, mix }
         };
         let inputs = if meeting == Meeting::Metric(Distance::Scalar) { 1 } else { width };
         Self {
             meeting,
-            users: projection(sides[0], likes.columns()),
-            items: projection(sides[1], likes.rows()),
+            users: projection(sides[0], likes),
+            items: projection(sides[1], fans),
             offset: Parameter::zeros(offset, (1, width)),
-            tower: Tower::new(tower, inputs, layers, random),
+            tower: Tower::new(tower, inputs, layers, random).at_rate(meeting.tower_rate()),
         }
     }
 
@@ -75,6 +90,12 @@ impl Branch {
         let sides = self.users.parameters().chain(self.items.parameters());
         sides.chain([&mut self.offset]).chain(self.tower.parameters())
     }
+}
+
+/// The Euclidean length of the 0/1 row that an average entry is in.
+fn typical_length(histories: &Sparse) -> f32 {
+    let squares = (0..histories.rows()).map(|row| (histories.row(row).len() as f64).powi(2));
+    (squares.sum::<f64>() / histories.len() as f64).sqrt() as f32
 }
 
 vectorised! {

@@ -9,6 +9,7 @@ use crate::models::Stage;
 use crate::network::Distance;
 use crate::sparse::Sparse;
 
+const POOL: usize = 256;
 const MOST_LAYERS: usize = 8;
 const WIDEST_LAYER: usize = 1024;
 
@@ -41,8 +42,8 @@ pub(super) struct Form {
     /// every like is both.
     pub corruption: f32,
     pub negatives: Negatives,
-    /// A user with n positives counts n^−evenness for each.
-    pub evenness: f32,
+    /// Whether every user weighs the same in the loss, or every positive.
+    pub users_count_alike: bool,
     pub has_item_bias: bool,
     pub l2: f32,
     pub decay: f32,
@@ -69,7 +70,7 @@ impl Form {
             (Some(count), _) => Negatives::PerPositive(count),
             (_, Some(size)) => Negatives::Pool(size),
             _ if paper => Negatives::PerPositive(4),
-            _ => Negatives::Pool(128),
+            _ => Negatives::Pool(POOL),
         };
         let head = match variant {
             Variant::Ddfl => {
@@ -79,8 +80,8 @@ impl Form {
         };
         let stage = plan(likes, options);
         let joining = Stage {
-            epochs: options.epochs.unwrap_or(10),
-            learning_rate: stage.learning_rate * 0.2,
+            epochs: options.epochs.unwrap_or(stage.epochs / 2),
+            learning_rate: stage.learning_rate * 0.3,
             ..stage
         };
         let decays = !paper && stage.optimiser == Optimiser::Adam;
@@ -93,10 +94,10 @@ impl Form {
             unit_length: options.unit_length.unwrap_or(!paper),
             corruption,
             negatives,
-            evenness: if paper { 0.0 } else { 0.5 },
+            users_count_alike: !paper,
             has_item_bias: !paper,
             l2: options.l2.unwrap_or(0.0),
-            decay: options.decay.unwrap_or(if decays { 0.1 } else { 0.0 }),
+            decay: options.decay.unwrap_or(if decays { 0.5 } else { 0.0 }),
             stage,
             joining,
         })
@@ -105,7 +106,7 @@ impl Form {
 
 fn branches(variant: Variant, options: &Options) -> Result<Vec<BranchForm>> {
     let paper = options.paper();
-    let hidden = options.hidden.unwrap_or(64);
+    let hidden = options.hidden.unwrap_or(if variant == Variant::Ddfl && !paper { 80 } else { 64 });
     let metric = BranchForm {
         meeting: Meeting::Metric(options.distance.map_or(Distance::Vector, Distance::from)),
         width: hidden,
@@ -113,7 +114,7 @@ fn branches(variant: Variant, options: &Options) -> Result<Vec<BranchForm>> {
     };
     let width = match variant {
         Variant::Ddfl if paper => options.matcher_width.unwrap_or(4 * hidden).min(WIDEST_LAYER),
-        Variant::Ddfl => options.matcher_width.unwrap_or(hidden.div_ceil(2)),
+        Variant::Ddfl => options.matcher_width.unwrap_or((2 * hidden).div_ceil(5)),
         _ => options.hidden.unwrap_or(if paper { 256 } else { 64 }),
     };
     let usual: &[usize] = if paper { &[128, 64] } else { &[8] };
@@ -146,6 +147,8 @@ fn widths(flag: &str, given: &Option<Vec<usize>>, usual: &[usize]) -> Result<Vec
 fn plan(likes: &Sparse, options: &Options) -> Stage {
     let optimiser = options.optimiser.unwrap_or(Optimiser::Adam);
     let batch = likes.rows().div_ceil(24);
-    let (epochs, learning_rate) = if options.paper() { (20, 0.001) } else { (30, 0.02) };
+    let pairs = likes.rows() * POOL.min(likes.columns()) + likes.len();
+    let epochs = if options.paper() { 20 } else { (300_000_000 / pairs).clamp(10, 40) };
+    let learning_rate = if optimiser == Optimiser::Adagrad { 0.1 } else { 0.02 };
     Stage { name: "", epochs, batch, optimiser, learning_rate }.overridden_by(options)
 }

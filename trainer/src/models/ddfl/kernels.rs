@@ -1,41 +1,8 @@
-//! The two loops that take most of a step. Both keep their sums in registers.
+//! The product behind a tower's layers, which keeps its sums in registers.
 
 use ndarray::ArrayRef2;
 
 use crate::maths::{flat, flat_mut, vectorised};
-
-vectorised! {
-    /// sum = Σ rows[index]
-    pub(super) fn sum_rows(sum: &mut [f32], rows: &ArrayRef2<f32>, indices: &[u32]) {
-        let done = sum_columns::<64>(sum, flat(rows), indices, 0);
-        let done = sum_columns::<32>(sum, flat(rows), indices, done);
-        let done = sum_columns::<8>(sum, flat(rows), indices, done);
-        sum_columns::<1>(sum, flat(rows), indices, done);
-    }
-}
-
-/// Sums `L` columns at a time from `first`, and returns the first column that is left.
-#[inline(always)]
-fn sum_columns<const L: usize>(
-    sum: &mut [f32],
-    rows: &[f32],
-    indices: &[u32],
-    mut first: usize,
-) -> usize {
-    let width = sum.len();
-    while first + L <= width {
-        let mut lanes = [0.0; L];
-        for &index in indices {
-            let row = &rows[index as usize * width + first..][..L];
-            for lane in 0..L {
-                lanes[lane] += row[lane];
-            }
-        }
-        sum[first..][..L].copy_from_slice(&lanes);
-        first += L;
-    }
-    first
-}
 
 vectorised! {
     /// c += a b, for matrices stored by rows. A tower's layers are so thin that a general product
@@ -94,7 +61,7 @@ fn plus<const L: usize>(mut y: [f32; L], a: f32, x: &[f32; L]) -> [f32; L] {
 
 #[cfg(test)]
 mod tests {
-    use ndarray::{Array2, Axis};
+    use ndarray::Array2;
 
     use super::*;
 
@@ -110,10 +77,6 @@ mod tests {
             let expected = &c + &a.dot(&b);
             add_thin_product(&mut c, &a, &b);
             assert_eq!(c, expected);
-
-            let mut sum = vec![1.0; width];
-            sum_rows(&mut sum, &b, &[4, 0, 3]);
-            assert_eq!(sum, b.select(Axis(0), &[4, 0, 3]).sum_axis(Axis(0)).to_vec());
         }
     }
 }

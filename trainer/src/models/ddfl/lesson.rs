@@ -12,6 +12,9 @@ use crate::maths::{exp_of_minus_abs, sigmoid, softplus};
 const SHORT: usize = 8;
 /// The share of visits that are.
 const SHORT_SHARE: f32 = 0.1;
+/// A softmax does not mind a shift of all scores, but σ(score) would saturate. So each positive
+/// also pays ANCHOR/2 × (ln Σ e^negative)².
+const ANCHOR: f32 = 0.003;
 /// About how many pairs go through the towers together, so that they stay in the cache.
 const PAIRS: usize = 256;
 
@@ -33,6 +36,8 @@ pub(super) struct Lesson {
     value: f32,
     /// Those that must score well.
     pub positives: Vec<u32>,
+    /// Multiplies their loss.
+    pub weight: f32,
 }
 
 impl Lesson {
@@ -56,7 +61,8 @@ impl Lesson {
             true => (shown.len().max(1) as f32).powf(-0.5),
             false => 1.0 / (1.0 - form.corruption),
         };
-        Self { shown, value, positives }
+        let weight = if form.users_count_alike { 1.0 / positives.len() as f32 } else { 1.0 };
+        Self { shown, value, positives, weight }
     }
 
     pub fn input(&self) -> Members<'_> {
@@ -121,7 +127,10 @@ impl Negatives {
                 let top = negatives.iter().copied().fold(f32::MIN, f32::max);
                 negatives.iter_mut().for_each(|score| *score = exp_of_minus_abs(*score - top));
                 let sum: f32 = negatives.iter().sum();
-                let (rival, mut by_rival) = (top + sum.ln(), 0.0);
+                let rival = top + sum.ln();
+                let pull = ANCHOR * positives.len() as f32 * rival;
+                let mut by_rival = weight * pull;
+                loss += f64::from(pull * rival / 2.0);
                 for score in positives {
                     loss += f64::from(softplus(rival - *score));
                     *score = -weight * sigmoid(rival - *score);
@@ -157,6 +166,6 @@ mod tests {
         assert!((pointwise - (4f64 / 3.0 * 3.0).ln()).abs() < 1e-5);
         // The positive gets 3 / (3 + 2 + 1).
         let softmax = Negatives::Pool(2).judge(&mut [ln_3], &mut [ln_2, 0.0], 1.0);
-        assert!((softmax - 2f64.ln()).abs() < 1e-5);
+        assert!((softmax - f64::from(ln_2 + ANCHOR / 2.0 * ln_3 * ln_3)).abs() < 1e-5);
     }
 }

@@ -144,9 +144,12 @@ fn build<'a>(
 ) -> Result<Box<dyn Model + 'a>> {
     let likes = &examples.matrix;
     let form = Form::new(variant, likes, options)?;
-    let branches: Vec<_> =
-        form.branches.iter().map(|own| Branch::new(own, &form, likes, random)).collect();
     let fans = Fans::new(likes, form.unit_length);
+    let branches: Vec<_> = form
+        .branches
+        .iter()
+        .map(|own| Branch::new(own, &form, [likes, &fans.users], random))
+        .collect();
 
     // Each item starts at its popularity, so that the towers need not learn it.
     let log_fans = |(item, _)| (fans.users.row(item).len() as f32 / likes.rows() as f32).ln();
@@ -154,10 +157,13 @@ fn build<'a>(
         Parameter::new("item bias", Array2::from_shape_fn((likes.columns(), 1), log_fans));
     let mut phase = |name, stage, range: Range<usize>, layers: &[usize]| {
         let inputs = branches[range.clone()].iter().map(|branch| branch.tower.outputs()).sum();
+        let head =
+            Tower::new(["head weights", "head bias"], inputs, layers, random).scoring(random);
+        let head = head.at_rate(branches[range.start].meeting.tower_rate());
         Phase {
             stage: Stage { name, ..stage },
             branches: range,
-            head: Tower::new(["head weights", "head bias"], inputs, layers, random).scoring(random),
+            head,
             item_bias: form.has_item_bias.then(|| item_bias.clone()),
         }
     };
@@ -219,6 +225,13 @@ impl Model for Ddfl<'_> {
 
     fn add_gradient(&mut self, batch: &[u32], random: &mut Random) -> f64 {
         self.step(batch, random)
+    }
+
+    /// A check runs the towers on every item for a tenth of the users, which on a large catalogue
+    /// costs more than an epoch.
+    fn checks(&self) -> usize {
+        const AFFORDABLE_PAIRS: usize = 10_000_000;
+        (AFFORDABLE_PAIRS / (self.likes.rows().div_ceil(10) * self.likes.columns())).clamp(1, 12)
     }
 
     fn network(&self) -> Network {

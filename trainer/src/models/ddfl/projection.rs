@@ -3,9 +3,8 @@
 use ndarray::{Array2, Axis};
 use rayon::prelude::*;
 
-use super::kernels::sum_rows;
 use crate::fit::Parameter;
-use crate::maths::{add_scaled, flat_mut, product, row};
+use crate::maths::{add_rows, add_scaled, flat_mut, product, row};
 use crate::sparse::Sparse;
 
 /// A row or column of Y.
@@ -44,7 +43,7 @@ impl Projection {
         let mut sums = Array2::zeros((examples.len(), width));
         (flat_mut(&mut sums).par_chunks_mut(width).zip(examples).with_min_len(64)).for_each(
             |(sum, members)| {
-                sum_rows(sum, &self.rows.values, members.indices);
+                add_rows(sum, &self.rows.values, members.indices);
                 sum.iter_mut().for_each(|x| *x *= self.gain * members.value);
             },
         );
@@ -78,13 +77,7 @@ impl Projection {
         let back = self.back_to_sums(columns, embedded, back);
         let width = back.ncols();
         let gradients = flat_mut(&mut self.rows.gradient).par_chunks_mut(width).enumerate();
-        gradients.with_min_len(64).for_each_init(
-            || vec![0.0; width],
-            |sum, (user, gradient)| {
-                sum_rows(sum, &back, likes.row(user));
-                add_scaled(gradient, 1.0, sum);
-            },
-        );
+        gradients.with_min_len(64).for_each(|(user, sum)| add_rows(sum, &back, likes.row(user)));
     }
 
     /// ∂loss/∂embeddings → ∂loss/∂(Σ rows), adding the mix's gradient on the way.

@@ -60,7 +60,7 @@ impl Ddfl<'_> {
                 let (lesson, mut random) = (&lessons[place].0, lessons[place].1.clone());
                 let likes = self.likes.row(batch[place] as usize);
                 let negatives = self.form.negatives;
-                let weight = (lesson.positives.len() as f32).powf(-self.form.evenness);
+                let weight = lesson.weight;
                 for positives in lesson.positives.chunks(negatives.group()) {
                     let items = negatives.after(positives, likes, columns.len(), &mut random);
                     let judge = |scores: &mut [f32]| {

@@ -8,9 +8,6 @@ use crate::fit::{Parameter, Random};
 use crate::maths::{flat, flat_mut};
 use crate::network::{Activation, Dense};
 
-/// A share of the learning rate: these weights serve every pair, and so move every score.
-const RATE: f32 = 0.3;
-
 /// y = activation(weights x + bias)
 pub(super) struct Layer {
     /// `[outputs, inputs]`
@@ -51,6 +48,16 @@ impl Tower {
         self
     }
 
+    /// Sets the share of the learning rate at which it learns. The score's bias has far to go and
+    /// changes no order, so it keeps the whole rate.
+    pub fn at_rate(mut self, rate: f32) -> Self {
+        for layer in &mut self.layers {
+            layer.weights.rate = rate;
+            layer.bias.rate = if layer.activation == Activation::Relu { rate } else { 1.0 };
+        }
+        self
+    }
+
     fn push(
         &mut self,
         names: [&'static str; 2],
@@ -59,11 +66,12 @@ impl Tower {
         random: &mut Random,
     ) {
         let inputs = self.outputs();
-        let weight = || random.random_range(0.0..2.0) / (inputs as f32).sqrt();
-        let mut weights =
+        // Capped, or wide layers would multiply the first scores out of all proportion.
+        let gain = (inputs as f32).sqrt().min(if self.layers.is_empty() { 8.0 } else { 3.0 });
+        let weight = || random.random_range(0.0..2.0) * gain / inputs as f32;
+        let weights =
             Parameter::new(names[0], Array2::from_shape_simple_fn((width, inputs), weight));
-        let mut bias = Parameter::zeros(names[1], (1, width));
-        (weights.rate, bias.rate) = (RATE, RATE);
+        let bias = Parameter::zeros(names[1], (1, width));
         self.layers.push(Layer { weights, bias, activation });
     }
 
