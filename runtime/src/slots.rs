@@ -173,9 +173,11 @@ impl<F: NorFlash> Slots<F> {
     pub fn begin(&mut self) -> Result<(), SlotError<F::Error>> {
         self.update = None;
         let active = self.active()?;
-        let address = self.beside(active);
+        let address = self.beside(active.map(|slot| slot.address));
         self.erase_record(address)?;
-        let sequence = active.map_or(0, |slot| slot.sequence.wrapping_add(1));
+        // The other slot counts even if this build cannot open it, since a later one may.
+        let other = self.committed(self.beside(Some(address)))?;
+        let sequence = other.map_or(0, |slot| slot.sequence.wrapping_add(1));
         self.update = Some(Update { address, sequence, received: 0, erased: 0 });
         Ok(())
     }
@@ -230,7 +232,8 @@ impl<F: NorFlash> Slots<F> {
         between_steps: impl FnMut(),
     ) -> Result<Slot, SlotError<F::Error>> {
         let active = self.active()?.ok_or(SlotError::Empty)?;
-        let previous = self.committed(self.beside(Some(active)))?.ok_or(SlotError::Empty)?;
+        let previous =
+            self.committed(self.beside(Some(active.address)))?.ok_or(SlotError::Empty)?;
         if self.prove(previous.address, self.room, scratch, between_steps)? != previous.stamp {
             return Err(Error::StaleStamp.into());
         }
@@ -243,9 +246,9 @@ impl<F: NorFlash> Slots<F> {
         &mut self.flash
     }
 
-    fn beside(&self, active: Option<Slot>) -> u32 {
+    fn beside(&self, address: Option<u32>) -> u32 {
         let [first, second] = self.addresses;
-        if active.is_some_and(|slot| slot.address == first) { second } else { first }
+        if address == Some(first) { second } else { first }
     }
 
     fn source(&mut self, address: u32, len: u32) -> External<SlotFlash<'_, F>> {

@@ -12,7 +12,7 @@ use std::fs;
 
 #[test]
 fn every_find_passes_and_so_do_random_questions() {
-    let targets: [(_, fn(&[u8])); 2] = [("model", model::exercise), ("history", history::exercise)];
+    let targets = [("model", model::exercise as fn(&[u8])), ("history", history::exercise)];
     for (name, exercise) in targets {
         let finds = fs::read_dir(repository().join("tests/fuzz/finds").join(name));
         for find in finds.into_iter().flatten() {

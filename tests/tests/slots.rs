@@ -265,6 +265,19 @@ fn damage_and_wear_are_noticed() {
 }
 
 #[test]
+fn an_update_outranks_a_model_that_only_later_firmware_can_open() {
+    let ([first, second, third, _], mut chip) = (files(), Chip::<4, 1024>::new());
+    chip.install(&first).unwrap();
+    chip.install(&second).unwrap();
+    let versions = [START, START + SLOT].map(|slot| slot as usize + 1024 + 4);
+    versions.iter().for_each(|&at| chip.bytes[at] += 1);
+    assert_eq!(chip.boot(), None);
+    chip.install(&third).unwrap();
+    chip.bytes[versions[1]] -= 1;
+    assert!(chip.boot() == Some(third));
+}
+
+#[test]
 fn slots_must_be_whole_sectors_within_the_flash() {
     for (start, len) in [(4, 2048), (0, 2052), (0, 1024), (0, 1 << 20), (u32::MAX - 1023, 2048)] {
         let slots = Slots::new(Chip::<4, 1024>::new(), start, len);
