@@ -78,7 +78,9 @@ impl Branch {
             users: projection(sides[0], likes),
             items: projection(sides[1], fans),
             offset: Parameter::zeros(offset, (1, width)),
-            tower: Tower::new(tower, inputs, layers, random).at_rate(meeting.tower_rate()),
+            tower: Tower::new(tower, inputs, layers, random)
+                .signed(form.starts_signed(meeting), random)
+                .at_rate(meeting.tower_rate()),
         }
     }
 

@@ -74,11 +74,11 @@ impl Form {
         };
         let head = match variant {
             Variant::Ddfl => {
-                widths("head-layers", &options.head_layers, if paper { &[64] } else { &[8] })?
+                widths("head-layers", &options.head_layers, if paper { &[64] } else { &[] })?
             }
             _ => Vec::new(),
         };
-        let stage = plan(likes, options);
+        let stage = plan(variant, likes, options);
         let joining = Stage {
             epochs: options.epochs.unwrap_or(stage.epochs / 2),
             learning_rate: stage.learning_rate * 0.3,
@@ -89,7 +89,7 @@ impl Form {
             variant,
             branches: branches(variant, options)?,
             head,
-            pretrain: variant == Variant::Ddfl && options.pretrain.unwrap_or(true),
+            pretrain: variant == Variant::Ddfl && options.pretrain.unwrap_or(paper),
             alpha,
             unit_length: options.unit_length.unwrap_or(!paper),
             corruption,
@@ -102,23 +102,34 @@ impl Form {
             joining,
         })
     }
+
+    /// Whether a tower starts with weights of both signs. A matcher that starts as a distance
+    /// scores all the best items alike unless their own biases tell them apart.
+    pub fn starts_signed(&self, meeting: Meeting) -> bool {
+        meeting == Meeting::Matcher && !self.has_item_bias
+    }
 }
 
 fn branches(variant: Variant, options: &Options) -> Result<Vec<BranchForm>> {
     let paper = options.paper();
-    let hidden = options.hidden.unwrap_or(if variant == Variant::Ddfl && !paper { 80 } else { 64 });
+    let hidden = options.hidden.unwrap_or(64);
+    // A device pays for each layer at every item, and DDFL has two towers to pay for.
+    let [metric, matcher]: [&[usize]; 2] = match variant {
+        _ if paper => [&[64], &[128, 64]],
+        Variant::Ddfl => [&[4], &[]],
+        _ => [&[8], &[8]],
+    };
     let metric = BranchForm {
         meeting: Meeting::Metric(options.distance.map_or(Distance::Vector, Distance::from)),
         width: hidden,
-        layers: widths("metric-layers", &options.metric_layers, if paper { &[64] } else { &[8] })?,
+        layers: widths("metric-layers", &options.metric_layers, metric)?,
     };
     let width = match variant {
         Variant::Ddfl if paper => options.matcher_width.unwrap_or(4 * hidden).min(WIDEST_LAYER),
-        Variant::Ddfl => options.matcher_width.unwrap_or((2 * hidden).div_ceil(5)),
+        Variant::Ddfl => options.matcher_width.unwrap_or(hidden.div_ceil(4)),
         _ => options.hidden.unwrap_or(if paper { 256 } else { 64 }),
     };
-    let usual: &[usize] = if paper { &[128, 64] } else { &[8] };
-    let layers = widths("matcher-layers", &options.matcher_layers, usual)?;
+    let layers = widths("matcher-layers", &options.matcher_layers, matcher)?;
     let matcher = BranchForm { meeting: Meeting::Matcher, width, layers };
     Ok(match variant {
         Variant::Mefl => vec![metric],
@@ -144,11 +155,12 @@ fn widths(flag: &str, given: &Option<Vec<usize>>, usual: &[usize]) -> Result<Vec
 
 /// Every step embeds every item, which costs the whole log. So an epoch has a fixed number of
 /// steps, and its cost grows no faster than the log.
-fn plan(likes: &Sparse, options: &Options) -> Stage {
+fn plan(variant: Variant, likes: &Sparse, options: &Options) -> Stage {
     let optimiser = options.optimiser.unwrap_or(Optimiser::Adam);
     let batch = likes.rows().div_ceil(24);
     let pairs = likes.rows() * POOL.min(likes.columns()) + likes.len();
-    let epochs = if options.paper() { 20 } else { (300_000_000 / pairs).clamp(10, 40) };
+    let most = if variant == Variant::Ddfl { 60 } else { 40 };
+    let epochs = if options.paper() { 20 } else { (300_000_000 / pairs).clamp(10, most) };
     let learning_rate = if optimiser == Optimiser::Adagrad { 0.1 } else { 0.02 };
     Stage { name: "", epochs, batch, optimiser, learning_rate }.overridden_by(options)
 }

@@ -159,7 +159,8 @@ fn build<'a>(
         let inputs = branches[range.clone()].iter().map(|branch| branch.tower.outputs()).sum();
         let head =
             Tower::new(["head weights", "head bias"], inputs, layers, random).scoring(random);
-        let head = head.at_rate(branches[range.start].meeting.tower_rate());
+        let meeting = branches[range.start].meeting;
+        let head = head.signed(form.starts_signed(meeting), random).at_rate(meeting.tower_rate());
         Phase {
             stage: Stage { name, ..stage },
             branches: range,

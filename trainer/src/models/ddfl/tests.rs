@@ -57,7 +57,8 @@ fn the_network_gives_the_scores_that_training_saw() {
 fn joining_starts_from_the_mean_of_the_branches() {
     let examples = dataset_of(tastes(60, 30)).examples(Goal::Lists);
     for head in ["0", "8", "5,2", "1,3"] {
-        let mut model = built(&examples, DDFL, &format!("--hidden 6 --head-layers {head}"));
+        let mut model =
+            built(&examples, DDFL, &format!("--hidden 6 --pretrain true --head-layers {head}"));
         let [metric, matcher] = [0, 1].map(|stage| {
             model.enter(stage);
             shake(&mut *model);
@@ -73,7 +74,7 @@ fn a_warm_start_gives_the_earlier_scores() {
     let dataset = dataset_of(tastes(90, 30));
     let examples = dataset.examples(Goal::Lists);
     for (kind, flags) in
-        [(MEFL, "--hidden 8 --alpha 2"), (MAFL, "--hidden 8"), (DDFL, "--hidden 8")]
+        [(MEFL, "--hidden 8 --alpha 2"), (MAFL, "--hidden 8"), (DDFL, "--hidden 8 --pretrain true")]
     {
         let earlier = fitted(&dataset, kind, &format!("{flags} --epochs 3")).unwrap();
         let mut model = built(&examples, kind, flags);
@@ -96,6 +97,19 @@ fn an_item_that_was_never_met_comes_last() {
         for scores in fitted(&dataset, kind, "--hidden 8").unwrap().scores(&histories).rows() {
             assert!(scores.iter().skip(1).all(|&score| score > scores[0]), "{kind}");
         }
+    }
+}
+
+#[test]
+fn the_published_forms_learn_tastes_and_do_not_tie_at_the_top() {
+    let dataset = dataset_of(tastes(120, 30));
+    for (kind, flags) in [(MEFL, "--metric-layers 16"), (MAFL, "--matcher-layers 16,8")] {
+        let network = fitted(&dataset, kind, &format!("--preset paper --hidden 16 {flags}"));
+        let scores = network.unwrap().scores(&[History::of_likes([0, 3, 9, 12])]);
+        let mut items: Vec<usize> = (0..30).collect();
+        items.sort_by(|&a, &b| scores[[0, b]].total_cmp(&scores[[0, a]]));
+        assert!(items[..5].iter().all(|item| item % 3 == 0), "{kind}: {items:?}");
+        assert!(scores[[0, items[0]]] > scores[[0, items[2]]], "{kind}");
     }
 }
 

@@ -48,6 +48,15 @@ impl Tower {
         self
     }
 
+    /// If `wanted`, draws the weights again with both signs, at the size usual for ReLU.
+    pub fn signed(mut self, wanted: bool, random: &mut Random) -> Self {
+        for layer in self.layers.iter_mut().filter(|_| wanted) {
+            let bound = (6.0 / layer.weights.values.ncols() as f32).sqrt();
+            layer.weights.values.mapv_inplace(|_| random.random_range(-bound..bound));
+        }
+        self
+    }
+
     /// Sets the share of the learning rate at which it learns. The score's bias has far to go and
     /// changes no order, so it keeps the whole rate.
     pub fn at_rate(mut self, rate: f32) -> Self {
