@@ -100,6 +100,13 @@ pub enum Activation {
     Tanh,
 }
 
+impl Activation {
+    /// The Gauss-Newton passes of a ridge encoder with this output. Without a sigmoid, one is exact.
+    pub const fn ridge_passes(self) -> u8 {
+        if matches!(self, Self::Sigmoid) { 4 } else { 1 }
+    }
+}
+
 /// How the metric tower compares a user's point p with an item's point q.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Distance {
@@ -244,11 +251,6 @@ impl Descriptor {
             Encoder::Sum(sum) => sum.groups as usize * GROUP,
             Encoder::Ridge { .. } => self.width(),
         }
-    }
-
-    /// A ridge encoder's Gauss-Newton passes. Without a sigmoid, one is exact.
-    pub const fn ridge_passes(&self) -> u8 {
-        if matches!(self.output.activation, Activation::Sigmoid) { 4 } else { 1 }
     }
 
     /// How many blocks the catalogue takes.

@@ -59,7 +59,7 @@ impl Footprint {
             Encoder::Ridge { .. } => (width.pow(3) / 6 + width.pow(2), width * (width + 7) / 2),
         };
         let passes = if model.features().contains(Features::RIDGE) {
-            shape.ridge_passes().into()
+            shape.output.activation.ridge_passes().into()
         } else {
             1
         };

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::export::basis::Basis;
 
-pub use self::forward::{Entry, GAUSS_NEWTON_STEPS, History};
+pub use self::forward::{Entry, History};
 
 /// history → [`Encoder`] → query → [`Scorer`] → score, on which lists are ranked.
 #[derive(Clone, Debug, Serialize, Deserialize)]

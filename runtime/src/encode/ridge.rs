@@ -136,6 +136,6 @@ impl Encoding {
         system.solve().ok_or(MALFORMED)?;
         (self.passes, self.taken) = (self.passes + 1, 0);
         values.iter_mut().zip(&*system.w).for_each(|(value, w)| *value = round(w * ONE as f32));
-        Ok(self.passes == model.shape().ridge_passes())
+        Ok(self.passes == f.ridge_passes())
     }
 }

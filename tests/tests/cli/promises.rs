@@ -30,6 +30,30 @@ fn every_model_gives_one_file_whatever_the_threads_and_row_order_and_it_names_no
 }
 
 #[test]
+fn a_log_saved_in_other_ways_gives_the_same_file() {
+    let (folder, log) = (Folder::new(), rated_log().replace(",4\n", ",4.5\n"));
+    let rows = log.split_once('\n').unwrap().1;
+    let json = |row: &str| {
+        let fields: Vec<_> = row.split(',').collect();
+        format!("{{\"asin\": \"{}\", \"overall\": {}, \"reviewerID\": \"{}\"}}\n", fields[1], fields[2], fields[0])
+    };
+    let spreadsheet = rows.replace(',', " ; ").replace('.', ",").replace('\n', "\r\n\r\n");
+    let saved = [
+        log.clone(),
+        rows.replace(',', "::"),
+        format!("user_id:token\titem_id:token\trating:float\n{}", rows.replace(',', "\t")),
+        format!("\u{feff}Loans in June\r\nCustomer ID;SKU;STARS\r\n{spreadsheet}"),
+        rows.lines().map(json).collect(),
+    ];
+    let files = saved.map(|text| {
+        folder.write("saved", text);
+        folder.ok("train saved -o m --model cdae --hidden 16 --epochs 1");
+        folder.read("m")
+    });
+    assert!(files.iter().all(|file| *file == files[0]));
+}
+
+#[test]
 fn the_final_fit_uses_the_held_out_users_too() {
     // Each of these items has just enough people, and a tenth of those are held out of the trial.
     let folder = Folder::new();

@@ -1,14 +1,17 @@
 //! Which of two trials is better, counting both quality and speed.
 
 use std::cell::Cell;
+use std::ops::Range;
 
 use anyhow::Result;
+use pocketrec_formats::{Bits, Section};
 use pocketrec_runtime::{Entry, Error, Model, Query, Scored, Source};
 
 use super::Tried;
 use crate::evaluate::{Cases, Evaluation, Figure};
 use crate::export::Contents;
 use crate::fit::{Holdout, Question};
+use crate::footprint::Footprint;
 use crate::model_file::ModelFile;
 use crate::network::Network;
 use crate::trained::judge_exported;
@@ -75,7 +78,8 @@ impl Verdict {
 /// Counts the weights that a query reads, each of which it multiplies once.
 struct Metered<'a> {
     file: &'a [u8],
-    weights_a_byte: usize,
+    /// The row tables, whose bytes may hold two weights.
+    packed: Range<u32>,
     work: &'a Cell<usize>,
 }
 
@@ -87,20 +91,25 @@ impl Source for Metered<'_> {
     }
 
     fn read(&mut self, offset: u32, len: usize) -> Result<&[u8], Error> {
-        self.work.set(self.work.get() + READ_WORK + len * self.weights_a_byte);
+        let weights = if self.packed.contains(&offset) { 2 * len } else { len };
+        self.work.set(self.work.get() + READ_WORK + weights);
         self.file.read(offset, len)
     }
 }
 
 /// The mean work of a top-10 query. Unlike a time, it is the same on every run.
 fn work(file: &ModelFile, cases: &Cases) -> Result<f64> {
-    let (shape, count) = (*file.model().layout().descriptor(), Cell::new(0));
-    let source =
-        Metered { file: file.bytes(), weights_a_byte: 8 / shape.bits.count(), work: &count };
+    let (layout, count) = (*file.model().layout(), Cell::new(0));
+    let shape = layout.descriptor();
+    let packed = match shape.bits {
+        Bits::Four => layout.span(Section::ItemRows).start..layout.span(Section::EncoderVector).start,
+        Bits::Eight => 0..0,
+    };
+    let source = Metered { file: file.bytes(), packed, work: &count };
     let mut model = Model::reopen(source, file.model().stamp())?;
     let (mut scratch, mut list) = (vec![0; model.scratch_bytes()], [Scored::EMPTY; 10]);
     // A ridge uses each row of the history many times over.
-    let unmetered = crate::footprint::Footprint::of(file).multiply_adds_per_history_entry as usize
+    let unmetered = Footprint::of(file).multiply_adds_per_history_entry as usize
         - shape.encoder_width();
     for case in &cases.cases {
         let mut entries = vec![Entry::EMPTY; case.owner.history.len()];

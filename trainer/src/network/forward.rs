@@ -6,9 +6,6 @@ use ndarray::{Array1, Array2, ArrayView1, Axis, concatenate, s};
 use super::{Activation, Dense, Distance, Encoder, Input, Link, Network, Output, Scorer};
 use crate::maths::{activate, add_product, slope};
 
-/// The Gauss-Newton steps of an [`Encoder::Ridge`] with a sigmoid output.
-pub const GAUSS_NEWTON_STEPS: usize = 4;
-
 /// One item that a user has.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Entry {
@@ -130,7 +127,7 @@ impl Network {
             history.ratings().map(|(item, rating)| (item as usize, rating)).unzip();
         let width = penalty.len();
         let mut w = Array1::zeros(width);
-        for _ in 0..if activation == Activation::Identity { 1 } else { GAUSS_NEWTON_STEPS } {
+        for _ in 0..activation.ridge_passes() {
             let mut jacobian = self.item_rows.select(Axis(0), &items);
             let mut downhill = -(penalty * &w);
             for (at, mut row) in jacobian.rows_mut().into_iter().enumerate() {
