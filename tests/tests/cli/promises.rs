@@ -1,7 +1,10 @@
 //! The promises that hold for every model, from the log to the file.
 
 use pocketrec::demo;
+use pocketrec::footprint::STACK_BYTES;
+use pocketrec::input::{Purpose, read_log_bytes};
 use pocketrec::models::ModelKind;
+use pocketrec_harness::{Board, Options, Trial};
 use pocketrec_runtime::{Entry, Model, Query, Top};
 
 use super::{Folder, QUICK, rated_log};
@@ -30,12 +33,36 @@ fn every_model_gives_one_file_whatever_the_threads_and_row_order_and_it_names_no
 }
 
 #[test]
+fn every_trained_model_gives_the_same_bits_on_every_board() {
+    let (folder, text) = (Folder::new(), rated_log());
+    folder.write("rated.csv", &text);
+    let (log, _) = read_log_bytes("log", text, &Default::default(), Purpose::Training).unwrap();
+    let options: Options = clap::Parser::parse_from(["", "--all-features", "--users", "5"]);
+    for kind in ModelKind::ALL {
+        folder.ok(&format!("train rated.csv -o m --model {kind} --epochs 2"));
+        for board in Board::ALL {
+            let trial = Trial::run(board, &folder.read("m"), &log, &options).unwrap();
+            assert_eq!(trial.on_board, trial.on_host, "{kind}, {board}");
+            assert!(trial.on_board.iter().any(|list| !list.popular));
+            if board == Board::CortexM4 {
+                assert!(
+                    trial.costs.iter().all(|cost| cost.query.stack_bytes as usize <= STACK_BYTES)
+                );
+            }
+        }
+    }
+}
+
+#[test]
 fn a_log_saved_in_other_ways_gives_the_same_file() {
     let (folder, log) = (Folder::new(), rated_log().replace(",4\n", ",4.5\n"));
     let rows = log.split_once('\n').unwrap().1;
     let json = |row: &str| {
         let fields: Vec<_> = row.split(',').collect();
-        format!("{{\"asin\": \"{}\", \"overall\": {}, \"reviewerID\": \"{}\"}}\n", fields[1], fields[2], fields[0])
+        format!(
+            "{{\"asin\": \"{}\", \"overall\": {}, \"reviewerID\": \"{}\"}}\n",
+            fields[1], fields[2], fields[0]
+        )
     };
     let spreadsheet = rows.replace(',', " ; ").replace('.', ",").replace('\n', "\r\n\r\n");
     let saved = [

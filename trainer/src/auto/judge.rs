@@ -102,15 +102,17 @@ fn work(file: &ModelFile, cases: &Cases) -> Result<f64> {
     let (layout, count) = (*file.model().layout(), Cell::new(0));
     let shape = layout.descriptor();
     let packed = match shape.bits {
-        Bits::Four => layout.span(Section::ItemRows).start..layout.span(Section::EncoderVector).start,
+        Bits::Four => {
+            layout.span(Section::ItemRows).start..layout.span(Section::EncoderVector).start
+        }
         Bits::Eight => 0..0,
     };
     let source = Metered { file: file.bytes(), packed, work: &count };
     let mut model = Model::reopen(source, file.model().stamp())?;
     let (mut scratch, mut list) = (vec![0; model.scratch_bytes()], [Scored::EMPTY; 10]);
     // A ridge uses each row of the history many times over.
-    let unmetered = Footprint::of(file).multiply_adds_per_history_entry as usize
-        - shape.encoder_width();
+    let unmetered =
+        Footprint::of(file).multiply_adds_per_history_entry as usize - shape.encoder_width();
     for case in &cases.cases {
         let mut entries = vec![Entry::EMPTY; case.owner.history.len()];
         let mut history = model.resolve_rows(case.owner.history.iter().copied(), &mut entries)?;
