@@ -1,10 +1,12 @@
 //! A fitted model as a file, with the evidence for it.
 
 use anyhow::Result;
+use ndarray::Array2;
 
 use crate::budget::Budget;
 use crate::dataset::{Dataset, Goal};
 use crate::evaluate::{Cases, Evaluation, Figure, Metric, evaluate};
+use crate::export::basis::Basis;
 use crate::export::{Contents, Profile, export};
 use crate::fit::{Fitted, Holdout, Validation};
 use crate::footprint::Footprint;
@@ -49,12 +51,16 @@ pub(crate) fn judge_exported<'a>(
     Ok((file, evaluation))
 }
 
-/// The sizes of a [sketched](crate::fit::Job::sketch) network, which training will not change.
+/// The sizes of a [sketched](crate::fit::Job::sketch) network, which training can only reduce.
 pub fn untrained_footprint(
     network: &Network,
     dataset: &Dataset,
     contents: &Contents,
 ) -> Result<Footprint> {
+    // Fixed coordinates keep the exporter from dropping dimensions that training may yet fill.
+    let same = Array2::eye(network.item_rows.ncols());
+    let network =
+        &Network { basis: Some(Basis { matrix: same.clone(), inverse: same }), ..network.clone() };
     let mut footprint = Footprint::of(&ModelFile::from_bytes(export(network, dataset, contents)?)?);
     // Trained weights can make a number in the descriptor a byte longer, and so its padding.
     footprint.file_bytes += 4;

@@ -88,8 +88,9 @@ fn links_give_way_to_the_budget() {
 fn the_goal_of_ratings_chooses_a_rating_model() {
     let folder = Folder::new();
     folder.write("rated.csv", rated_log());
-    let summary =
-        folder.json("train rated.csv -o m --goal ratings --flash 12K --effort low --epochs 10");
+    let summary = folder.json(
+        "train rated.csv -o m --goal ratings --flash 12K --effort low --epochs 4 --hidden 16",
+    );
     assert!(
         summary["metric"] == "rmse" && summary["quantised"].as_f64() < summary["baseline"].as_f64()
     );

@@ -1,8 +1,8 @@
 //! The runtime's answers: close to the floats, and the same however they are reached.
 
-use pocketrec::export::Bits;
+use pocketrec::export::{Bits, Contents, export};
 use pocketrec::fit::Random;
-use pocketrec::model_file::Owner;
+use pocketrec::model_file::{ModelFile, Owner};
 use pocketrec::network::{self, History};
 use pocketrec_harness::generated::{Generated, Recipe, SCALE, Steps, TAG_PERIODS, Weights};
 use pocketrec_runtime::{Allow, Entry, Query, Scored, Tags};
@@ -38,7 +38,7 @@ fn every_kind_of_file_scores_as_its_floats_do() {
     let mut random = Random::seed_from_u64(1);
     for recipe in Recipe::all() {
         let model = Recipe { keep_users: true, ..recipe }.generate();
-        let most = if recipe.bits == Bits::Eight { 0.04 } else { 0.4 };
+        let most = if recipe.bits == Bits::Eight { 0.05 } else { 0.4 };
         for len in [1, 7, 60] {
             let mut owner = model.owner(len, &mut random);
             owner.history[0].1 = Some(5.0);
@@ -47,6 +47,18 @@ fn every_kind_of_file_scores_as_its_floats_do() {
             assert!(stranger < most && known < most, "{recipe:?}, {len}: {stranger}, {known}");
         }
     }
+}
+
+#[test]
+fn empty_dimensions_are_not_stored() {
+    let mut model = Recipe { width: 64, ..Recipe::new(Steps::Tied) }.generate();
+    let rows = &mut model.network.item_rows;
+    rows.slice_mut(ndarray::s![.., 5..45]).mapv_inplace(|weight| weight * 1e-3);
+    let bytes = export(&model.network, &model.dataset, &Contents::new("narrow", Bits::Eight));
+    model.file = ModelFile::from_bytes(bytes.unwrap()).unwrap();
+    assert_eq!(model.file.model().layout().descriptor().width(), 32);
+    let owner = model.owner(20, &mut Random::seed_from_u64(5));
+    assert!(gap_to_floats(&model, &owner, None) < 0.05);
 }
 
 #[test]

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use anyhow::{Result, anyhow};
-use pocketrec_formats::Features;
 use pocketrec_formats::packed::{Link, ragged_index_bytes};
+use pocketrec_formats::{Features, Section};
 
 use super::Search;
 use super::shape::{Knob, Shape, WIDTHS, tidy};
@@ -183,10 +183,16 @@ impl<'a> Room<'a> {
         }
 
         let useful = Shape { width: USEFUL_WIDTH.min(wanted), ..smallest };
-        let crowded = self.rows(&useful)?.footprint.file_bytes > flash;
-        let advice = if crowded { self.fewer_items(kind)? } else { None };
+        if self.rows(&useful)?.footprint.file_bytes <= flash {
+            return Ok((first, None));
+        }
         let items = grouped(self.search.dataset.items.len());
-        Ok((first, advice.map(|advice| format!("In {}, {items} items leave no room for a useful model. All are kept, but {advice}.", size(flash)))))
+        let remedy = self.fewer_items(kind)?.unwrap_or("a larger --flash would do better".into());
+        let advice = format!(
+            "In {}, {items} items leave no room for a useful model. All are kept, but {remedy}.",
+            size(flash)
+        );
+        Ok((first, Some(advice)))
     }
 
     /// A `--max-items` that leaves room for a useful model, if any does.
@@ -197,7 +203,7 @@ impl<'a> Room<'a> {
         let layers = footprint
             .sections
             .iter()
-            .find(|section| section.0 == "layers")
+            .find(|section| section.0 == Section::Layers.name())
             .map_or(0, |section| section.1);
         // A kilobyte holds the other parts that do not grow with the catalogue, and a tenth is
         // left for links or longer ids.
@@ -208,6 +214,8 @@ impl<'a> Room<'a> {
         let kept = fitting / round * round;
         let events: u64 = self.people.iter().take(kept).map(|&count| u64::from(count)).sum();
         let percent = 100.0 * events as f64 / dataset.left_out.log_events as f64;
-        Ok((1..items).contains(&kept).then(|| format!("--max-items {kept} would keep the items of {percent:.0}% of the events, and leave room")))
+        let advice =
+            format!("--max-items {kept} would leave room, and keep {percent:.0}% of the events");
+        Ok((1..items).contains(&kept).then_some(advice))
     }
 }

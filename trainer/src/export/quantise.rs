@@ -54,7 +54,7 @@ pub fn round_trip(rows: &ArrayRef2<f32>, bits: Bits) -> Array2<f32> {
 
 /// A dense layer's weights in 8 bits, with each row's step.
 pub(super) fn layer_weights(weights: &ArrayRef2<f32>) -> (Array2<i8>, Array1<f32>) {
-    let steps = weights.map_axis(Axis(1), |row| largest(&row) / top(Bits::Eight));
+    let steps = weights.map_axis(Axis(1), |row| largest(row) / top(Bits::Eight));
     let levels = Array2::from_shape_fn(weights.dim(), |(row, column)| {
         level(weights[[row, column]] / steps[row].max(f32::MIN_POSITIVE), Bits::Eight) as i8
     });

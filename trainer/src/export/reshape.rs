@@ -2,7 +2,7 @@
 
 use ndarray::{Array1, Array2, ArrayRef2, s};
 use pocketrec_formats::Bits;
-use pocketrec_formats::packed::{ONE, tower_row_unit};
+use pocketrec_formats::packed::{GROUP, ONE, tower_row_unit};
 
 use super::basis::{Basis, column_means};
 use super::quantise::{largest, round_trip};
@@ -45,19 +45,35 @@ fn rotate(network: &mut Network, queries: &mut Array2<f32>, bits: Bits) {
         *item_rows = basis.restored(&round_trip(&stored, bits));
     }
     *item_bias += &item_rows.dot(&mean);
-    *item_rows = stored;
+    let offset = -basis.matrix.dot(&mean);
+    let turned = linear(basis.matrix.clone(), offset.clone()).apply(queries);
+    // Rows that were trained in these coordinates stay whole, as do users' own.
+    let is_fixed = trained_quantised || user_rows.is_some();
+    let width = if is_fixed { mean.len() } else { occupied_width(&stored, &turned) };
+    let turn =
+        linear(basis.matrix.slice(s![..width, ..]).to_owned(), offset.slice_move(s![..width]));
+    (*item_rows, *queries) =
+        (stored.slice_move(s![.., ..width]), turned.slice_move(s![.., ..width]));
 
     if rows.is_none() {
         // The sum now runs over D, and Wᵀx = Aᵀ(Dᵀx).
-        let bias = std::mem::replace(bias, Array1::zeros(mean.len()));
+        let bias = std::mem::replace(bias, Array1::zeros(width));
         let activation = std::mem::replace(activation, Activation::Identity);
-        layers.insert(0, Dense { weights: basis.matrix.t().to_owned(), bias, activation });
+        layers.insert(0, Dense { weights: turn.weights.t().to_owned(), bias, activation });
         *user_rows = user_rows.take().map(|rows| basis.stored(&rows));
     }
-    let offset = -basis.matrix.dot(&mean);
-    let turn = linear(basis.matrix, offset);
-    *queries = turn.apply(queries);
     layers.push(turn);
+}
+
+/// How many leading dimensions are worth storing. Weight decay empties the last of a wide model's,
+/// and a group goes when all from there on hold about as little of the scores' variance as 8-bit
+/// rounding adds.
+fn occupied_width(rows: &ArrayRef2<f32>, queries: &ArrayRef2<f32>) -> usize {
+    const NEGLIGIBLE: f32 = 3e-4;
+    let variances = column_means(&rows.pow2()) * column_means(&queries.pow2());
+    let suffices =
+        |&width: &usize| variances.slice(s![width..]).sum() <= NEGLIGIBLE * variances.sum();
+    (GROUP..variances.len()).step_by(GROUP).find(suffices).unwrap_or(variances.len())
 }
 
 /// Gives each column of the rows the size of the same column of the queries. A rotation would

@@ -3,7 +3,7 @@
 use nalgebra::{DMatrix, DVector};
 use ndarray::{Array1, Array2, ArrayView1, Axis, concatenate, s};
 
-use super::{Activation, Dense, Distance, Encoder, Input, Link, Network, Output, Scorer};
+use super::{Dense, Distance, Encoder, Input, Link, Network, Output, Scorer};
 use crate::maths::{activate, add_product, slope};
 
 /// One item that a user has.
