@@ -44,6 +44,7 @@ pub struct Descriptor {
     /// Score → prediction.
     pub output: Output,
     /// Where each [`Section`] ends in the body. The next starts there; all are multiples of 4.
+    #[serde(deserialize_with = "crate::prefix::in_a_loop")]
     pub section_ends: [u32; Section::COUNT],
 }
 

@@ -7,7 +7,12 @@ use crate::{FormatError, MAX_FILE_BYTES};
 /// The format version that this release writes and reads.
 pub const VERSION: u32 = 1;
 
-static CRC: Crc<u32> = Crc::<u32>::new(&CRC_32_ISO_HDLC);
+#[cfg(not(feature = "fast-check"))]
+type Method = crc::NoTable;
+#[cfg(feature = "fast-check")]
+type Method = crc::Table<1>;
+
+static CRC: Crc<u32, Method> = Crc::<u32, Method>::new(&CRC_32_ISO_HDLC);
 
 /// The files that start with a [`Head`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -106,7 +111,7 @@ impl Head {
 
 /// A file's checksum, computed a piece at a time.
 #[derive(Clone)]
-pub struct Checksum(Digest<'static, u32>);
+pub struct Checksum(Digest<'static, u32, Method>);
 
 impl Default for Checksum {
     fn default() -> Self {

@@ -23,6 +23,7 @@ mod features;
 mod head;
 pub mod history;
 pub mod packed;
+mod prefix;
 mod sections;
 #[cfg(feature = "alloc")]
 pub mod write;

@@ -1,7 +1,7 @@
 //! Where each array lies in a model file, and how long it must be.
 
 use crate::packed::{self, BLOCK, Bound, Probe};
-use crate::{Descriptor, Encoder, Features, FormatError, Head, Sum};
+use crate::{Descriptor, Encoder, Features, FormatError, Head, Sum, prefix};
 
 /// The arrays of a model, in file order. One that a model lacks is empty.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -119,16 +119,14 @@ impl Layout {
 
     /// Decodes the bytes that follow `head`, for a runtime built with the `supported` features.
     pub fn parse(head: &Head, prefix: &[u8], supported: Features) -> Result<Self, FormatError> {
-        // The last field is the length of the body's byte string, whose bytes stay in storage.
-        let ((descriptor, _padding, body_len), rest) =
-            postcard::take_from_bytes::<(Descriptor, &[u8], u32)>(prefix)
-                .map_err(|_| FormatError::Malformed)?;
+        let (descriptor, body_len, taken) = prefix::decode(prefix).ok_or(FormatError::Malformed)?;
         let missing = descriptor.features.without(supported);
         if missing != Features::NONE {
             return Err(FormatError::MissingFeatures(missing));
         }
-        let body = (Head::BYTES + prefix.len() - rest.len()) as u32;
-        let whole = body.is_multiple_of(4)
+        let body = (Head::BYTES + taken) as u32;
+        let whole = taken <= prefix.len()
+            && body.is_multiple_of(4)
             && head.length.checked_sub(body) == Some(body_len)
             && descriptor.section_ends.last() == Some(&body_len);
         if !whole || !descriptor.is_possible() {

@@ -6,7 +6,7 @@ use crate::encode::Encoding;
 use crate::history::too_small;
 use crate::resolve::Totals;
 use crate::scan::{Progress, Stage};
-use crate::score::{Ranker, Similar};
+use crate::score::{Beside, Ranker, Similar};
 use crate::scratch::Scratch;
 use crate::{Allow, Answer, Entry, Error, Model, Query, Resolved, Scan, Scored, Source};
 
@@ -115,9 +115,10 @@ impl<S: Source> Model<S> {
         in_range(row, self.items())?;
         let similar = Similar::new(self, row, &mut Scratch::new(self, scratch)?)?;
         let stage = Stage::Ranking(similar.map_or(Ranker::Popularity, Ranker::Similar));
-        let mut progress = Progress::new(stage, Totals::default(), list);
-        progress.left_out = Some(row);
-        Scan::new(self, &mut [], query, scratch, list, progress)
+        let progress = Progress::new(stage, Totals::default(), list);
+        let mut scan = Scan::new(self, &mut [], query, scratch, list, progress)?;
+        scan.beside = Some(Beside { row, score: Similar::score });
+        Ok(scan)
     }
 
     /// Predicts each of `rows`, which must be in rising order, whether or not it is in the

@@ -1,12 +1,9 @@
 //! Ids, titles, tags and the other things that a file says about its items.
 
-use core::cmp::Ordering;
-
-use pocketrec_formats::packed::{self, BLOCK, RAGGED_BLOCK_BYTES};
-use pocketrec_formats::{FormatError, Section};
+use pocketrec_formats::Section;
 
 use crate::source::Records;
-use crate::{Error, Model, Source};
+use crate::{Error, Model, Source, ragged};
 
 pub(crate) fn in_range(index: u32, count: u32) -> Result<(), Error> {
     if index < count { Ok(()) } else { Err(Error::OutOfRange { index, count }) }
@@ -76,46 +73,11 @@ impl<S: Source> Model<S> {
         Ok(u16::from_le_bytes(*self.source.record(self.layout.span(section).start + 2 * row)?))
     }
 
-    /// Binary search of a table of texts. All but the items' ids are stored in order.
     pub(crate) fn search(&mut self, table: Section, text: &str) -> Result<Option<u32>, Error> {
-        let (mut low, mut high) = (0, self.layout.entries(table));
-        while low < high {
-            let middle = low + (high - low) / 2;
-            let index = if table == Section::Ids { self.row_in_id_order(middle)? } else { middle };
-            let (at, len) = self.entry(table, index)?;
-            match self.source.read(at, len.into())?.iter().cmp(text.as_bytes()) {
-                Ordering::Less => low = middle + 1,
-                Ordering::Greater => high = middle,
-                Ordering::Equal => return Ok(Some(index)),
-            }
-        }
-        Ok(None)
+        ragged::search(&mut self.source, &self.layout, table, text)
     }
 
-    pub(crate) fn row_in_id_order(&mut self, position: u32) -> Result<u32, Error> {
-        let size = packed::row_number_bytes(self.items());
-        let at = self.layout.span(Section::IdOrder).start + position * size;
-        let bytes = self.source.read(at, size as usize)?;
-        Ok(bytes.iter().rfold(0, |row, &byte| row << 8 | u32::from(byte)))
-    }
-
-    pub(crate) fn text(&mut self, table: Section, index: u32) -> Result<&str, Error> {
-        let (at, len) = self.entry(table, index)?;
-        let bytes = self.source.read(at, len.into())?;
-        Ok(core::str::from_utf8(bytes).map_err(|_| FormatError::Section(table))?)
-    }
-
-    /// Where an entry of a ragged table starts, and its length in the table's units.
-    pub(crate) fn entry(&mut self, table: Section, index: u32) -> Result<(u32, u8), Error> {
-        let (span, entries) = (self.layout.span(table), self.layout.entries(table));
-        in_range(index, entries)?;
-        let block = span.start + index / BLOCK as u32 * RAGGED_BLOCK_BYTES as u32;
-        let (before, len) = packed::ragged_entry(self.source.record(block)?, index as usize);
-        let unit = table.unit_bytes();
-        let start = before.saturating_mul(unit).saturating_add(packed::ragged_index_bytes(entries));
-        if start.saturating_add(u32::from(len) * unit) > span.len {
-            return Err(FormatError::Section(table).into());
-        }
-        Ok((span.start + start, len))
+    fn text(&mut self, table: Section, index: u32) -> Result<&str, Error> {
+        ragged::text(&mut self.source, &self.layout, table, index)
     }
 }

@@ -1,22 +1,16 @@
 //! The check of a whole file, in steps.
 
 use pocketrec_formats::packed::BLOCK;
-use pocketrec_formats::{Checksum, FormatError, Head, Section};
+use pocketrec_formats::{Checksum, FormatError, Head, Layout, Section};
 
-use crate::error::MALFORMED;
+use crate::layers::check_layers;
 use crate::model::{read_head, read_layout};
-use crate::{Error, Model, Source};
+use crate::{Error, Model, Source, Stamp, ragged};
 
 /// The bytes that one step adds to the checksum.
-const STEP_BYTES: u32 = 2048;
+const STEP_BYTES: u32 = 1024;
 
-enum Stage<S> {
-    Checksum { source: S, head: Head, sum: Checksum, done: u32 },
-    Tables { model: Model<S>, section: usize, entry: u32 },
-    Failed(Error),
-}
-
-/// [`Model::open`] in slices. A step reads 2 KB of the file, or 32 entries of one of its tables.
+/// [`Model::open`] in slices. A step reads 1 KB of the file, or 32 entries of one of its tables.
 ///
 /// ```
 /// # use pocketrec_runtime::Check;
@@ -30,70 +24,77 @@ enum Stage<S> {
 /// assert_eq!(model.file_bytes() as usize, FILE.len());
 /// # Ok::<(), pocketrec_runtime::Error>(())
 /// ```
-pub struct Check<S>(Stage<S>);
+pub struct Check<S> {
+    source: S,
+    head: Head,
+    sum: Checksum,
+    /// The bytes in the checksum so far.
+    summed: u32,
+    /// Known once the checksum has passed.
+    layout: Option<Layout>,
+    /// The next table and entry to check.
+    next: (usize, u32),
+    failure: Option<Error>,
+}
 
 impl<S: Source> Check<S> {
     /// Reads the file's head.
     pub fn start(mut source: S) -> Result<Self, Error> {
-        let head = read_head(&mut source)?;
-        let (sum, done) = (Checksum::default(), Head::BYTES as u32);
-        Ok(Self(Stage::Checksum { source, head, sum, done }))
+        let (head, sum, summed) =
+            (read_head(&mut source)?, Checksum::default(), Head::BYTES as u32);
+        Ok(Self { source, head, sum, summed, layout: None, next: (0, 0), failure: None })
     }
 
     /// Does one step, and says whether the file has passed. An error is final.
     pub fn step(&mut self) -> Result<bool, Error> {
-        self.advance().inspect_err(|&error| self.0 = Stage::Failed(error))
+        self.failure
+            .map_or_else(|| self.advance(), Err)
+            .inspect_err(|&error| self.failure = Some(error))
     }
 
     /// Does any steps that are left, and opens the model.
     pub fn finish(mut self) -> Result<Model<S>, Error> {
         while !self.step()? {}
-        match self.0 {
-            Stage::Tables { model, .. } => Ok(model),
-            _ => Err(MALFORMED),
-        }
+        Model::reopen(self.source, Stamp(self.head.checksum))
     }
 
     fn advance(&mut self) -> Result<bool, Error> {
-        match &mut self.0 {
-            Stage::Checksum { source, head, sum, done } if *done < head.length => {
-                let end = head.length.min(*done + STEP_BYTES);
-                while *done < end {
-                    let len = S::MAX_READ.min((end - *done) as usize);
-                    sum.update(source.read(*done, len)?);
-                    *done += len as u32;
-                }
+        let Self { source, head, sum, summed, next: (section, entry), .. } = self;
+        let end = head.length.min(*summed + STEP_BYTES);
+        if *summed < end {
+            while *summed < end {
+                let len = S::MAX_READ.min((end - *summed) as usize);
+                sum.update(source.read(*summed, len)?);
+                *summed += len as u32;
             }
-            Stage::Checksum { source, head, sum, .. } => {
-                head.verify(sum.value())?;
-                let layout = read_layout(source, head)?;
-                let passed = core::mem::replace(&mut self.0, Stage::Failed(MALFORMED));
-                if let Stage::Checksum { source, head, .. } = passed {
-                    let mut model = Model::new(source, head, layout);
-                    model.check_layers()?;
-                    self.0 = Stage::Tables { model, section: 0, entry: 0 };
-                }
-            }
-            Stage::Tables { model, section, entry } => {
-                let Some(&table) = Section::ALL.get(*section) else { return Ok(true) };
-                let end = model.layout.entries(table).min(*entry + BLOCK as u32);
-                (*entry..end).try_for_each(|index| model.check_entry(table, index))?;
-                (*section, *entry) = if end > *entry { (*section, end) } else { (*section + 1, 0) };
-            }
-            Stage::Failed(error) => return Err(*error),
+            return Ok(false);
         }
+        let Some(layout) = &self.layout else {
+            head.verify(sum.value())?;
+            let layout = self.layout.insert(read_layout(source, head)?);
+            return check_layers(source, layout).map(|()| false);
+        };
+        let Some(&table) = Section::ALL.get(*section) else { return Ok(true) };
+        let end = layout.entries(table).min(*entry + BLOCK as u32);
+        (*entry..end).try_for_each(|index| check_entry(source, layout, table, index))?;
+        (*section, *entry) = if end > *entry { (*section, end) } else { (*section + 1, 0) };
         Ok(false)
     }
 }
 
-impl<S: Source> Model<S> {
-    fn check_entry(&mut self, table: Section, index: u32) -> Result<(), Error> {
-        if table == Section::Links {
-            return self.entry(table, index).map(drop);
-        }
-        if table == Section::Ids && self.row_in_id_order(index)? >= self.items() {
-            return Err(FormatError::Section(Section::IdOrder).into());
-        }
-        self.text(table, index).map(drop)
+fn check_entry(
+    source: &mut impl Source,
+    layout: &Layout,
+    table: Section,
+    index: u32,
+) -> Result<(), Error> {
+    if table == Section::Links {
+        return ragged::entry(source, layout, table, index).map(drop);
     }
+    if table == Section::Ids
+        && ragged::row_in_id_order(source, layout, index)? >= layout.descriptor().items
+    {
+        return Err(FormatError::Section(Section::IdOrder).into());
+    }
+    ragged::text(source, layout, table, index).map(drop)
 }

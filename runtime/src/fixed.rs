@@ -31,6 +31,7 @@ pub fn shift_to_fit(values: &[i32], bits: u32) -> u32 {
 }
 
 /// ⌈√n⌉, a bit at a time.
+#[inline(never)]
 pub fn ceiling_sqrt(n: u32) -> u32 {
     let (mut rest, mut root) = (n, 0);
     let mut bit = 1 << 30;
@@ -44,6 +45,12 @@ pub fn ceiling_sqrt(n: u32) -> u32 {
         bit >>= 2;
     }
     root + u32::from(rest > 0)
+}
+
+/// √x to 16 significant bits, both in 65,536ths.
+pub fn root(x: u32) -> i32 {
+    let spare = (x | 1).leading_zeros() / 2;
+    (ceiling_sqrt(x << (2 * spare)) << 8 >> spare) as i32
 }
 
 /// The nearest integer, halves away from zero; saturating, and 0 for NaN.

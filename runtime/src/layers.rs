@@ -1,16 +1,25 @@
 //! Dense layers: y = activation(W x + b), with 8-bit W and a 16-bit x.
 
 use pocketrec_formats::packed::{LayerHead, Neuron};
-use pocketrec_formats::{Bits, Encoder, FormatError, Scorer, Section};
+use pocketrec_formats::{Bits, Encoder, Features, FormatError, Layout, Scorer, Section};
 
 use crate::activation::activate;
 use crate::fixed::{high_product, rescale, shift_to_fit};
 use crate::kernels::{Group, Kernel};
 use crate::rows::correction;
 use crate::source::Records;
-use crate::{Error, Model, Source};
+use crate::{Error, Model, SUPPORTED, Source};
 
 const MISFIT: Error = Error::Format(FormatError::Section(Section::Layers));
+
+/// Through words, since clearing halfwords would link a second `memset`.
+#[inline(always)]
+fn zero(group: &mut Group) {
+    match bytemuck::try_cast_mut::<Group, [u32; 8]>(group) {
+        Ok(words) => *words = [0; 8],
+        Err(_) => debug_assert!(false, "the scratch starts on a word"),
+    }
+}
 
 impl<S: Source> Model<S> {
     /// Runs `count` layers from `at`, which moves past them, over the first `len` of `values`.
@@ -32,7 +41,7 @@ impl<S: Source> Model<S> {
             let bits = (layer.inputs.leading_zeros() + 8).min(15);
             let dropped = shift_to_fit(input, bits);
             if let Some(last) = x.last_mut() {
-                *last = Group::default();
+                zero(last);
             }
             for (to, from) in x.as_flattened_mut().iter_mut().zip(input) {
                 *to = (from >> dropped) as i16;
@@ -54,37 +63,35 @@ impl<S: Source> Model<S> {
         }
         Ok(len)
     }
+}
 
-    /// Checks that the layers fill their section, that each is fed enough, and that all fit the
-    /// scratch.
-    pub(crate) fn check_layers(&mut self) -> Result<(), Error> {
-        let shape = *self.shape();
-        let span = self.layout.span(Section::Layers);
-        let mut used = 0u32;
-        // `kept` numbers at the start of the scratch belong to an earlier tower.
-        let mut walk = |count: u8, mut len: usize, kept: usize| {
-            for _ in 0..count {
-                if used.saturating_add(LayerHead::BYTES as u32) > span.len {
-                    return Err(MISFIT);
-                }
-                let layer = LayerHead::from_bytes(self.source.record(span.start + used)?);
-                let fed = (1..=len).contains(&layer.inputs.into()) && kept + len <= shape.widest();
-                len = layer.outputs.into();
-                if !fed || len == 0 || layer.activation().is_none() {
-                    return Err(MISFIT);
-                }
-                used = used.saturating_add(layer.layer_bytes());
+/// Checks that the layers fill their section, that each is fed enough, and that all fit the scratch.
+pub fn check_layers(source: &mut impl Source, layout: &Layout) -> Result<(), Error> {
+    let (shape, span) = (layout.descriptor(), layout.span(Section::Layers));
+    let mut used = 0u32;
+    // `kept` numbers at the start of the scratch belong to an earlier tower.
+    let mut walk = |count: u8, mut len: usize, kept: usize| {
+        for _ in 0..count {
+            if used.saturating_add(LayerHead::BYTES as u32) > span.len {
+                return Err(MISFIT);
             }
-            if kept + len <= shape.widest() { Ok(len) } else { Err(MISFIT) }
-        };
-        if let Encoder::Sum(sum) = shape.encoder {
-            walk(sum.layers, shape.encoder_width(), 0)?;
+            let layer = LayerHead::from_bytes(source.record(span.start + used)?);
+            let fed = (1..=len).contains(&layer.inputs.into()) && kept + len <= shape.widest();
+            len = layer.outputs.into();
+            if !fed || len == 0 || layer.activation().is_none() {
+                return Err(MISFIT);
+            }
+            used = used.saturating_add(layer.layer_bytes());
         }
-        if let Scorer::Towers(towers) = shape.scorer {
-            let metric = walk(towers.metric_layers, towers.distance_width(), 0)?;
-            let matcher = walk(towers.matcher_layers, towers.matcher_width.into(), metric)?;
-            walk(towers.head_layers, metric + matcher, 0)?;
-        }
-        if used == span.len { Ok(()) } else { Err(MISFIT) }
+        if kept + len <= shape.widest() { Ok(len) } else { Err(MISFIT) }
+    };
+    if let Encoder::Sum(sum) = shape.encoder {
+        walk(sum.layers, shape.encoder_width(), 0)?;
     }
+    if let (true, Scorer::Towers(towers)) = (SUPPORTED.contains(Features::TOWERS), shape.scorer) {
+        let metric = walk(towers.metric_layers, towers.distance_width(), 0)?;
+        let matcher = walk(towers.matcher_layers, towers.matcher_width.into(), metric)?;
+        walk(towers.head_layers, metric + matcher, 0)?;
+    }
+    if used == span.len { Ok(()) } else { Err(MISFIT) }
 }

@@ -46,6 +46,7 @@ mod layers;
 mod list;
 mod model;
 mod query;
+mod ragged;
 mod resolve;
 mod rows;
 mod scan;

@@ -56,21 +56,18 @@ impl<S: Source> Model<S> {
     /// assert!(model.items() > 0);
     /// # Ok::<(), pocketrec_runtime::Error>(())
     /// ```
+    #[inline(never)]
     pub fn reopen(mut source: S, stamp: Stamp) -> Result<Self, Error> {
         let head = read_head(&mut source)?;
         if head.checksum != stamp.0 {
             return Err(Error::StaleStamp);
         }
         let layout = read_layout(&mut source, &head)?;
-        Ok(Self::new(source, head, layout))
+        Ok(Self { source, layout, kernel: Native::detect(), head })
     }
 }
 
 impl<S> Model<S> {
-    pub(crate) fn new(source: S, head: Head, layout: Layout) -> Self {
-        Self { source, layout, kernel: Native::detect(), head }
-    }
-
     /// Names this file.
     pub fn stamp(&self) -> Stamp {
         Stamp(self.head.checksum)

@@ -74,16 +74,18 @@ impl Tags {
     /// The rows of a block that pass.
     #[inline(never)]
     fn rows<S: Source>(&self, model: &mut Model<S>, block: u32) -> Result<u32, Error> {
-        let at = model.layout.span(Section::Tags).start + block * model.tag_count() * 4;
+        let mut at = model.layout.span(Section::Tags).start + block * model.tag_count() * 4;
         let (mut passed, mut has_any) = (u32::MAX, if self.any == 0 { u32::MAX } else { 0 });
-        let mut left = self.named();
-        while left != 0 {
-            let tag = left & left.wrapping_neg();
-            let rows = u32::from_le_bytes(*model.source.record(at + 4 * left.trailing_zeros())?);
-            passed &= if self.all & tag != 0 { rows } else { u32::MAX };
-            passed &= if self.none & tag != 0 { !rows } else { u32::MAX };
-            has_any |= if self.any & tag != 0 { rows } else { 0 };
-            left ^= tag;
+        let mut left = *self;
+        while left.named() != 0 {
+            if left.named() & 1 != 0 {
+                let rows = u32::from_le_bytes(*model.source.record(at)?);
+                let where_named = |tags: u64| (tags as u32 & 1).wrapping_neg();
+                passed &= !(where_named(left.all) & !rows | where_named(left.none) & rows);
+                has_any |= where_named(left.any) & rows;
+            }
+            (left, at) =
+                (Self { all: left.all >> 1, any: left.any >> 1, none: left.none >> 1 }, at + 4);
         }
         Ok(passed & has_any)
     }

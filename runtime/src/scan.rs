@@ -8,7 +8,7 @@ use crate::error::MALFORMED;
 use crate::list::Best;
 use crate::query::take_rows;
 use crate::resolve::Totals;
-use crate::score::{Dot, Pass, Ranker, RowByRow, Towers};
+use crate::score::{Beside, Dot, Pass, Ranker, RowByRow, Towers};
 use crate::scratch::Scratch;
 use crate::{Answer, Entry, Error, Model, Query, Scored, Source};
 
@@ -26,8 +26,6 @@ pub(crate) struct Progress {
     stage: Stage,
     totals: Totals,
     cursor: Cursor,
-    /// The item that others are compared with, which is not like itself.
-    pub left_out: Option<u32>,
 }
 
 /// How far the walk over the items has come.
@@ -43,7 +41,7 @@ impl Progress {
     pub fn new(stage: Stage, totals: Totals, list: &[Scored]) -> Self {
         let cursor =
             Cursor { best: Best::new(list), block: 0, seen_passed: 0, candidates_passed: 0 };
-        Self { stage, totals, cursor, left_out: None }
+        Self { stage, totals, cursor }
     }
 
     /// The start of a recommendation, which falls back on popularity with nothing to go on.
@@ -80,6 +78,7 @@ pub struct Scan<'a, 'list, S> {
     scratch: Scratch<'a>,
     list: &'list mut [Scored],
     pub(crate) progress: Progress,
+    pub(crate) beside: Option<Beside<S>>,
 }
 
 impl<'a, 'list, S: Source> Scan<'a, 'list, S> {
@@ -92,7 +91,15 @@ impl<'a, 'list, S: Source> Scan<'a, 'list, S> {
         progress: Progress,
     ) -> Result<Self, Error> {
         query.validate(model)?;
-        Ok(Self { scratch: Scratch::new(model, scratch)?, model, entries, query, list, progress })
+        Ok(Self {
+            scratch: Scratch::new(model, scratch)?,
+            model,
+            entries,
+            query,
+            list,
+            progress,
+            beside: None,
+        })
     }
 
     /// Does up to `steps` steps, and says whether the list is ready. An error is final.
@@ -146,8 +153,8 @@ impl<'a, 'list, S: Source> Scan<'a, 'list, S> {
 
     /// Ranks up to `steps` blocks.
     fn rank(&mut self, steps: u32) -> Result<(), Error> {
-        let Self { model, entries, query, scratch, list, progress } = self;
-        let Progress { stage, cursor, left_out, .. } = progress;
+        let Self { model, entries, query, scratch, list, progress, beside } = self;
+        let Progress { stage, cursor, .. } = progress;
         let Stage::Ranking(ranker) = stage else { return Ok(()) };
         let blocks = model.shape().blocks();
         let end = blocks.min(cursor.block.saturating_add(steps));
@@ -156,7 +163,7 @@ impl<'a, 'list, S: Source> Scan<'a, 'list, S> {
                 cursor.walk(end, dot.pass(model, scratch)?, model, entries, query, list)?;
             }
             _ => {
-                let pass = RowByRow { ranker, scratch, left_out: *left_out };
+                let pass = RowByRow { ranker, scratch, beside: beside.as_ref() };
                 cursor.walk(end, pass, model, entries, query, list)?;
             }
         }
@@ -174,14 +181,20 @@ impl Cursor {
     fn walk<S: Source>(
         &mut self,
         end: u32,
-        mut pass: impl Pass,
+        mut pass: impl Pass<S>,
         model: &mut Model<S>,
         entries: &mut [Entry],
         query: &Query<'_>,
         list: &mut [Scored],
     ) -> Result<(), Error> {
         let masked = query.masks_rows();
-        for block in core::mem::replace(&mut self.block, end)..end {
+        let mut next = core::mem::replace(&mut self.block, end);
+        loop {
+            let block = pass.seek(model, next, end, self.best.threshold, entries)?;
+            if block >= end {
+                return Ok(());
+            }
+            next = block + 1;
             let mut rows = u32::MAX;
             if masked {
                 rows = query.rows(model, block, &mut self.candidates_passed)?;
@@ -189,7 +202,7 @@ impl Cursor {
                     continue;
                 }
             }
-            rows &= pass.sift(model, block, self.best.threshold, entries)?;
+            rows &= pass.sift(model, block, self.best.threshold)?;
             if rows != 0 {
                 rows = self.allowed(rows, block, model.items(), entries, query);
             }
@@ -202,7 +215,6 @@ impl Cursor {
                 }
             }
         }
-        Ok(())
     }
 
     /// Those of a block's `rows` that exist, were not seen and pass the caller's function.

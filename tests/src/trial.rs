@@ -109,6 +109,7 @@ impl Trial {
         let mut model = Model::open(file)?;
         let needed = if options.all_features { SUPPORTED } else { model.features() };
         let mut features: Vec<_> = needed.names().collect();
+        features.extend(options.all_features.then_some("fast-check"));
         features.extend(options.external_flash.then_some("external-flash"));
 
         let mut flash = [&[0xFF; 3][..options.misalign.into()], file].concat();

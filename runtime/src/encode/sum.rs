@@ -6,7 +6,7 @@ use pocketrec_formats::{Section, Sum};
 use super::{Encoding, Step};
 use crate::activation::activate;
 use crate::error::MALFORMED;
-use crate::fixed::{high_product, multiplier, rescale};
+use crate::fixed::{high_product, multiplier, rescale, root};
 use crate::resolve::Totals;
 use crate::scratch::Scratch;
 use crate::source::Records;
@@ -46,7 +46,8 @@ impl Encoding {
         }
 
         let length = if shape.unit_length { totals.counted.max(1) } else { 1 };
-        let (m, shift) = multiplier(shape.unit * ONE as f32 / libm::sqrtf(length as f32));
+        // The root of n × 2^10 in 65,536ths is √n × 2^13.
+        let (m, shift) = multiplier(shape.unit * (ONE << 13) as f32 / root(length << 10) as f32);
         let offset = self.factors.wrapping_mul(model.bits().zero());
         let biases = model.layout.span(Section::EncoderVector).start;
         model.source.zip_records(biases, sums, |sum, bias| {

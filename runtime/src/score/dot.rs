@@ -99,30 +99,6 @@ impl Dot {
         let sums = scratch.wide.first_chunk_mut().ok_or(MALFORMED)?;
         Ok(DotPass { dot: self, head, tail, sums, extra: scratch.extra })
     }
-
-    /// Gathers the block's links, and says whether any of its rows might beat `threshold`.
-    #[inline(always)]
-    fn enter<S: Source>(
-        &mut self,
-        model: &mut Model<S>,
-        block: u32,
-        threshold: i32,
-        entries: &mut [Entry],
-        extra: &mut [i32],
-    ) -> Result<bool, Error> {
-        let mut ceiling = 0;
-        if model.uses(Features::LINKS) {
-            ceiling = self.links.enter(model, block, entries, extra)?;
-        }
-        let Some(bounds) = self.bounds else { return Ok(true) };
-        let bound = Bound::from_bytes(model.source.record(bounds + block * Bound::BYTES as u32)?);
-        let (lead, rest_norm) = self.lead;
-        let best_lead = if lead < 0 { bound.lead_min } else { bound.lead_max };
-        let ceiling = (ceiling + i32::from(best_lead) * lead)
-            .wrapping_add(bound.rest_norm.wrapping_mul(rest_norm))
-            .wrapping_add(bound.bias.wrapping_mul(self.terms.bias));
-        Ok(ceiling > threshold)
-    }
 }
 
 /// A [`Dot`] and its parts of the scratch.
@@ -135,19 +111,39 @@ pub struct DotPass<'a> {
     extra: &'a mut [i32],
 }
 
-impl Pass for DotPass<'_> {
+impl<S: Source> Pass<S> for DotPass<'_> {
     #[inline(always)]
-    fn sift<S: Source>(
+    fn seek(
         &mut self,
         model: &mut Model<S>,
-        block: u32,
+        first: u32,
+        end: u32,
         threshold: i32,
         entries: &mut [Entry],
     ) -> Result<u32, Error> {
-        let Self { dot, head, sums, extra, .. } = self;
-        if !dot.enter(model, block, threshold, entries, extra)? {
-            return Ok(0);
+        let Dot { bounds, lead: (lead, rest_norm), terms, .. } = *self.dot;
+        for block in first..end {
+            let mut ceiling = 0;
+            if model.uses(Features::LINKS) {
+                ceiling = self.dot.links.enter(model, block, entries, self.extra)?;
+            }
+            let Some(bounds) = bounds else { return Ok(block) };
+            let bound =
+                Bound::from_bytes(model.source.record(bounds + block * Bound::BYTES as u32)?);
+            let best_lead = if lead < 0 { bound.lead_min } else { bound.lead_max };
+            let ceiling = (ceiling + i32::from(best_lead) * lead)
+                .wrapping_add(bound.rest_norm.wrapping_mul(rest_norm))
+                .wrapping_add(bound.bias.wrapping_mul(terms.bias));
+            if ceiling > threshold {
+                return Ok(block);
+            }
         }
+        Ok(end)
+    }
+
+    #[inline(always)]
+    fn sift(&mut self, model: &mut Model<S>, block: u32, threshold: i32) -> Result<u32, Error> {
+        let Self { dot, head, sums, extra, .. } = self;
         let head = core::slice::from_ref(*head);
         model.dots(model.bits(), dot.table.heads(block), head, dot.starts.0, *sums)?;
         if dot.bounds.is_none() {
@@ -159,7 +155,7 @@ impl Pass for DotPass<'_> {
     }
 
     #[inline(always)]
-    fn score<S: Source>(
+    fn score(
         &mut self,
         model: &mut Model<S>,
         block: u32,

@@ -9,7 +9,7 @@ use pocketrec_formats::packed::{BLOCK, LINK_WINDOW, Link};
 use crate::error::MALFORMED;
 use crate::fixed::round;
 use crate::source::Records;
-use crate::{Entry, Error, Model, Source};
+use crate::{Entry, Error, Model, Source, ragged};
 
 const BLOCKS: usize = LINK_WINDOW / BLOCK;
 /// The most that links add to a score, or take from it.
@@ -140,7 +140,8 @@ impl Links {
 fn rewind<S: Source>(model: &mut Model<S>, entry: &mut Entry) -> Result<(), Error> {
     entry.link_target = NO_TARGET;
     if entry.is_liked() {
-        (entry.next_link, entry.links_left) = model.entry(Section::Links, entry.row)?;
+        (entry.next_link, entry.links_left) =
+            ragged::entry(&mut model.source, &model.layout, Section::Links, entry.row)?;
         if entry.links_left > 0 {
             entry.link_target = Link::from_bytes(model.source.record(entry.next_link)?).gap.into();
         }

@@ -39,21 +39,28 @@ impl Ranker {
 }
 
 /// A ranker at work on the blocks, in rising order.
-pub trait Pass {
-    /// Enters a block, and returns the rows that might beat `threshold`.
+pub trait Pass<S: Source> {
+    /// The first block from `block` that might beat `threshold`, or else `end`.
     #[inline(always)]
-    fn sift<S: Source>(
+    fn seek(
         &mut self,
         _model: &mut Model<S>,
-        _block: u32,
+        block: u32,
+        _end: u32,
         _threshold: i32,
         _entries: &mut [Entry],
     ) -> Result<u32, Error> {
+        Ok(block)
+    }
+
+    /// The rows of that block that might beat `threshold`.
+    #[inline(always)]
+    fn sift(&mut self, _model: &mut Model<S>, _block: u32, _threshold: i32) -> Result<u32, Error> {
         Ok(u32::MAX)
     }
 
     /// The score at a place in that block, or [`NEVER`] if it cannot beat `threshold`.
-    fn score<S: Source>(
+    fn score(
         &mut self,
         model: &mut Model<S>,
         block: u32,
@@ -62,17 +69,23 @@ pub trait Pass {
     ) -> Result<i32, Error>;
 }
 
-/// Any ranker but [`Dot`]: they have no bounds, so they score every row.
-pub struct RowByRow<'a, 'scratch> {
-    pub ranker: &'a Ranker,
-    pub scratch: &'a mut Scratch<'scratch>,
-    /// The item that others are compared with, which is not like itself.
-    pub left_out: Option<u32>,
+/// The item that others are compared with, which is not like itself.
+pub struct Beside<S> {
+    pub row: u32,
+    /// [`Similar::score`]. Firmware that never asks for similar items then never links it.
+    pub score: fn(&Similar, &mut Model<S>, u32, &mut Scratch<'_>) -> Result<i32, Error>,
 }
 
-impl Pass for RowByRow<'_, '_> {
+/// Any ranker but [`Dot`]: they have no bounds, so they score every row.
+pub struct RowByRow<'a, 'scratch, S> {
+    pub ranker: &'a Ranker,
+    pub scratch: &'a mut Scratch<'scratch>,
+    pub beside: Option<&'a Beside<S>>,
+}
+
+impl<S: Source> Pass<S> for RowByRow<'_, '_, S> {
     #[inline(always)]
-    fn score<S: Source>(
+    fn score(
         &mut self,
         model: &mut Model<S>,
         block: u32,
@@ -80,12 +93,14 @@ impl Pass for RowByRow<'_, '_> {
         _: i32,
     ) -> Result<i32, Error> {
         let row = block * BLOCK as u32 + place;
-        match self.ranker {
-            Ranker::Towers(towers) if SUPPORTED.contains(Features::TOWERS) => {
+        match (self.ranker, self.beside) {
+            (Ranker::Towers(towers), _) if SUPPORTED.contains(Features::TOWERS) => {
                 towers.score(model, row, self.scratch)
             }
-            _ if self.left_out == Some(row) => Ok(NEVER),
-            Ranker::Similar(similar) => similar.score(model, row, self.scratch),
+            (_, Some(beside)) if beside.row == row => Ok(NEVER),
+            (Ranker::Similar(similar), Some(beside)) => {
+                (beside.score)(similar, model, row, self.scratch)
+            }
             _ => model.popularity(row).map(i32::from),
         }
     }

@@ -6,7 +6,7 @@ use pocketrec_formats::{self as formats, Distance};
 
 use super::NEVER;
 use crate::error::MALFORMED;
-use crate::fixed::{ceiling_sqrt, rescale};
+use crate::fixed::{rescale, root};
 use crate::scratch::Scratch;
 use crate::{Error, Model, Source};
 
@@ -23,12 +23,6 @@ pub struct Towers {
 fn squared_difference(a: i32, b: i32) -> i32 {
     let difference = ((a >> 5) - (b >> 5)).clamp(-32768, 32767);
     (difference * difference) >> 6
-}
-
-/// √x to 16 significant bits.
-fn root(x: u32) -> i32 {
-    let spare = (x | 1).leading_zeros() / 2;
-    (ceiling_sqrt(x << (2 * spare)) << 8 >> spare) as i32
 }
 
 impl Towers {
