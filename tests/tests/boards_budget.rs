@@ -38,8 +38,8 @@ fn measure(renew_models: bool) -> Figures {
             figures.insert(format!("{board} instructions, {name}"), mean);
         }
     }
-    for (name, features) in [("no features", vec![]), ("all features", SUPPORTED.names().collect())]
-    {
+    let all = SUPPORTED.names().chain(["fast-check"]).collect();
+    for (name, features) in [("no features", vec![]), ("all features", all)] {
         let bytes = firmware::code_bytes(Board::CortexM4, &features).unwrap();
         figures.insert(format!("cortex-m4 code bytes, {name}"), bytes);
     }
@@ -67,7 +67,7 @@ fn nothing_costs_over_three_percent_more_than_was_recorded() {
 #[test]
 fn no_panic_is_linked_into_checking_resolving_and_querying() {
     let links_a_panic = |program, name: &[u8]| {
-        let image = firmware::build(Board::CortexM4, program, &Vec::from_iter(SUPPORTED.names()));
+        let image = firmware::build(Board::CortexM4, program, &Vec::from_iter(SUPPORTED.names().chain(["fast-check"])));
         fs::read(image.unwrap()).unwrap().windows(name.len()).any(|window| window == name)
     };
     assert!(links_a_panic("queries", b"panic_fmt"), "symbols are not where this test looks");
