@@ -27,6 +27,13 @@ macro_rules! helium {
     };
 }
 
+/// The compiler sizes inline assembly by its lines, so `.rept` would put its branches out of range.
+macro_rules! four_times {
+    ($($line:expr),* $(,)?) => {
+        concat!($($line, "\n",)* $($line, "\n",)* $($line, "\n",)* $($line, "\n",)*)
+    };
+}
+
 /// `$sum` += the next group at `$row` · q2 ⊕ q3.
 #[rustfmt::skip]
 macro_rules! multiply {
@@ -103,6 +110,17 @@ impl Kernel for Native {
                 // SAFETY: there is a group for each sum, and the sums come in eights.
                 unsafe { heads(start, rows.as_ptr(), group, sums.as_mut_ptr(), sums.len() / 8) }
             }
+            [_, ..]
+                if bits == Bits::Eight
+                    && sums.len().is_multiple_of(4)
+                    && holds(bits, rows, sums.len() * query.len()) =>
+            {
+                let sums = sums.as_mut_ptr_range();
+                // SAFETY: there is a whole row for each sum, and the sums come in fours.
+                unsafe {
+                    layer(start, rows.as_ptr(), query.as_ptr(), sums.start, query.len(), sums.end)
+                }
+            }
             _ => dot_each(self, bits, rows, query, start, sums),
         }
     }
@@ -126,15 +144,17 @@ impl Kernel for Native {
         // SAFETY: the row has a group for each group of sums, and there is at least one.
         unsafe {
             if bits == Bits::Eight {
-                add_row!(".rept 4", "vldrb.u32 q1, [r0], #4", add_four!("q1"), ".endr");
+                add_row!(four_times!("vldrb.u32 q1, [r0], #4", add_four!("q1")));
             } else {
                 add_row!(
-                    ".irp q, q2, q3",
                     "vldrb.u32 q1, [r0], #4",
-                    r"vshr.u32 \q, q1, #4",
+                    "vshr.u32 q2, q1, #4",
                     "vbic.i32 q1, #0xF0",
                     add_four!("q1"),
-                    ".endr",
+                    "vldrb.u32 q1, [r0], #4",
+                    "vshr.u32 q3, q1, #4",
+                    "vbic.i32 q1, #0xF0",
+                    add_four!("q1"),
                     add_four!("q2"),
                     add_four!("q3")
                 );
@@ -168,7 +188,7 @@ impl Kernel for Native {
             helium!(
                 [
                     "2:",
-                    ".rept 4",
+                    four_times!(
                     "vldrw.32 q0, [r1], #16",
                     "vldrw.32 q1, [r2], #16",
                     "vshr.u32 q2, q0, #24",
@@ -181,7 +201,7 @@ impl Kernel for Native {
                     "vldrw.32 q3, [r3], #16",
                     "vpt.s32 gt, q1, {threshold}",
                     "vaddvat.u32 r0, q3",
-                    ".endr",
+                    ),
                     "le lr, 2b",
                 ],
                 BLOCK / 16,
@@ -235,3 +255,40 @@ macro_rules! heads {
 
 heads!(heads_8, 8);
 heads!(heads_4, 4);
+
+/// Rows of any length, four at a time so that they share each load of the query.
+#[unsafe(naked)]
+unsafe extern "C" fn layer(
+    start: i32,
+    rows: *const u8,
+    query: *const Group,
+    sums: *mut i32,
+    groups: usize,
+    end: *mut i32,
+) {
+    naked_asm!(
+        ".cpu cortex-m55",
+        "push {{r0, r2, r4-r11, lr}}",
+        "2: ldr lr, [sp, #44]",
+        "add r5, r1, lr, lsl #4",
+        "add r7, r5, lr, lsl #4",
+        "add r6, r7, lr, lsl #4",
+        "ldrd r0, r2, [sp]",
+        "mov r4, r0",
+        "mov r10, r0",
+        "mov r8, r0",
+        "3: vldrh.16 q2, [r2], #16",
+        "vldrh.16 q3, [r2], #16",
+        multiply!(8, "r0", "r1"),
+        multiply!(8, "r4", "r5"),
+        multiply!(8, "r8", "r7"),
+        multiply!(8, "r10", "r6"),
+        "le lr, 3b",
+        "stm r3!, {{r0, r4, r8, r10}}",
+        "mov r1, r6",
+        "ldr r0, [sp, #48]",
+        "cmp r3, r0",
+        "bne 2b",
+        "pop {{r0, r2, r4-r11, pc}}",
+    )
+}
