@@ -90,11 +90,21 @@ def bits(data: Path, work: Path) -> None:
 
 
 def storage(data: Path, work: Path) -> None:
-    keys = ["instructions_mean", "ram_bytes", "flash_bytes_mean", "flash_reads_mean"]
+    keys = [
+        "instructions_mean",
+        "instructions_max",
+        "ram_bytes",
+        "flash_bytes_mean",
+        "flash_reads_mean",
+    ]
     keys += ["resolve_instructions_mean", "check_instructions", "reopen_instructions", "mismatches"]
     table = Table("Cortex-M4, mapped and external flash", "Data", "Storage", *keys)
     for name in [NEW_USERS[0], "gowalla"]:
-        for where, flags in [("mapped", []), ("external", ["--external-flash"])]:
+        for where, flags in [
+            ("mapped", []),
+            ("external", ["--external-flash"]),
+            ("mapped, dearest step", ["--slices", "--users", "30"]),
+        ]:
             found = on_board(cdae(data / name, work), "cortex-m4", data / name, *flags)
             table.row(name, where, *(found[key] for key in keys))
 

@@ -146,6 +146,8 @@ def main(data: Path, work: Path) -> None:
             "--epochs",
             EPOCHS,
         ]
+        # PyTorch is given every rating, so none is hidden here either.
+        flags += ["--corruption", 0] if by_item else []
         own = min(train(log, work / kind, *flags, "--threads", THREADS).json()["epoch_seconds"])
         against = [1000 * autograd, at_least(autograd / own, 2.5)]
         table.row(kind, width, 1000 * own, *against, 1000 * by_hand, at_least(by_hand / own, 1))

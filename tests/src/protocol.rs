@@ -38,6 +38,8 @@ pub struct Job<'a> {
     pub count: u32,
     /// Which items a list may hold.
     pub filter: Filter,
+    /// Whether the check and the queries run a step at a time, and cost what their dearest does.
+    pub sliced: bool,
 }
 
 /// The start of one user's history, which is followed by its `pocketrec_runtime::Event`s.

@@ -47,6 +47,9 @@ pub struct Options {
     /// Score every row in full, without pruning
     #[arg(long)]
     pub full_scan: bool,
+    /// Run the check and the queries a step at a time, and report each one's dearest step
+    #[arg(long)]
+    pub slices: bool,
 }
 
 impl Default for Options {
@@ -116,7 +119,14 @@ impl Trial {
         flash.resize(flash.len().next_multiple_of(4), 0xFF);
         let count = options.count.get().min(model.items());
         let filter = options.filter(&mut model)?;
-        let job = Job { padding: &[], flash: &flash, offset: options.misalign, count, filter };
+        let job = Job {
+            padding: &[],
+            flash: &flash,
+            offset: options.misalign,
+            count,
+            filter,
+            sliced: options.slices,
+        };
         let histories = first_users(histories, options.users.get() as usize);
         let (on_host, traffic) = host::answer(&job, &histories, options.external_flash)?;
 

@@ -67,7 +67,11 @@ fn nothing_costs_over_three_percent_more_than_was_recorded() {
 #[test]
 fn no_panic_is_linked_into_checking_resolving_and_querying() {
     let links_a_panic = |program, name: &[u8]| {
-        let image = firmware::build(Board::CortexM4, program, &Vec::from_iter(SUPPORTED.names().chain(["fast-check"])));
+        let image = firmware::build(
+            Board::CortexM4,
+            program,
+            &Vec::from_iter(SUPPORTED.names().chain(["fast-check"])),
+        );
         fs::read(image.unwrap()).unwrap().windows(name.len()).any(|window| window == name)
     };
     assert!(links_a_panic("queries", b"panic_fmt"), "symbols are not where this test looks");

@@ -105,6 +105,17 @@ fn a_model_of_megabytes_and_a_long_history_fit_every_board() {
 }
 
 #[test]
+fn a_step_costs_no_more_in_a_larger_catalogue() {
+    let [small, large] = [300, 3000].map(|items| {
+        let trial =
+            run(Board::CortexM4, Recipe { items, ..Recipe::new(Steps::Tied) }, LENGTHS, "--slices");
+        let query = trial.costs.iter().map(|cost| cost.query.instructions.unwrap()).max().unwrap();
+        [query, trial.opened.check.instructions.unwrap()]
+    });
+    assert!((0..2).all(|work| large[work] < small[work] * 5 / 4), "{small:?}, {large:?}");
+}
+
+#[test]
 fn one_wrong_bit_or_place_is_a_mismatch() {
     let mut trial = run(Board::CortexM4, Recipe::new(Steps::Tied), LENGTHS, "");
     assert!(trial.mismatches().is_empty());

@@ -115,3 +115,17 @@ fn a_low_rating_is_seen_but_not_liked() {
 fn completions_know_the_commands() {
     assert!(Folder::new().ok("completions bash").contains("--keep-users"));
 }
+
+#[test]
+fn the_tutorial_works_as_written() {
+    let page =
+        std::fs::read_to_string(pocketrec_harness::repository().join("docs/tutorial.md")).unwrap();
+    let (folder, lines) =
+        (Folder::new(), page.lines().filter_map(|line| line.strip_prefix("pocketrec ")));
+    // The folder already holds what the demo saves.
+    for line in lines.filter(|line| !line.starts_with("demo")) {
+        let brief = if line.contains("--flash") { "--effort low --epochs 10" } else { "" };
+        folder.ok(&format!("{line} {brief}"));
+    }
+    assert_eq!(folder.json("inspect next.pocketrec")["label"], "1.1");
+}

@@ -5,9 +5,9 @@
 
 use core::hint::black_box;
 use pocketrec_firmware::meter::measure;
-use pocketrec_firmware::protocol::{Answered, History, Job, Opened};
+use pocketrec_firmware::protocol::{Answered, Cost, History, Job, Opened};
 use pocketrec_firmware::{board, fail, program, send, source};
-use pocketrec_runtime::{Entry, Error, Event, Model, Query, Scored, Source};
+use pocketrec_runtime::{Check, Entry, Error, Event, Model, Query, Scored, Source};
 
 program!(main);
 
@@ -32,7 +32,7 @@ fn run(job: Job, mut histories: &[u8]) -> Result<(), Error> {
     let entries = ram.lend(ram.room_for::<Entry>(), Entry::EMPTY);
     job.filter.with_query(model.items(), room, |query| {
         while !histories.is_empty() {
-            answer(&mut model, &mut histories, query, entries, scratch, list)?;
+            answer(&mut model, &mut histories, (query, job.sliced), entries, scratch, list)?;
         }
         Ok(())
     })
@@ -43,7 +43,13 @@ fn open(job: &Job) -> Result<Model<impl Source>, Error> {
     // Each source is made outside the measurement, since its buffer is counted apart.
     let (unchecked, checked) = (source(), source());
     let source_bytes = size_of_val(&checked) as u32;
-    let (stamp, check) = measure(|| Model::open(unchecked).map(|model| model.stamp()));
+    let (stamp, check) = if job.sliced {
+        let mut check = Check::start(unchecked)?;
+        let cost = dearest_step(|| check.step())?;
+        (check.finish().map(|model| model.stamp()), cost)
+    } else {
+        measure(|| Model::open(unchecked).map(|model| model.stamp()))
+    };
     let stamp = stamp?;
     let (model, reopen) = measure(|| Model::reopen(checked, stamp));
     let model = model?;
@@ -54,11 +60,24 @@ fn open(job: &Job) -> Result<Model<impl Source>, Error> {
     Ok(model)
 }
 
+/// Takes steps until one says that the work is done.
+fn dearest_step(mut step: impl FnMut() -> Result<bool, Error>) -> Result<Cost, Error> {
+    let mut most = Cost { instructions: None, stack_bytes: 0 };
+    loop {
+        let (done, cost) = measure(&mut step);
+        most.instructions = most.instructions.max(cost.instructions);
+        most.stack_bytes = most.stack_bytes.max(cost.stack_bytes);
+        if done? {
+            return Ok(most);
+        }
+    }
+}
+
 /// Answers the history at the start of `input`, and moves past it.
 fn answer(
     model: &mut Model<impl Source>,
     input: &mut &[u8],
-    query: &Query,
+    (query, sliced): (&Query, bool),
     entries: &mut [Entry],
     scratch: &mut [u8],
     list: &mut [Scored],
@@ -70,8 +89,14 @@ fn answer(
     model.identify(&mut history, user)?;
 
     // Hidden from the optimiser, so that the scan is the general one whose size is reported.
-    let (answer, query) =
-        measure(|| model.recommend(&mut history, black_box(query), scratch, list));
+    let query = black_box(query);
+    let (answer, query) = if sliced {
+        let mut scan = model.start(&mut history, query, scratch, list)?;
+        let cost = dearest_step(|| scan.run(1))?;
+        (scan.finish(), cost)
+    } else {
+        measure(|| model.recommend(&mut history, query, scratch, list))
+    };
     let answer = answer?;
     let (unknown, places) = (history.unknown() as u32, answer.items.len() as u32);
     send(&Answered { resolve, query, unknown, popular: answer.popular, places });
