@@ -189,6 +189,7 @@ mod tests {
     use ndarray::array;
 
     use super::*;
+    use crate::network::Activation;
 
     fn network(item_rows: Array2<f32>, encoder: Encoder, scorer: Scorer) -> Network {
         let output =
