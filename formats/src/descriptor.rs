@@ -222,7 +222,7 @@ impl Features {
         // One vector of i32 and one of i16, then what the features add.
         let mut words = width + width / 2;
         if self.contains(Self::LINKS) {
-            words += LINK_WINDOW + 2 * LINK_WINDOW / BLOCK;
+            words += LINK_WINDOW + LINK_WINDOW / BLOCK;
         }
         if self.contains(Self::RIDGE) {
             words += width * (width + 1) / 2 + 3 * width;

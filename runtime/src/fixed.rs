@@ -30,6 +30,16 @@ pub fn shift_to_fit(values: &[i32], bits: u32) -> u32 {
     (u32::BITS - all.leading_zeros()).saturating_sub(bits)
 }
 
+/// The positions of a mask's set bits, rising.
+#[inline(always)]
+pub fn places(mut mask: u32) -> impl Iterator<Item = u32> {
+    core::iter::from_fn(move || {
+        let place = (mask != 0).then(|| mask.trailing_zeros())?;
+        mask &= mask - 1;
+        Some(place)
+    })
+}
+
 /// ⌈√n⌉, a bit at a time.
 #[inline(never)]
 pub fn ceiling_sqrt(n: u32) -> u32 {

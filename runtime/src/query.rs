@@ -4,6 +4,7 @@ use pocketrec_formats::Section;
 use pocketrec_formats::packed::BLOCK;
 
 use crate::catalogue::in_range;
+use crate::fixed::places;
 use crate::source::Records;
 use crate::{Error, Model, Source};
 
@@ -147,11 +148,6 @@ impl Query<'_> {
     #[inline(always)]
     pub(crate) fn accepted(&self, first: u32, rows: u32) -> u32 {
         let Allow::If(accepts) = self.allow else { return rows };
-        let (mut accepted, mut left) = (0, rows);
-        while left != 0 {
-            accepted |= u32::from(accepts(first + left.trailing_zeros())) << left.trailing_zeros();
-            left &= left - 1;
-        }
-        accepted
+        places(rows).filter(|place| accepts(first + place)).fold(0, |rows, place| rows | 1 << place)
     }
 }

@@ -5,6 +5,7 @@ use pocketrec_formats::{Features, Scorer};
 
 use crate::encode::Encoding;
 use crate::error::MALFORMED;
+use crate::fixed::places;
 use crate::list::Best;
 use crate::query::take_rows;
 use crate::resolve::Totals;
@@ -206,10 +207,8 @@ impl Cursor {
             if rows != 0 {
                 rows = self.allowed(rows, block, model.items(), entries, query);
             }
-            while rows != 0 {
-                let place = rows.trailing_zeros();
-                rows &= rows - 1;
-                let score = pass.score(model, block, place, self.best.threshold)?;
+            for place in places(rows) {
+                let score = pass.score(model, block, place)?;
                 if score > self.best.threshold {
                     self.best.insert(list, block * BLOCK as u32 + place, score);
                 }

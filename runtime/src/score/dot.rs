@@ -6,15 +6,15 @@
 use pocketrec_formats::packed::{BLOCK, Bound, Record};
 use pocketrec_formats::{Features, Section};
 
-use super::links::Links;
-use super::{NEVER, Pass};
+use super::Pass;
+use super::links::{Links, Window};
 use crate::error::MALFORMED;
-use crate::fixed::{ceiling_sqrt, magnitude, power_of_two, shift_to_fit};
-use crate::kernels::{Group, Kernel, Terms};
+use crate::fixed::{ceiling_sqrt, magnitude, places, power_of_two, shift_to_fit};
+use crate::kernels::{BlockRecords, Group, Kernel, Terms};
 use crate::rows::{Table, correction};
 use crate::scratch::Scratch;
 use crate::source::Records;
-use crate::{Entry, Error, Model, Source};
+use crate::{Entry, Error, Model, SUPPORTED, Source};
 
 /// The most that a bias is shifted up.
 const BIAS_BITS: u32 = 12;
@@ -97,7 +97,8 @@ impl Dot {
         let query = scratch.narrow.get(..model.shape().groups.into()).ok_or(MALFORMED)?;
         let (head, tail) = query.split_first().ok_or(MALFORMED)?;
         let sums = scratch.wide.first_chunk_mut().ok_or(MALFORMED)?;
-        Ok(DotPass { dot: self, head, tail, sums, extra: scratch.extra })
+        let window = Window::new(scratch.extra).filter(|_| model.uses(Features::LINKS));
+        Ok(DotPass { dot: self, head, tail, sums, window })
     }
 }
 
@@ -108,7 +109,13 @@ pub struct DotPass<'a> {
     tail: &'a [Group],
     /// The sums over the entered block's heads.
     sums: &'a mut [i32; BLOCK],
-    extra: &'a mut [i32],
+    window: Option<Window<'a>>,
+}
+
+/// `None` in a build without links, so that the code for them is dropped.
+#[inline(always)]
+fn linked<T>(window: Option<T>) -> Option<T> {
+    window.filter(|_| SUPPORTED.contains(Features::LINKS))
 }
 
 impl<S: Source> Pass<S> for DotPass<'_> {
@@ -123,18 +130,21 @@ impl<S: Source> Pass<S> for DotPass<'_> {
     ) -> Result<u32, Error> {
         let Dot { bounds, lead: (lead, rest_norm), terms, .. } = *self.dot;
         for block in first..end {
-            let mut ceiling = 0;
-            if model.uses(Features::LINKS) {
-                ceiling = self.dot.links.enter(model, block, entries, self.extra)?;
+            if let Some(window) = linked(self.window.as_mut()) {
+                self.dot.links.enter(model, block, entries, window)?;
             }
             let Some(bounds) = bounds else { return Ok(block) };
             let bound =
                 Bound::from_bytes(model.source.record(bounds + block * Bound::BYTES as u32)?);
             let best_lead = if lead < 0 { bound.lead_min } else { bound.lead_max };
-            let ceiling = (ceiling + i32::from(best_lead) * lead)
+            let ceiling = (i32::from(best_lead) * lead)
                 .wrapping_add(bound.rest_norm.wrapping_mul(rest_norm))
                 .wrapping_add(bound.bias.wrapping_mul(terms.bias));
-            if ceiling > threshold {
+            let with_links = |window: &Window<'_>| {
+                window.rows(block) != 0
+                    && ceiling.wrapping_add(self.dot.links.score(window.peak(block))) > threshold
+            };
+            if ceiling > threshold || linked(self.window.as_ref()).is_some_and(with_links) {
                 return Ok(block);
             }
         }
@@ -143,39 +153,55 @@ impl<S: Source> Pass<S> for DotPass<'_> {
 
     #[inline(always)]
     fn sift(&mut self, model: &mut Model<S>, block: u32, threshold: i32) -> Result<u32, Error> {
-        let Self { dot, head, sums, extra, .. } = self;
+        let Self { dot, head, sums, window, .. } = self;
         let head = core::slice::from_ref(*head);
         model.dots(model.bits(), dot.table.heads(block), head, dot.starts.0, *sums)?;
         if dot.bounds.is_none() {
             return Ok(u32::MAX);
         }
-        let linked = if model.uses(Features::LINKS) { Links::rows(block, extra) } else { 0 };
         let records = model.source.record(dot.table.records(block))?;
-        Ok(model.kernel.sift(records, sums, dot.terms, threshold) | linked)
+        let rows = model.kernel.sift(records, sums, dot.terms, threshold);
+        Ok(match linked(window.as_ref()) {
+            Some(window) => dot.sift_linked(rows, block, window, records, sums, threshold),
+            None => rows,
+        })
     }
 
     #[inline(always)]
-    fn score(
-        &mut self,
-        model: &mut Model<S>,
-        block: u32,
-        place: u32,
-        threshold: i32,
-    ) -> Result<i32, Error> {
-        let Self { dot, tail, sums, extra, .. } = self;
+    fn score(&mut self, model: &mut Model<S>, block: u32, place: u32) -> Result<i32, Error> {
+        let Self { dot, tail, sums, window, .. } = self;
         let row = block * BLOCK as u32 + place;
         let at = dot.table.records(block) + place * Record::BYTES as u32;
         let record = Record::from_bytes(model.source.record(at)?);
         let head_sum = *sums.get(place as usize).ok_or(MALFORMED)?;
-        let mut links = 0;
-        if model.uses(Features::LINKS) {
-            links = dot.links.score(row, extra);
-            let ceiling = dot.terms.ceiling(record, head_sum).wrapping_add(links);
-            if dot.bounds.is_some() && ceiling <= threshold {
-                return Ok(NEVER);
-            }
-        }
         let sum = model.dot(dot.table.tail(row), tail, head_sum.wrapping_add(dot.starts.1))?;
+        let links =
+            linked(window.as_ref()).map_or(0, |window| dot.links.score(window.strength(row)));
         Ok(dot.terms.score(record, sum).wrapping_add(links))
+    }
+}
+
+impl Dot {
+    /// Adds to the sifted `rows` those that their links lift past `threshold`.
+    #[inline(never)]
+    fn sift_linked(
+        &self,
+        rows: u32,
+        block: u32,
+        window: &Window<'_>,
+        records: &BlockRecords,
+        sums: &[i32; BLOCK],
+        threshold: i32,
+    ) -> u32 {
+        let Self { terms, links, .. } = *self;
+        places(window.rows(block) & !rows).fold(rows, |rows, place| {
+            let at = place as usize % BLOCK;
+            let (Some(record), Some(&sum)) = (records.as_chunks().0.get(at), sums.get(at)) else {
+                return rows;
+            };
+            let lift = links.score(window.strength(block * BLOCK as u32 + place));
+            let ceiling = terms.ceiling(Record::from_bytes(record), sum).wrapping_add(lift);
+            rows | u32::from(ceiling > threshold) << place
+        })
     }
 }

@@ -6,8 +6,7 @@
 use pocketrec_formats::Section;
 use pocketrec_formats::packed::{BLOCK, LINK_WINDOW, Link};
 
-use crate::error::MALFORMED;
-use crate::fixed::round;
+use crate::fixed::{places, round};
 use crate::source::Records;
 use crate::{Entry, Error, Model, Source, ragged};
 
@@ -27,31 +26,41 @@ pub struct Links {
     window_end: u32,
 }
 
-/// The links' part of the scratch.
-struct Window<'a> {
-    /// Each row's total strength.
-    strengths: &'a mut [i32; LINK_WINDOW],
-    /// For each block, a bit for each row that gained strength, and at least the greatest total.
-    blocks: &'a mut [[i32; 2]; BLOCKS],
-}
+/// The links' part of the scratch: each row's total strength, then for each block a bit for each
+/// row that has any.
+pub struct Window<'a>(&'a mut [i32; LINK_WINDOW + BLOCKS]);
 
 impl<'a> Window<'a> {
-    fn new(extra: &'a mut [i32]) -> Option<Self> {
-        let (strengths, rest) = extra.split_first_chunk_mut()?;
-        Some(Self { strengths, blocks: rest.as_chunks_mut().0.first_chunk_mut()? })
+    pub fn new(extra: &'a mut [i32]) -> Option<Self> {
+        extra.first_chunk_mut().map(Self)
+    }
+
+    /// The rows of a block in the window that links reach.
+    #[inline(always)]
+    pub fn rows(&self, block: u32) -> u32 {
+        self.0.get(LINK_WINDOW + block as usize % BLOCKS).map_or(0, |&rows| rows as u32)
+    }
+
+    #[inline(always)]
+    pub fn strength(&self, row: u32) -> i32 {
+        self.0.get(row as usize % LINK_WINDOW).copied().unwrap_or(0)
+    }
+
+    /// The greatest strength in a block, or 0.
+    #[inline(always)]
+    pub fn peak(&self, block: u32) -> i32 {
+        places(self.rows(block))
+            .fold(0, |peak, place| peak.max(self.strength(block * BLOCK as u32 + place)))
     }
 
     #[inline(always)]
     fn add(&mut self, target: u32, strength: i32) {
         let place = target as usize % LINK_WINDOW;
-        if let (Some(total), Some([rows, peak])) =
-            (self.strengths.get_mut(place), self.blocks.get_mut(place / BLOCK))
-        {
+        if let Some(total) = self.0.get_mut(place) {
             *total = total.saturating_add(strength);
-            if strength > 0 {
-                *rows |= 1 << (place % BLOCK);
-                *peak = (*total).max(*peak);
-            }
+        }
+        if let Some(rows) = self.0.get_mut(LINK_WINDOW + place / BLOCK) {
+            *rows |= 1i32.wrapping_shl(target);
         }
     }
 }
@@ -66,74 +75,71 @@ impl Links {
         Self { factor, limit: LIMIT / factor.max(1), window_end: 0 }
     }
 
-    /// Moves the window to hold `block`, and returns the most that links add to any of its rows.
+    /// What a total strength adds to a score.
+    #[inline(always)]
+    pub fn score(&self, strength: i32) -> i32 {
+        strength.max(-self.limit).min(self.limit) * self.factor
+    }
+
+    /// Moves the window on, if need be, to hold `block`. Every block must be entered, in order.
     #[inline(always)]
     pub fn enter<S: Source>(
         &mut self,
         model: &mut Model<S>,
         block: u32,
         entries: &mut [Entry],
-        extra: &mut [i32],
-    ) -> Result<i32, Error> {
-        let mut window = Window::new(extra).ok_or(MALFORMED)?;
+        window: &mut Window<'_>,
+    ) -> Result<(), Error> {
         if block * BLOCK as u32 >= self.window_end {
-            self.fill(model, block / BLOCKS as u32 * LINK_WINDOW as u32, entries, &mut window)?;
+            self.fill(model, entries, window)
+        } else {
+            Ok(())
         }
-        let [_, peak] = *window.blocks.get(block as usize % BLOCKS).ok_or(MALFORMED)?;
-        Ok(self.scaled(peak))
-    }
-
-    /// The rows of the entered block that links may raise.
-    #[inline(always)]
-    pub fn rows(block: u32, extra: &[i32]) -> u32 {
-        extra.get(LINK_WINDOW + 2 * (block as usize % BLOCKS)).map_or(0, |&rows| rows as u32)
-    }
-
-    /// What links add to a row of the entered block.
-    #[inline(always)]
-    pub fn score(&self, row: u32, extra: &[i32]) -> i32 {
-        self.scaled(extra.get(row as usize % LINK_WINDOW).copied().unwrap_or(0))
-    }
-
-    #[inline(always)]
-    fn scaled(&self, strength: i32) -> i32 {
-        strength.max(-self.limit).min(self.limit) * self.factor
     }
 
     #[inline(never)]
     fn fill<S: Source>(
         &mut self,
         model: &mut Model<S>,
-        start: u32,
         entries: &mut [Entry],
         window: &mut Window<'_>,
     ) -> Result<(), Error> {
         if self.window_end == 0 {
             entries.iter_mut().try_for_each(|entry| rewind(model, entry))?;
         }
-        let end = start + LINK_WINDOW as u32;
-        self.window_end = end;
-        (*window.strengths, *window.blocks) = ([0; LINK_WINDOW], [[0; 2]; BLOCKS]);
+        self.window_end += LINK_WINDOW as u32;
+        window.0.fill(0);
+        let end = self.window_end;
         for entry in entries.iter_mut().filter(|entry| entry.link_target < end) {
-            let (mut at, mut target, mut left) =
-                (entry.next_link, entry.link_target, entry.links_left);
-            let mut link = Link::from_bytes(model.source.record(at)?);
-            while target < end {
-                if target >= start {
-                    window.add(target, link.strength());
-                }
-                (at, left) = (at + Link::BYTES as u32, left - 1);
-                if left == 0 {
-                    target = NO_TARGET;
-                } else {
-                    link = Link::from_bytes(model.source.record(at)?);
-                    target += u32::from(link.gap);
-                }
+            if !advance(&mut model.source, entry, end, Window(window.0)) {
+                return Err(Error::Storage { offset: entry.next_link });
             }
-            (entry.next_link, entry.link_target, entry.links_left) = (at, target, left);
         }
         Ok(())
     }
+}
+
+/// Adds an entry's links to targets before `end`, and says whether all could be read. With no
+/// error value to carry, this loop keeps its state in registers.
+#[inline(never)]
+fn advance(source: &mut impl Source, entry: &mut Entry, end: u32, mut window: Window<'_>) -> bool {
+    let (mut at, mut target) = (entry.next_link, entry.link_target);
+    let last = at + (u32::from(entry.links_left) - 1) * Link::BYTES as u32;
+    let Ok(mut link) = source.record(at).map(Link::from_bytes) else { return false };
+    while target < end {
+        window.add(target, link.strength());
+        if at == last {
+            entry.link_target = NO_TARGET;
+            return true;
+        }
+        at += Link::BYTES as u32;
+        let Ok(next) = source.record(at).map(Link::from_bytes) else { return false };
+        (link, target) = (next, target + u32::from(next.gap));
+    }
+    let passed = (at - entry.next_link) / Link::BYTES as u32;
+    (entry.next_link, entry.link_target, entry.links_left) =
+        (at, target, entry.links_left - passed as u8);
+    true
 }
 
 /// Puts an entry's cursor on its first link.

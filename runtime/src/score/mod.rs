@@ -59,14 +59,8 @@ pub trait Pass<S: Source> {
         Ok(u32::MAX)
     }
 
-    /// The score at a place in that block, or [`NEVER`] if it cannot beat `threshold`.
-    fn score(
-        &mut self,
-        model: &mut Model<S>,
-        block: u32,
-        place: u32,
-        threshold: i32,
-    ) -> Result<i32, Error>;
+    /// The score at a place in that block.
+    fn score(&mut self, model: &mut Model<S>, block: u32, place: u32) -> Result<i32, Error>;
 }
 
 /// The item that others are compared with, which is not like itself.
@@ -85,13 +79,7 @@ pub struct RowByRow<'a, 'scratch, S> {
 
 impl<S: Source> Pass<S> for RowByRow<'_, '_, S> {
     #[inline(always)]
-    fn score(
-        &mut self,
-        model: &mut Model<S>,
-        block: u32,
-        place: u32,
-        _: i32,
-    ) -> Result<i32, Error> {
+    fn score(&mut self, model: &mut Model<S>, block: u32, place: u32) -> Result<i32, Error> {
         let row = block * BLOCK as u32 + place;
         match (self.ranker, self.beside) {
             (Ranker::Towers(towers), _) if SUPPORTED.contains(Features::TOWERS) => {

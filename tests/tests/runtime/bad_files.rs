@@ -156,8 +156,8 @@ fn scratch_one_byte_short_names_the_need_which_ignores_the_catalogue() {
         assert_eq!(model.scratch_bytes(), scratch_bytes(64, Features::LINKS));
         let mut history = model.resolve(["i1"], &mut entries).unwrap();
         let error =
-            model.recommend(&mut history, &Query::default(), &mut [0; 930], &mut []).unwrap_err();
-        assert_eq!(error.to_string(), "the model needs 931 bytes of scratch and was given 930");
+            model.recommend(&mut history, &Query::default(), &mut [0; 914], &mut []).unwrap_err();
+        assert_eq!(error.to_string(), "the model needs 915 bytes of scratch and was given 914");
     }
 }
 
