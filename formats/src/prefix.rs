@@ -33,10 +33,9 @@ impl<'a> Flavor<'a> for ZeroPadded<'a> {
     }
 
     /// Nothing here is longer than a float.
+    #[inline(always)]
     fn try_take_n(&mut self, len: usize) -> postcard::Result<&'a [u8]> {
-        let zeros = [0; 4].get(..len).ok_or(postcard::Error::DeserializeBadEncoding)?;
-        self.taken += len;
-        Ok(self.bytes.get(self.taken - len..self.taken).unwrap_or(zeros))
+        self.word(len).get(..len).ok_or(postcard::Error::DeserializeBadEncoding)
     }
 
     fn finalize(self) -> postcard::Result<usize> {
@@ -44,7 +43,15 @@ impl<'a> Flavor<'a> for ZeroPadded<'a> {
     }
 }
 
-impl ZeroPadded<'_> {
+impl<'a> ZeroPadded<'a> {
+    /// The next four bytes, of which `len` are taken.
+    #[inline(never)]
+    fn word(&mut self, len: usize) -> &'a [u8; 4] {
+        let word = self.bytes.get(self.taken..).and_then(<[u8]>::first_chunk);
+        self.taken += len.min(4);
+        word.unwrap_or(&[0; 4])
+    }
+
     #[inline(never)]
     fn next(&mut self) -> u8 {
         self.taken += 1;

@@ -22,8 +22,12 @@ pub struct Budget {
     pub ram: Option<usize>,
 }
 
-/// Reads `4096`, `256K`, `256 KB` or `1.5MiB`.
+/// Reads `4096`, `0x1000`, `256K`, `256 KB` or `1.5MiB`.
 pub fn parse_size(text: &str) -> Result<usize, String> {
+    if let Some(bytes) = text.strip_prefix("0x").and_then(|hex| usize::from_str_radix(hex, 16).ok())
+    {
+        return Ok(bytes);
+    }
     let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
     let unit = match unit.trim().to_ascii_lowercase().as_str() {
         "" | "b" => Some(1),
@@ -100,7 +104,7 @@ mod tests {
     #[test]
     fn sizes_are_read_as_people_write_them() {
         assert_eq!(
-            ["4096", "4k", "4 KB", "4KiB", "0.5M"].map(|text| parse_size(text).unwrap()),
+            ["0x1000", "4k", "4 KB", "4KiB", "0.5M"].map(|text| parse_size(text).unwrap()),
             [4096, 4096, 4096, 4096, 524_288]
         );
         assert!(

@@ -35,6 +35,10 @@ pub struct Checkpoint {
     pub budget: Budget,
     /// Whether a rating of 0 stood for no rating.
     pub zero_is_unrated: bool,
+    /// Whether the model had tags, which are not kept here.
+    pub had_tags: bool,
+    /// Whether it had titles, likewise.
+    pub had_titles: bool,
     /// The weights, with a row for each user if the model keeps users.
     pub network: Network,
     /// The ids and totals that an export needs.

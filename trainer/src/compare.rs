@@ -8,6 +8,7 @@ use serde::Serialize;
 use crate::evaluate::{Cases, Estimate, Evaluation, Logs, Metric, evaluate};
 use crate::footprint::Footprint;
 use crate::model_file::ModelFile;
+use crate::output::quoted;
 
 /// The length of the lists that are compared.
 const LIST: usize = 10;
@@ -46,6 +47,12 @@ pub struct Comparison {
     pub needs_more_ram: bool,
     /// The runtime features that only the new model needs.
     pub new_features: Vec<&'static str>,
+    /// Tags that only the old model has, and that a device may filter by.
+    pub tags_lost: Vec<String>,
+    /// Whether only the old model has titles.
+    pub loses_titles: bool,
+    /// What could not be scored as usual, for the old model and the new.
+    pub notes: [Vec<String>; 2],
     /// Whether the old model predicts ratings and the new one cannot.
     pub loses_ratings: bool,
 }
@@ -55,6 +62,15 @@ pub fn compare(old: &ModelFile, new: &ModelFile, logs: &Logs, repeats: bool) -> 
     let score = |file| evaluate(file, &Cases::from_logs(file, logs), &[LIST], repeats);
     let (before, after) =
         (score(old).context("the old model")?, score(new).context("the new model")?);
+    let is_blind = |Evaluation { counts, .. }: &Evaluation| {
+        counts.unknown_truth_events == counts.truth_events
+            || counts.users_served_popular + counts.users_without_likes >= counts.users
+    };
+    anyhow::ensure!(
+        !(is_blind(&before) && is_blind(&after)),
+        "these logs test neither model: {}",
+        after.counts.notes().join("; ")
+    );
     let change = |metric| {
         let value = |evaluation: &Evaluation| Some(evaluation.figure(metric)?.model.value);
         Some(Change {
@@ -80,6 +96,7 @@ pub fn compare(old: &ModelFile, new: &ModelFile, logs: &Logs, repeats: bool) -> 
         users += 1;
         unchanged += usize::from(was == is);
     }
+    let kept_tags = new.tags();
     let (old_model, new_model) = (old.model(), new.model());
     Ok(Comparison {
         quality,
@@ -91,6 +108,9 @@ pub fn compare(old: &ModelFile, new: &ModelFile, logs: &Logs, repeats: bool) -> 
         new: Footprint::of(new),
         needs_more_ram: new_model.scratch_bytes() > old_model.scratch_bytes(),
         new_features: new_model.features().without(old_model.features()).names().collect(),
+        tags_lost: old.tags().into_iter().filter(|tag| !kept_tags.contains(tag)).collect(),
+        loses_titles: old.has_titles() && !new.has_titles(),
+        notes: [before.counts.notes(), after.counts.notes()],
         loses_ratings: old_model.predicts_ratings() && !new_model.predicts_ratings(),
     })
 }
@@ -109,6 +129,12 @@ impl Comparison {
     pub fn regression(&self, tolerance: f64) -> Option<String> {
         if self.loses_ratings {
             return Some("the old model predicts ratings and the new one does not".into());
+        }
+        if let Some(tag) = self.tags_lost.first() {
+            return Some(format!(
+                "the new model lacks the tag {}, which a device may filter by",
+                quoted(tag)
+            ));
         }
         let Change { metric, old, new, change } = *self.quality.first()?;
         let (_, most) = metric.gain(change)?;

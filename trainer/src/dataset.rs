@@ -13,13 +13,11 @@ use crate::network::{Entry, History};
 use crate::sparse::{Sparse, places};
 
 /// Which items are kept, and which are learned from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::Args, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Limits {
-    /// Learn nothing about an item that fewer people than this have; it stays in the catalogue
-    #[arg(long, value_name = "N", default_value_t = Limits::default().min_users)]
+    /// Learn nothing about an item that fewer people than this have; it stays in the catalogue.
     pub min_users: u32,
-    /// Keep only this many items, the most popular
-    #[arg(long, value_name = "N")]
+    /// Keep only this many items, the most popular.
     pub max_items: Option<usize>,
 }
 

@@ -35,6 +35,13 @@ pub struct Network {
     pub basis: Option<Basis>,
 }
 
+impl Network {
+    /// How many neighbour links it has.
+    pub fn link_count(&self) -> usize {
+        if let Scorer::Dot { links } = &self.scorer { links.len() } else { 0 }
+    }
+}
+
 /// History → query.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Encoder {

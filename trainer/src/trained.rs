@@ -31,6 +31,8 @@ pub struct Trained {
 pub struct Evidence {
     /// The headline metric, before quantising.
     pub float: f64,
+    /// The share of the log's events that no figure covers, since their items are rare or were cut.
+    pub unjudged_share: f64,
     /// Every metric, from the runtime on the quantised model.
     pub evaluation: Evaluation,
 }
@@ -102,7 +104,9 @@ impl Trained {
             let mut network = trial.network.clone();
             budget.export(&mut network, &profile, contents)?;
             let (_, evaluation) = judge_exported(&network, holdout, questions, contents)?;
-            anyhow::Ok(Evidence { float: trial.quality.value, evaluation })
+            let unjudged_share =
+                1.0 - dataset.events.len() as f64 / dataset.left_out.log_events as f64;
+            anyhow::Ok(Evidence { float: trial.quality.value, unjudged_share, evaluation })
         });
         Ok(Self { evidence: evidence.transpose()?, fitted, profile, file })
     }

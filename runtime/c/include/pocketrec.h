@@ -163,7 +163,7 @@ typedef struct {
 // A query, under way.
 typedef struct {
   uint64_t private_words[44];
-  size_t private_pointers[36];
+  size_t private_pointers[40];
 } pocketrec_scan;
 
 // What a model says of itself.
@@ -222,7 +222,7 @@ typedef struct {
 
 // The check of a file, under way.
 typedef struct {
-  uint64_t private_words[23];
+  uint64_t private_words[30];
   size_t private_pointers[8];
 } pocketrec_check;
 

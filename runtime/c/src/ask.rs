@@ -70,7 +70,7 @@ pub struct pocketrec_query {
 #[repr(C)]
 pub struct pocketrec_scan {
     private_words: [u64; 44],
-    private_pointers: [usize; 36],
+    private_pointers: [usize; 40],
 }
 
 impl Handle for pocketrec_scan {

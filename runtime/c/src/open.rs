@@ -16,7 +16,7 @@ pub struct pocketrec_model {
 /// The check of a file, under way.
 #[repr(C)]
 pub struct pocketrec_check {
-    private_words: [u64; 23],
+    private_words: [u64; 30],
     private_pointers: [usize; 8],
 }
 

@@ -40,6 +40,18 @@ fn no_output_replaces_an_input() {
     folder.refuses(&format!("train log.csv -o ./log.csv {QUICK}"), "given twice");
     folder.refuses("export shelf --as c -o shelf", "given twice");
     folder.refuses("split train.csv --force", "given twice");
+    let log = std::fs::File::open(folder.0.path().join("log.csv")).unwrap();
+    let mut piped = pocketrec_harness::cli();
+    assert!(
+        !piped
+            .args(["train", "-", "-o", "log.csv"])
+            .stdin(log)
+            .current_dir(&folder.0)
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
     assert!(folder.read("train.csv") == folder.read("log.csv"));
 }
 

@@ -33,7 +33,7 @@ fn auto_finds_that_links_hold_what_a_narrow_layer_cannot() {
     let rows: String =
         pairs.map(|(user, pot)| format!("u{user},pot{pot}\nu{user},lid{pot}\n")).collect();
     folder.write("shop.csv", format!("user,item\n{rows}"));
-    let summary = folder.json("train shop.csv -o m --hidden 16 --epochs 5");
+    let summary = folder.json("train shop.csv -o m --hidden 16 --epochs 5 --effort low");
     assert!(
         summary["links"].as_u64() > Some(300) && summary["quantised"].as_f64() > Some(0.9),
         "{summary}"
@@ -163,4 +163,36 @@ fn version_1_checkpoints_open_whole() {
         let summary = folder.json("quantise floats -o m");
         assert!(summary["model"] == name && summary[key] == value, "{summary}");
     }
+}
+
+#[test]
+fn a_checkpoint_carries_its_rules_only_where_they_still_hold() {
+    let folder = Folder::new();
+    folder.write("five.csv", rated_log().replace(",1\n", ",0\n"));
+    folder.write("ten.csv", rated_log().replace(",5\n", ",10\n"));
+    let rules = "--zero unrated --like-from 5 --min-users 40 --items books.csv";
+    folder.ok(&format!("train five.csv -o m {QUICK} {rules} --links 900 --checkpoint floats"));
+    let resumed = |flags: &str| {
+        let notes =
+            folder.both(&format!("train {flags} -o next --from floats --items books.csv")).1;
+        (folder.json("inspect next"), notes)
+    };
+    let (same, notes) = resumed("five.csv");
+    assert!(
+        same["zero_is_unrated"] == true
+            && same["ratings"]["like_from"] == 5.0
+            && notes.contains("fewer than 40 people like")
+    );
+    let (wider, notes) = resumed("ten.csv --min-users 3");
+    assert!(wider["ratings"]["like_from"] == 7.0 && !notes.contains("fewer than 40"), "{notes}");
+
+    folder.refuses("train five.csv -o next --from floats", "give its catalogue again");
+    folder.refuses("quantise floats -o next", "give its catalogue again");
+    let flash = folder.read("m").len() - 90;
+    assert!(
+        folder
+            .both(&format!("quantise floats -o next --items books.csv --flash {flash}"))
+            .1
+            .contains("Dropped 3")
+    );
 }

@@ -39,15 +39,15 @@ fn every_trained_model_gives_the_same_bits_on_every_board() {
     let (log, _) = read_log_bytes("log", text, &Default::default(), Purpose::Training).unwrap();
     let options: Options = clap::Parser::parse_from(["", "--all-features", "--users", "5"]);
     for kind in ModelKind::ALL {
-        folder.ok(&format!("train rated.csv -o m --model {kind} --epochs 2"));
+        let links = if kind.options.contains(&"links") { "--links 500" } else { "" };
+        folder.ok(&format!("train rated.csv -o m --model {kind} --epochs 2 {links}"));
         for board in Board::ALL {
             let trial = Trial::run(board, &folder.read("m"), &log, &options).unwrap();
             assert_eq!(trial.on_board, trial.on_host, "{kind}, {board}");
             assert!(trial.on_board.iter().any(|list| !list.popular));
             if board == Board::CortexM4 {
-                assert!(
-                    trial.costs.iter().all(|cost| cost.query.stack_bytes as usize <= STACK_BYTES)
-                );
+                let deepest = trial.costs.iter().map(|cost| cost.query.stack_bytes).max().unwrap();
+                assert!(deepest as usize <= STACK_BYTES, "{kind}: {deepest}");
             }
         }
     }

@@ -30,6 +30,7 @@ fn filters_act_before_the_top_n_and_never_pad() {
     );
     assert!(items("--tag travel --tag poetry").is_empty());
     assert_eq!(items("--only mystery-01,travel-09,nope"), ["travel-09"]);
+    assert_eq!(items("--only -5,\"travel-09\""), ["travel-09"]);
     assert_eq!(items("--only mystery-01 --repeats"), ["mystery-01"]);
     folder.write("stock.csv", "sku,name\ntravel-09,In stock\n");
     assert_eq!(items("--only-in stock.csv"), ["travel-09"]);

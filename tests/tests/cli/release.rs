@@ -39,3 +39,17 @@ fn greater_needs_are_reported_and_can_fail_the_gate() {
         "needs more of the firmware",
     );
 }
+
+#[test]
+fn the_gate_does_not_pass_what_it_cannot_see() {
+    let folder = Folder::new();
+    folder.ok("split log.csv");
+    folder.ok(&format!("train train.csv -o old {QUICK} --items books.csv"));
+    folder.ok(&format!("train train.csv -o untagged {QUICK}"));
+    folder.refuses(&format!("compare old untagged {TRUTH}"), "lacks the tag \"cooking\"");
+    folder.write(
+        "history.csv",
+        folder.text("history.csv").replace("-0", "_0").replace("-1", "_1").replace("-2", "_2"),
+    );
+    folder.refuses(&format!("compare old old {TRUTH}"), "these logs test neither model");
+}

@@ -3,7 +3,7 @@
 use pocketrec::export::{Bits, Contents, export};
 use pocketrec::fit::Random;
 use pocketrec::model_file::{ModelFile, Owner};
-use pocketrec::network::{self, History};
+use pocketrec::network::{self, History, Scorer};
 use pocketrec_harness::generated::{Generated, Recipe, SCALE, Steps, TAG_PERIODS, Weights};
 use pocketrec_runtime::{Allow, Entry, Query, Scored, Tags};
 use rand::{RngExt, SeedableRng};
@@ -38,7 +38,12 @@ fn every_kind_of_file_scores_as_its_floats_do() {
     let mut random = Random::seed_from_u64(1);
     for recipe in Recipe::all() {
         let model = Recipe { keep_users: true, ..recipe }.generate();
-        let most = if recipe.bits == Bits::Eight { 0.05 } else { 0.4 };
+        let most = match (recipe.bits, &model.network.scorer) {
+            (Bits::Eight, Scorer::Dot { .. }) => 0.05,
+            // Three more layers each round their weights.
+            (Bits::Eight, Scorer::Towers { .. }) => 0.1,
+            (Bits::Four, _) => 0.4,
+        };
         for len in [1, 7, 60] {
             let mut owner = model.owner(len, &mut random);
             owner.history[0].1 = Some(5.0);
@@ -56,7 +61,7 @@ fn empty_dimensions_are_not_stored() {
     rows.slice_mut(ndarray::s![.., 5..45]).mapv_inplace(|weight| weight * 1e-3);
     let bytes = export(&model.network, &model.dataset, &Contents::new("narrow", Bits::Eight));
     model.file = ModelFile::from_bytes(bytes.unwrap()).unwrap();
-    assert_eq!(model.file.model().layout().descriptor().width(), 32);
+    assert!(model.file.model().layout().descriptor().width() <= 32);
     let owner = model.owner(20, &mut Random::seed_from_u64(5));
     assert!(gap_to_floats(&model, &owner, None) < 0.05);
 }

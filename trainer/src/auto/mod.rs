@@ -26,7 +26,7 @@ use crate::models::ModelKind;
 pub enum Effort {
     /// Up to 3 models
     Low,
-    /// Up to 10 models, and fewer on a large log
+    /// Up to 14 models, and fewer on a large log
     #[default]
     Normal,
     /// Up to 30 models
@@ -38,7 +38,7 @@ impl Effort {
     fn trials(self, cost: f64) -> usize {
         let (most, total) = match self {
             Self::Low => (3, 5e9),
-            Self::Normal => (10, 16e9),
+            Self::Normal => (14, 23e9),
             Self::High => (30, 150e9),
         };
         ((total / cost) as usize).clamp(1, most)
@@ -54,7 +54,7 @@ pub struct Tried {
     pub file_bytes: usize,
     /// NDCG@10 or RMSE of that file, on held-out users.
     pub quality: f64,
-    /// About how many multiply-adds a query is worth.
+    /// About how many instructions a query takes on a Cortex-M4.
     pub work: f64,
 }
 
@@ -130,7 +130,12 @@ impl Search<'_> {
         let (first, advice) = room.first_shape(kinds[0])?;
         let Some(holdout) = Holdout::new(self.dataset, self.goal, self.given.seed.unwrap_or(0))
         else {
-            let options = room.options(&Shape { links: false, ..first })?.expect("it is no larger");
+            let options = room
+                .options(&Shape {
+                    links: if self.given.link_gain.is_some() { first.links } else { 0 },
+                    ..first
+                })?
+                .expect("it is no larger");
             return Ok(Choice {
                 kind: first.kind,
                 options,
@@ -140,7 +145,7 @@ impl Search<'_> {
             });
         };
 
-        let (judge, mut tried) = (Judge::new(&holdout), Vec::new());
+        let (judge, mut tried) = (Judge::new(&holdout, self.budget), Vec::new());
         let mut attempt = |shape: Shape, options: Options, tried: &mut Vec<Tried>| {
             let job =
                 Job { kind: shape.kind, options: &options, start: None, progress: self.progress };
@@ -158,7 +163,7 @@ impl Search<'_> {
         // Each knob is turned for as long as that helps, and the other way only if it never did.
         // A second round finds what the first round's changes have opened up.
         for knob in [Knob::ORDER; 2].concat() {
-            for up in [true, false] {
+            for &up in knob.ways(judge.finds_slow(&leader.verdict)) {
                 let start = leader.shape;
                 while tried.len() < allowed {
                     let Some((shape, options)) = room.neighbour(&leader.shape, knob, up, &kinds)?
@@ -169,7 +174,7 @@ impl Search<'_> {
                         break;
                     }
                     let rival = attempt(shape, options, &mut tried)?;
-                    if !rival.verdict.beats(&leader.verdict) {
+                    if !judge.prefers(&rival.verdict, &leader.verdict) {
                         break;
                     }
                     leader = rival;

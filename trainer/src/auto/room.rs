@@ -7,7 +7,7 @@ use pocketrec_formats::packed::{Link, ragged_index_bytes};
 use pocketrec_formats::{Features, Section};
 
 use super::Search;
-use super::shape::{Knob, Shape, WIDTHS, tidy};
+use super::shape::{Knob, LINKS_AN_ITEM, Shape, WIDTHS, tidy};
 use crate::budget::Budget;
 use crate::dataset::{Dataset, Goal};
 use crate::export::Contents;
@@ -21,8 +21,8 @@ use crate::trained::untrained_footprint;
 /// to a large catalogue.
 const USUAL_WIDTH: usize = 3;
 const USEFUL_WIDTH: usize = 1;
-/// Past this many for each item that was learned, links add little but work.
-const LINKS_AN_ITEM: usize = 12;
+/// The place in [`LINKS_AN_ITEM`] where it starts.
+const USUAL_LINKS: usize = 3;
 /// For the descriptor's varints and the sections' padding, which links may lengthen.
 const SLACK: usize = 32;
 
@@ -105,12 +105,12 @@ impl<'a> Room<'a> {
             options.decay = options.decay.or(scaled(sketch.decay));
             options.l2 = options.l2.or(scaled(sketch.l2));
         }
-        if shape.links && options.links.is_none() {
+        if shape.links > 0 && options.links.is_none() {
             let taken = footprint.file_bytes
                 + ragged_index_bytes(dataset.items.len() as u32) as usize
                 + SLACK;
             let count = (budget.flash.unwrap_or(usize::MAX).saturating_sub(taken) / Link::BYTES)
-                .min(LINKS_AN_ITEM * learned);
+                .min((LINKS_AN_ITEM[shape.links] * learned as f32) as usize);
             let has_ram = budget
                 .ram
                 .is_none_or(|ram| ram_bytes(Features::LINKS.scratch_bytes(*widest)) <= ram);
@@ -136,7 +136,10 @@ impl<'a> Room<'a> {
             if matches!(knob, Knob::Bits | Knob::Kind | Knob::Tying) { 0 } else { turned.width };
         for width in (narrowest..=turned.width).rev() {
             let shape = Shape { width, ..turned };
-            if let Some(options) = self.options(&shape)? {
+            // A gain that the user gave asks for links.
+            let keeps_links =
+                |options: &Options| options.link_gain.is_none() || options.links.is_some();
+            if let Some(options) = self.options(&shape)?.filter(keeps_links) {
                 return Ok(Some((shape, options)));
             }
         }
@@ -146,10 +149,14 @@ impl<'a> Room<'a> {
     /// Where the search starts, and advice if the catalogue leaves too little room.
     pub fn first_shape(&mut self, kind: ModelKind) -> Result<(Shape, Option<String>)> {
         let (smallest, budget) = (Shape::smallest(kind), self.search.budget);
+        let given = self.search.given.flags().join(" ");
+        let with = if given.is_empty() { given } else { format!(" with {given}") };
+        let footprint = self.rows(&smallest)?.footprint.clone();
         if let Err(refusal) =
-            budget.admit("the smallest model of this catalogue", &self.rows(&smallest)?.footprint)
+            budget.admit(&format!("the smallest model of this catalogue{with}"), &footprint)
         {
-            return Err(match self.fewer_items(kind)? {
+            let is_flash = budget.flash.is_some_and(|flash| footprint.file_bytes > flash);
+            return Err(match self.fewer_items(kind)?.filter(|_| is_flash) {
                 Some(advice) => anyhow!("{refusal}, or keep fewer items: {advice}"),
                 None => refusal,
             });
@@ -159,7 +166,10 @@ impl<'a> Room<'a> {
             WIDTHS[..=USUAL_WIDTH].partition_point(|&width| width <= self.people.len() / 4).max(1)
                 - 1;
         let links = smallest.takes("links");
-        let (flash, mut first) = (budget.flash.unwrap_or(usize::MAX), Shape { links, ..smallest });
+        let (flash, mut first) = (
+            budget.flash.unwrap_or(usize::MAX),
+            Shape { links: if links { USUAL_LINKS } else { 0 }, ..smallest },
+        );
         // Links need their share of the flash more than rows need 8 bits; a ridge needs the bits.
         let mut shapes: Vec<_> = (0..=wanted)
             .flat_map(|width| [true, false].map(|four_bits| Shape { width, four_bits, ..first }))
@@ -200,15 +210,13 @@ impl<'a> Room<'a> {
         let Search { dataset, budget, .. } = self.search;
         let Rows { footprint, .. } =
             self.rows(&Shape { width: USEFUL_WIDTH + 1, ..Shape::smallest(kind) })?;
-        let layers = footprint
-            .sections
-            .iter()
-            .find(|section| section.0 == Section::Layers.name())
-            .map_or(0, |section| section.1);
+        let constant = [Section::Layers, Section::UserIds, Section::UserRows].map(Section::name);
+        let constant = footprint.sections.iter().filter(|section| constant.contains(&section.0));
+        let constant: usize = constant.map(|section| section.1).sum();
         // A kilobyte holds the other parts that do not grow with the catalogue, and a tenth is
         // left for links or longer ids.
-        let (fixed, items) = (layers + 1024, dataset.items.len());
-        let each = footprint.file_bytes.saturating_sub(layers).div_ceil(items);
+        let (fixed, items) = (constant + 1024, dataset.items.len());
+        let each = footprint.file_bytes.saturating_sub(constant).div_ceil(items);
         let fitting = budget.flash.unwrap_or(usize::MAX).saturating_sub(fixed) / each / 10 * 9;
         let round = 10usize.pow(fitting.max(10).ilog10() - 1);
         let kept = fitting / round * round;

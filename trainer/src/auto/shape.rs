@@ -6,6 +6,9 @@ use crate::models::ModelKind;
 /// Row lengths. A device pads rows to multiples of 16, so nothing between is cheaper.
 pub const WIDTHS: [usize; 8] = [16, 32, 48, 64, 96, 128, 192, 256];
 
+/// The most links for each item that was learned. Past the last they add little but work.
+pub const LINKS_AN_ITEM: [f32; 5] = [0.0, 1.5, 3.0, 6.0, 12.0];
+
 /// One point of the search.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Shape {
@@ -14,8 +17,8 @@ pub struct Shape {
     pub width: usize,
     pub four_bits: bool,
     pub tied: bool,
-    /// Whether links fill what the rows leave of the budget.
-    pub links: bool,
+    /// A place in [`LINKS_AN_ITEM`].
+    pub links: usize,
     /// Steps from the model's own link gain, and from its own regularisation.
     pub gain: i32,
     pub strength: i32,
@@ -36,6 +39,15 @@ impl Knob {
     /// Those that usually matter most come first, since a small effort stops early.
     pub const ORDER: [Self; 7] =
         [Self::Gain, Self::Strength, Self::Links, Self::Width, Self::Bits, Self::Kind, Self::Tying];
+
+    /// The ways to turn it, in order. A model that is too slow is not made slower.
+    pub fn ways(self, too_slow: bool) -> &'static [bool] {
+        if too_slow && matches!(self, Self::Strength | Self::Links | Self::Width) {
+            &[false]
+        } else {
+            &[true, false]
+        }
+    }
 }
 
 /// Three significant digits, which keeps a printed command short.
@@ -46,29 +58,26 @@ pub fn tidy(value: f32) -> f32 {
 impl Shape {
     /// The smallest of a kind.
     pub fn smallest(kind: ModelKind) -> Self {
-        Self { kind, width: 0, four_bits: true, tied: true, links: false, gain: 0, strength: 0 }
+        Self { kind, width: 0, four_bits: true, tied: true, links: 0, gain: 0, strength: 0 }
     }
 
     pub fn takes(&self, option: &str) -> bool {
         self.kind.options.contains(&option)
     }
 
-    /// The shape one step along a knob, if the knob goes that far.
+    /// The shape one step along a knob, if the knob goes that far. Up is mostly towards more work.
     pub fn turned(self, knob: Knob, up: bool, kinds: &[ModelKind]) -> Option<Self> {
         let step = if up { 1 } else { -1 };
         let within = |steps: i32| Some(steps).filter(|steps| steps.abs() <= 3);
+        let moved = |at: usize, len| at.checked_add_signed(step as isize).filter(|&at| at < len);
         let turned = match knob {
-            Knob::Gain if self.links => Self { gain: within(self.gain + step)?, ..self },
+            Knob::Gain if self.links > 0 => Self { gain: within(self.gain + step)?, ..self },
             // The models' own values lean to the strong side, for speed.
             Knob::Strength => Self { strength: within(self.strength - step)?, ..self },
-            Knob::Links if self.takes("links") => Self { links: up, ..self },
-            Knob::Width => Self {
-                width: self
-                    .width
-                    .checked_add_signed(step as isize)
-                    .filter(|&at| at < WIDTHS.len())?,
-                ..self
-            },
+            Knob::Links if self.takes("links") => {
+                Self { links: moved(self.links, LINKS_AN_ITEM.len())?, ..self }
+            }
+            Knob::Width => Self { width: moved(self.width, WIDTHS.len())?, ..self },
             Knob::Bits => Self { four_bits: !up, ..self },
             Knob::Kind if up => Self {
                 kind: *kinds.iter().skip_while(|&&kind| kind != self.kind).nth(1)?,
@@ -86,7 +95,7 @@ impl Shape {
         let (mut options, width) = (given.clone(), WIDTHS[self.width]);
         if self.takes("components") {
             // The row's last place holds the user's own bias.
-            options.components.get_or_insert(width - 1);
+            options.components.get_or_insert((width - 1).min(given.hidden.unwrap_or(usize::MAX)));
         } else {
             options.hidden.get_or_insert(width);
         }

@@ -36,6 +36,16 @@ impl Args {
             self.tolerance
         );
         let (old, new) = (ModelFile::open(&self.old)?, ModelFile::open(&self.new)?);
+        if let (Some(was), Some(is)) = (old.model().rating_scale(), new.model().rating_scale()) {
+            ensure!(
+                (was.min, was.max) == (is.min, is.max),
+                "the old model's ratings run from {} to {} and the new one's from {} to {}, so no log suits both",
+                was.min,
+                was.max,
+                is.min,
+                is.max
+            );
+        }
         // Both are judged by one rule for what is a like.
         let rules = if new.model().rating_scale().is_some() { &new } else { &old };
         let found =
@@ -44,6 +54,12 @@ impl Args {
             found.quality[0].change.interval.is_some(),
             "the truth has too few users to tell the models apart"
         );
+        for (which, notes) in ["Old", "New"].iter().zip(&found.notes) {
+            notes.iter().for_each(|note| eprintln!("{which}: {note}."));
+        }
+        if found.loses_titles {
+            eprintln!("The old model has titles and the new one does not.");
+        }
         let outgrown = (self.same_firmware
             && (found.needs_more_ram || !found.new_features.is_empty()))
         .then(|| "the new model needs more of the firmware than the old".to_owned());

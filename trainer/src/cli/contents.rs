@@ -1,6 +1,7 @@
 //! The flags for what a file holds besides its weights.
 
 use anyhow::{Result, ensure};
+use pocketrec::checkpoint::Checkpoint;
 use pocketrec::export::{Bits, Contents};
 use pocketrec::input::{Catalogue, ReadOptions};
 use pocketrec::output::grouped;
@@ -38,6 +39,17 @@ impl Extras {
             say(format!("The catalogue lacks {} of the log's items.", grouped(missing)));
         }
         Ok(Some(catalogue))
+    }
+
+    /// Refuses to lose the tags or titles that a checkpoint's model had, and that devices may use.
+    pub fn carry_on_from(&mut self, earlier: &Checkpoint) -> Result<()> {
+        ensure!(
+            self.items.path.is_some() || !(earlier.had_tags || earlier.had_titles),
+            "the checkpoint's model had tags or titles; give its catalogue again with --items \
+             (and --tag-columns none, to drop the tags)"
+        );
+        self.titles |= earlier.had_titles;
+        Ok(())
     }
 
     /// Without the model's name and bits; see [`Contents::for_model`].

@@ -5,18 +5,25 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail};
 use pocketrec::input::{ReadOptions, read_catalogue};
 use pocketrec::model_file::ModelFile;
-use pocketrec::output::{counted, quoted};
+use pocketrec::output::{counted, from_spreadsheet, quoted};
 use pocketrec_runtime::{Allow, Query, Tags};
 
 /// Splits `a,b,"c,d"` as a CSV row.
 pub fn id_list(text: &str) -> Result<Vec<String>> {
+    // A quote counts only at the very start of a field.
+    let text = text.trim().replace(", \"", ",\"");
     let mut reader = csv::ReaderBuilder::new()
         .has_headers(false)
         .flexible(true)
         .trim(csv::Trim::All)
         .from_reader(text.as_bytes());
     let rows = reader.records().collect::<Result<Vec<_>, _>>()?;
-    Ok(rows.iter().flatten().filter(|id| !id.is_empty()).map(Into::into).collect())
+    Ok(rows
+        .iter()
+        .flatten()
+        .filter(|id| !id.is_empty())
+        .map(|id| String::from_utf8_lossy(from_spreadsheet(id.as_bytes())).into())
+        .collect())
 }
 
 #[derive(clap::Args)]
@@ -32,13 +39,13 @@ pub struct Filters {
     #[arg(long, value_name = "TAG")]
     without_tag: Vec<String>,
     /// Only these items
-    #[arg(long, value_name = "ID,ID,...")]
+    #[arg(long, value_name = "ID,ID,...", allow_hyphen_values = true)]
     only: Option<String>,
     /// Only the items in this catalogue, such as those in stock
     #[arg(long, value_name = "CATALOGUE")]
     only_in: Option<PathBuf>,
     /// None of these items
-    #[arg(long, value_name = "ID,ID,...")]
+    #[arg(long, value_name = "ID,ID,...", allow_hyphen_values = true)]
     exclude: Option<String>,
 }
 

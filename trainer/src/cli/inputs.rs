@@ -9,7 +9,7 @@ use pocketrec::input::{
 };
 use pocketrec::log::Log;
 use pocketrec::model_file::ModelFile;
-use pocketrec::output::quoted;
+use pocketrec::output::{counted, quoted};
 
 /// Reads a log, and says what was understood.
 pub fn log(path: &Path, options: &ReadOptions, purpose: Purpose) -> Result<Log> {
@@ -21,15 +21,25 @@ pub fn log(path: &Path, options: &ReadOptions, purpose: Purpose) -> Result<Log> 
 /// Reads histories or truth for a model.
 pub fn log_for(file: &ModelFile, path: &Path, options: &ReadOptions) -> Result<Log> {
     let log = log(path, options, file.purpose())?;
-    if log.ratings.is_some() {
-        note_unused_ratings(file);
-    }
+    let rated = (0..log.event_items.len()).filter(|&event| log.rating(event).is_some()).count();
+    note_ratings(file, rated, log.event_items.len() - rated);
     Ok(log)
 }
 
-pub fn note_unused_ratings(file: &ModelFile) {
-    if file.model().rating_scale().is_none() {
-        eprintln!("The model was trained without ratings, so every event counts as a like.");
+/// Says what becomes of events whose ratings, or lack of them, do not suit the model.
+pub fn note_ratings(file: &ModelFile, rated: usize, unrated: usize) {
+    let (model, events) = (file.model(), counted(unrated, "event"));
+    match model.rating_scale() {
+        None if rated > 0 => {
+            eprintln!("The model was trained without ratings, so every event counts as a like.")
+        }
+        Some(_) if unrated > 0 && model.predicts_ratings() => {
+            eprintln!("{events} without a rating can tell this model nothing.")
+        }
+        Some(_) if unrated > 0 && rated == 0 => eprintln!(
+            "The model was trained on ratings; without them, every event counts as a like."
+        ),
+        _ => {}
     }
 }
 
@@ -44,7 +54,9 @@ pub fn guard_outputs<'a>(
     outputs: impl IntoIterator<Item = &'a PathBuf>,
 ) -> Result<()> {
     let real = |path: &Path| {
-        let absolute = std::path::absolute(path).ok()?;
+        // Standard input may be a file too.
+        let absolute =
+            std::path::absolute(if path == "-" { "/dev/stdin".as_ref() } else { path }).ok()?;
         let in_real_folder =
             || Some(absolute.parent()?.canonicalize().ok()?.join(absolute.file_name()?));
         absolute.canonicalize().ok().or_else(in_real_folder)
@@ -53,6 +65,9 @@ pub fn guard_outputs<'a>(
     for output in outputs {
         let name = pocketrec::output::for_terminal(&output.to_string_lossy()).into_owned();
         match real(output) {
+            _ if output == "-" => {
+                bail!("\"-\" is not a file to write; give a name, or /dev/stdout")
+            }
             None => bail!("cannot write {name}: its folder does not exist"),
             Some(path) if path.is_dir() => bail!("cannot write {name}: it is a folder"),
             Some(path) if taken.contains(&path) => {

@@ -10,7 +10,7 @@ use pocketrec::output::{Format, write_atomically};
 
 use super::contents::Extras;
 use super::inputs::guard_outputs;
-use super::summary::Summary;
+use super::summary::{Summary, note_dropped_links};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -30,12 +30,13 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, format: Format) -> Result<()> {
+    pub fn run(mut self, format: Format) -> Result<()> {
         guard_outputs(
             [&self.checkpoint].into_iter().chain(&self.extras.items.path),
             [&self.output],
         )?;
         let checkpoint = Checkpoint::open(&self.checkpoint)?;
+        self.extras.carry_on_from(&checkpoint)?;
         let options = checkpoint.options(&Options { bits: self.bits, ..Options::default() })?;
         options.check(checkpoint.kind)?;
         let Checkpoint { kind, mut network, profile, budget, zero_is_unrated, .. } = checkpoint;
@@ -44,7 +45,9 @@ impl Args {
             self.extras.catalogue(ids, &Default::default(), |note| eprintln!("{note}"))?;
         let contents =
             self.extras.contents(catalogue.as_ref(), zero_is_unrated).for_model(kind, &options);
-        let file = self.budget.or(budget).export(&mut network, &profile, &contents)?;
+        let (budget, links) = (self.budget.or(budget), network.link_count());
+        let file = budget.export(&mut network, &profile, &contents)?;
+        note_dropped_links(links, &network, budget);
         write_atomically(&self.output, file.bytes())?;
         Summary::of_file(&file)?.print(format)
     }

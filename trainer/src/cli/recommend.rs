@@ -95,8 +95,17 @@ impl Args {
         let words = id_list(self.history.as_deref().unwrap_or_default()).context("--history")?;
         let entries = words.iter().filter_map(|word| typed_entry(file, word).transpose());
         let history = entries.collect::<Result<Vec<_>>>()?;
-        if history.iter().any(|entry| entry.1.is_some()) {
-            inputs::note_unused_ratings(file);
+        let rated = history.iter().filter(|entry| entry.1.is_some()).count();
+        inputs::note_ratings(file, rated, history.len() - rated);
+        if let Some(user) = &self.user {
+            let mut model = file.model();
+            let mut nothing = model.resolve_rows([], &mut [])?;
+            if !model.identify(&mut nothing, user)? {
+                eprintln!(
+                    "The model has no row for {}, who is served as a stranger.",
+                    quoted(user)
+                );
+            }
         }
         let unknown = words.len() - history.len();
         Ok((Owner { id: self.user.as_deref(), history }, unknown))

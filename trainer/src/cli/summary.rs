@@ -1,9 +1,11 @@
 //! What is said when a model has been written.
 
 use anyhow::Result;
+use pocketrec::budget::Budget;
 use pocketrec::footprint::{Footprint, size};
 use pocketrec::model_file::ModelFile;
-use pocketrec::output::{Format, counted};
+use pocketrec::network::Network;
+use pocketrec::output::{Format, counted, grouped};
 use pocketrec::trained::Trained;
 
 use super::print::{self, Record};
@@ -64,6 +66,12 @@ impl Summary {
                 counted(users, "held-out user"),
             );
             lines.insert(1, line);
+            let unjudged = evidence.unjudged_share;
+            if unjudged >= 0.01 {
+                let percent = 100.0 * unjudged;
+                lines.insert(2, format!("         among the items learned; the other {percent:.0}% of events would be misses to `evaluate`"));
+            }
+            record.add("unjudged_share", unjudged)?;
             record
                 .add("metric", metric)?
                 .add("quantised", quantised)?
@@ -81,5 +89,17 @@ impl Summary {
         } else {
             self.record.print(format)
         }
+    }
+}
+
+/// Says so if a network that had `before` links lost some to the budget.
+pub fn note_dropped_links(before: usize, network: &Network, budget: Budget) {
+    if let (dropped @ 1.., Some(flash)) = (before - network.link_count(), budget.flash) {
+        eprintln!(
+            "Dropped {} of {} to fit {}; a larger --flash would keep them.",
+            grouped(dropped),
+            counted(before, "link"),
+            size(flash)
+        );
     }
 }

@@ -43,6 +43,8 @@ pub struct Counts {
     pub unknown_truth_events: usize,
     /// Truth events whose item is in the history too. They are misses unless lists may repeat.
     pub seen_truth_events: usize,
+    /// Candidates that the model lacks, which no list can hold.
+    pub unknown_candidates: usize,
     /// History events that were skipped, since the model lacks their item.
     pub unknown_history_events: usize,
 }
@@ -71,6 +73,11 @@ impl Counts {
                 self.seen_truth_events,
                 "truth event",
                 "also in the history, which a list leaves out unless --repeats",
+            ),
+            (
+                self.unknown_candidates,
+                "candidate",
+                "unknown to the model, which leaves the truth fewer rivals",
             ),
             (self.unknown_history_events, "history event", "skipped: the model lacks the item"),
         ];
@@ -137,7 +144,8 @@ impl<'a> Cases<'a> {
             };
             let mut case = all.case(owner, len, truth.events(user).map(answer));
             match candidates.as_ref().map(|candidates| candidates.get(id)) {
-                Some(Some((given, _))) => {
+                Some(Some((given, count))) => {
+                    all.counts.unknown_candidates += count - given.history.len();
                     let mut rows: Vec<u32> = given.history.iter().map(|entry| entry.0).collect();
                     rows.extend(&case.liked);
                     rows.sort_unstable();

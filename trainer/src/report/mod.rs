@@ -113,6 +113,7 @@ fn quality(evidence: &Evidence) -> String {
         users = counted(evaluation.counts.users, "user"),
         metric = metric,
         float = evidence.float,
+        unjudged = 100.0 * evidence.unjudged_share,
         baseline = metric.baseline(),
         overall = evaluation.figures.iter().map(overall).collect::<String>(),
         bands = evaluation.bands.iter().filter_map(band).collect::<String>(),

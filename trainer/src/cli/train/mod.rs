@@ -12,9 +12,9 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use pocketrec::auto::Effort;
 use pocketrec::budget::Budget;
 use pocketrec::checkpoint::Checkpoint;
-use pocketrec::dataset::{Goal, Limits};
+use pocketrec::dataset::Goal;
 use pocketrec::fit::Options;
-use pocketrec::input::{ReadOptions, ScaleOptions};
+use pocketrec::input::{ReadOptions, ScaleOptions, Zero};
 use pocketrec::models::ModelKind;
 use pocketrec::output::{Format, StagedFile, counted};
 use pocketrec::report::Report;
@@ -24,7 +24,7 @@ use self::plan::{Outcome, Plan};
 use self::read::Input;
 use super::contents::Extras;
 use super::inputs::guard_outputs;
-use super::summary::Summary;
+use super::summary::{Summary, note_dropped_links};
 
 /// A value of `--model`: a kind, or `auto`.
 #[derive(Clone, Copy)]
@@ -66,8 +66,12 @@ pub struct Args {
     /// Start from this checkpoint's weights, options and budget
     #[arg(long, value_name = "CHECKPOINT", conflicts_with_all = ["goal", "effort"])]
     from: Option<PathBuf>,
-    #[command(flatten)]
-    limits: Limits,
+    /// Learn nothing about an item that fewer people have; it stays in the catalogue [default: 3]
+    #[arg(long, value_name = "N")]
+    min_users: Option<u32>,
+    /// Keep only this many items, the most popular
+    #[arg(long, value_name = "N")]
+    max_items: Option<usize>,
     #[command(flatten)]
     scale: ScaleOptions,
     #[command(flatten)]
@@ -79,7 +83,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, format: Format) -> Result<()> {
+    pub fn run(mut self, format: Format) -> Result<()> {
         // This month's checkpoint may replace last month's, but nothing else may.
         let kept = self.from.iter().filter(|&from| Some(from) != self.checkpoint.as_ref());
         let inputs = [&self.log].into_iter().chain(&self.extras.items.path).chain(kept);
@@ -88,6 +92,10 @@ impl Args {
             [&self.output].into_iter().chain(&self.report).chain(&self.checkpoint),
         )?;
         let plan = Plan::new(&self)?;
+        if let Plan::Resume(earlier) = &plan {
+            self.extras.carry_on_from(earlier)?;
+            self.read.zero = self.read.zero.or(earlier.zero_is_unrated.then_some(Zero::Unrated));
+        }
         let Input { dataset, catalogue, zero_is_unrated, facts, notes } =
             Input::read(&self, &plan)?;
         let contents = self.extras.contents(catalogue.as_ref(), zero_is_unrated);
@@ -95,7 +103,10 @@ impl Args {
 
         let Outcome { kind, options, budget, epochs, fitted, search } =
             plan.fit(&self, &dataset, contents)?;
+        let links = fitted.network.link_count();
         let trained = Trained::new(fitted, &dataset, &contents.for_model(kind, &options), budget)?;
+
+        note_dropped_links(links, &trained.fitted.network, budget);
 
         // Everything is written beside its place before anything is replaced.
         let stage =
@@ -127,6 +138,8 @@ impl Args {
                 limits,
                 budget,
                 zero_is_unrated,
+                had_tags: !trained.file.tags().is_empty(),
+                had_titles: trained.file.has_titles(),
                 network,
                 profile,
             };

@@ -81,7 +81,9 @@ impl Plan {
                 dataset,
                 &contents.for_model(kind, &options),
             )?;
-            budget.admit(&format!("this {kind} model"), &footprint)?;
+            let whose =
+                if budget == args.budget { "" } else { ", which keeps the checkpoint's budget," };
+            budget.admit(&format!("this {kind} model{whose}"), &footprint)?;
         }
         let Some(earlier) = earlier else {
             return Ok(outcome(kind, &options, budget, job.fit(dataset)?));
@@ -134,10 +136,10 @@ fn search(args: &Args, goal: Goal, dataset: &Dataset, contents: Contents) -> Res
 
     let (budget, effort) = (args.budget.or(assumed), args.effort.unwrap_or_default());
     let mut heading = Some(format!(
-        "{:>9}  {:>9}  {:>9}  tried on held-out users",
+        "{:>9}  {:>9}  {:>9}  tried, on five splits of each held-out user",
         if goal == Goal::Lists { "ndcg@10" } else { "rmse" },
         "size",
-        "work"
+        "M4 instr."
     ));
     let choice =
         Search { dataset, goal, budget, effort, given: &args.options, contents, progress: true }

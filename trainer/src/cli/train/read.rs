@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use anyhow::Result;
-use pocketrec::dataset::{Dataset, Goal, LeftOut, Limits};
+use pocketrec::dataset::{Dataset, Goal, Limits};
 use pocketrec::input::{Catalogue, Purpose, read_log};
 use pocketrec::output::counted;
 
@@ -34,15 +34,22 @@ impl Input {
         facts.add("seconds", started.elapsed().as_secs_f64())?.add_fields(&summary)?;
         say(summary.to_string());
 
-        let (mut limits, mut scale) = (args.limits, args.scale.clone());
-        if let Plan::Resume(earlier) = plan {
-            let is_default = limits.min_users == Limits::default().min_users;
-            limits.min_users = if is_default { earlier.limits.min_users } else { limits.min_users };
-            limits.max_items = limits.max_items.or(earlier.limits.max_items);
-            let earlier_rule = earlier.profile.scale.map(|scale| scale.like_from);
-            scale.like_from = scale.like_from.or(earlier_rule.filter(|_| log.ratings.is_some()));
+        let earlier = if let Plan::Resume(earlier) = plan { Some(earlier) } else { None };
+        let usual = earlier.map_or(Limits::default(), |earlier| earlier.limits);
+        let limits = Limits {
+            min_users: args.min_users.unwrap_or(usual.min_users),
+            max_items: args.max_items.or(usual.max_items),
+        };
+        let mut scale = args.scale.scale(&log)?;
+        // The earlier line for a like holds only on the earlier scale.
+        if let (Some(scale), Some(old)) =
+            (&mut scale, earlier.and_then(|earlier| earlier.profile.scale))
+            && args.scale.like_from.is_none()
+            && (scale.min, scale.max) == (old.min, old.max)
+        {
+            scale.like_from = old.like_from;
         }
-        let dataset = Dataset::from_log(&log, scale.scale(&log)?, limits)?;
+        let dataset = Dataset::from_log(&log, scale, limits)?;
         drop(log);
 
         if let Some(scale) = dataset.scale {
@@ -57,7 +64,7 @@ impl Input {
             };
             say(format!("Ratings run from {} to {}{rule}.", scale.min, scale.max));
         }
-        let LeftOut { rare_items, rare_events, cut_items, .. } = dataset.left_out;
+        let cut_items = dataset.left_out.cut_items;
         if cut_items > 0 {
             let percent = 100.0 * dataset.left_out.cut_share();
             say(format!(
@@ -65,12 +72,15 @@ impl Input {
                 counted(cut_items, "item")
             ));
         }
-        if rare_items > 0 {
+        let (counts, verb) = match plan.goal() {
+            Goal::Lists if dataset.scale.is_some() => (dataset.popularity(), "like"),
+            _ => (dataset.people(), "have"),
+        };
+        let rare = counts.iter().filter(|&&count| count == 0).count();
+        if rare > 0 {
+            let (items, people) = (counted(rare, "item"), limits.min_users);
             say(format!(
-                "Nothing is learned about {} ({}) that fewer than {} people have; they stay in the catalogue (--min-users).",
-                counted(rare_items, "item"),
-                counted(rare_events, "event"),
-                limits.min_users
+                "Nothing is learned about {items} that fewer than {people} people {verb}; they stay in the catalogue (--min-users)."
             ));
         }
         let catalogue = args.extras.catalogue(dataset.items.iter(), &args.read, say)?;

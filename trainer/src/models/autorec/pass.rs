@@ -2,15 +2,20 @@
 //! ratings × width.
 
 use ndarray::{Array2, Axis, Zip};
+use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 
 use super::AutoRec;
-use super::form::Units;
+use super::form::{Side, Units};
 use crate::fit::Random;
 use crate::maths::{
     activate, add_rows, add_scaled, dot, flat, flat_mut, product, row, slope, vectorised,
 };
+
+/// The share of a user's visits that show at most `SHORT` ratings.
+const SHORT_SHARE: f64 = 0.15;
+const SHORT: usize = 10;
 
 /// (feature, value) by rising feature.
 type Entries = Vec<(u32, f32)>;
@@ -71,6 +76,14 @@ impl AutoRec {
         } else {
             (ratings.clone().collect(), ratings.collect())
         };
+        // A new device has only a few ratings, which no user of the log may be like.
+        if self.form.side == Side::User && corruption > 0.0 && random.random_bool(SHORT_SHARE) {
+            let (count, mut shown): (usize, Entries) = (random.random_range(0..=SHORT), shown);
+            shown.shuffle(random);
+            shown.truncate(count);
+            shown.sort_by_key(|entry| entry.0);
+            return (self.input(shown, 1.0), targets);
+        }
         (self.input(shown, (1.0 - corruption).recip()), targets)
     }
 
