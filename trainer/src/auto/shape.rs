@@ -36,9 +36,10 @@ pub enum Knob {
 }
 
 impl Knob {
-    /// Those that usually matter most come first, since a small effort stops early.
+    /// Those that usually matter most come first, since a small effort stops early. Bits and
+    /// links come before strength, since they buy speed for less quality.
     pub const ORDER: [Self; 7] =
-        [Self::Gain, Self::Strength, Self::Links, Self::Width, Self::Bits, Self::Kind, Self::Tying];
+        [Self::Gain, Self::Bits, Self::Links, Self::Strength, Self::Width, Self::Kind, Self::Tying];
 
     /// The ways to turn it, in order. A model that is too slow is not made slower.
     pub fn ways(self, too_slow: bool) -> &'static [bool] {

@@ -134,7 +134,7 @@ fn awkward_ids_ratings_and_times_survive_writing() {
     ];
     let row = |(at, id): (usize, &&str)| {
         let rating = (at > 0).then(|| at as f32 / -3.0);
-        let time = (at != 1).then(|| (at as f64 - 3.0) * 1e7 + 0.001);
+        let time = (at != 1).then_some((at as f64 - 3.0) * 1e7 + 0.001);
         serde_json::json!({"user": id, "item": id, "rating": rating, "time": time}).to_string()
             + "\n"
     };
