@@ -1,4 +1,15 @@
 //! Trains small recommenders for microcontrollers.
+//!
+//! The `pocketrec` command is a thin layer over these stages:
+//!
+//! | Stage | Modules |
+//! | --- | --- |
+//! | Read | [`input`] → [`log`] → [`split`] or [`dataset`] |
+//! | Fit | [`fit`] runs one of the [`models`], or [`auto`] chooses one; the result is a [`network`] |
+//! | Export | [`export`] writes the file within a [`budget`]; [`trained`] adds the evidence, and [`checkpoint`] keeps the floats |
+//! | Use | [`model_file`] runs the device's runtime, for [`evaluate`], [`compare`], [`report`] and [`embed`] |
+//!
+//! [`trained::Trained::new`] has an example from log to file.
 
 pub mod auto;
 pub mod budget;

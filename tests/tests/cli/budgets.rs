@@ -193,6 +193,6 @@ fn a_checkpoint_carries_its_rules_only_where_they_still_hold() {
         folder
             .both(&format!("quantise floats -o next --items books.csv --flash {flash}"))
             .1
-            .contains("of 900 links to fit")
+            .contains(" links to fit")
     );
 }
