@@ -116,6 +116,18 @@ fn a_step_costs_no_more_in_a_larger_catalogue() {
 }
 
 #[test]
+fn pruning_that_finds_nothing_costs_under_fifteen_percent() {
+    let recipe =
+        Recipe { items: 2000, width: 64, weights: Weights::Extreme, ..Recipe::new(Steps::Tied) };
+    for board in [Board::CortexM0, Board::CortexM4, Board::CortexM55, Board::Riscv32] {
+        let [pruned, full] = ["", "--full-scan"]
+            .map(|scan| run(board, recipe, &[40], scan).costs[0].query.instructions.unwrap());
+        println!("{board}: {pruned} against {full}");
+        assert!(full < pruned && pruned * 100 <= full * 115, "{board}: {pruned} against {full}");
+    }
+}
+
+#[test]
 fn one_wrong_bit_or_place_is_a_mismatch() {
     let mut trial = run(Board::CortexM4, Recipe::new(Steps::Tied), LENGTHS, "");
     assert!(trial.mismatches().is_empty());
