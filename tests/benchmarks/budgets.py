@@ -14,14 +14,14 @@ BUDGETS: list[tuple[int, list[Word]]] = [
 
 if __name__ == "__main__":
     args = arguments(__doc__)
-    table = Table("--effort low", "Data", "--flash", "KB", "NDCG@10")
+    table = Table("--model auto", "Data", "--flash", "KB", "NDCG@10")
     axes = new_plot("File size (KB)", "NDCG@10")
     for name in NEW_USERS:
         points = []
         for budget, flags in BUDGETS:
             model = args.work / f"{name}-{budget}K"
-            limits: list[Word] = ["--flash", f"{budget}K", "--effort", "low", *flags]
-            train(args.data / name / "train.csv", model, *limits)
+            if not model.exists():
+                train(args.data / name / "train.csv", model, "--flash", f"{budget}K", *flags)
             points.append((model.stat().st_size / KB, evaluate(model, args.data / name)["ndcg@10"]))
             table.row(name, f"{budget}K", *points[-1])
         axes.plot(*zip(*points, strict=True), marker="o", label=name)
