@@ -29,7 +29,8 @@ impl<'a> Flavor<'a> for ZeroPadded<'a> {
 
     #[inline(always)]
     fn pop(&mut self) -> postcard::Result<u8> {
-        Ok(self.next())
+        self.taken += 1;
+        Ok(self.bytes.get(self.taken - 1).copied().unwrap_or(0))
     }
 
     /// Nothing here is longer than a float.
@@ -50,12 +51,6 @@ impl<'a> ZeroPadded<'a> {
         let word = self.bytes.get(self.taken..).and_then(<[u8]>::first_chunk);
         self.taken += len.min(4);
         word.unwrap_or(&[0; 4])
-    }
-
-    #[inline(never)]
-    fn next(&mut self) -> u8 {
-        self.taken += 1;
-        self.bytes.get(self.taken - 1).copied().unwrap_or(0)
     }
 }
 

@@ -135,8 +135,11 @@ impl Layout {
         let layout = Self { descriptor, body };
         let mut start = 0;
         for (&section, &end) in Section::ALL.iter().zip(&layout.descriptor.section_ends) {
-            let sound = (start..=body_len).contains(&end) && end.is_multiple_of(4);
-            if !sound || !layout.can_have_length(section, end - start) {
+            let len = end.wrapping_sub(start);
+            if len > body_len - start
+                || !len.is_multiple_of(4)
+                || !layout.can_have_length(section, len)
+            {
                 return Err(FormatError::Section(section));
             }
             start = end;
@@ -195,12 +198,15 @@ impl Layout {
             Section::UserRows => shape.users.saturating_mul(shape.encoder_width() as u32 * 2),
             // The runtime walks the layers when it checks a file.
             Section::Layers => return true,
+            Section::Titles if len == 0 => return true,
+            Section::Bounds | Section::Means => 0,
             Section::SelfTest => return len.is_multiple_of(Probe::BYTES as u32),
             _ => match self.entries(section) {
                 0 => 0,
                 entries => return len >= packed::ragged_index_bytes(entries),
             },
         };
-        exact.checked_next_multiple_of(4) == Some(len)
+        // The rest is padding.
+        exact <= len && len - exact < 4
     }
 }

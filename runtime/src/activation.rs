@@ -3,9 +3,9 @@
 use pocketrec_formats::Activation;
 use pocketrec_formats::packed::ONE;
 
-/// The table has 32 steps to the unit, up to 8.
+/// The table has 32 steps to the unit. It ends where every later entry would be 65,535.
 const STEP_BITS: u32 = 11;
-const STEPS: usize = 256;
+const STEPS: usize = 184;
 
 /// min(round(65,536 × tanh(k/32)), 65,535)
 static TANH: [u16; STEPS + 1] = {
@@ -57,7 +57,8 @@ mod tests {
 
     #[test]
     fn the_table_is_the_specified_one() {
-        for (k, &entry) in TANH.iter().enumerate() {
+        for k in 0..=256 {
+            let entry = TANH[k.min(STEPS - 1)];
             assert_eq!(entry, libm::round(65536.0 * libm::tanh(k as f64 / 32.0)) as u16, "{k}");
         }
     }

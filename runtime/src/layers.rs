@@ -34,7 +34,9 @@ impl<S: Source> Model<S> {
     ) -> Result<usize, Error> {
         for _ in 0..count {
             let layer = LayerHead::from_bytes(self.source.record(*at)?);
-            let input = values.get(..layer.inputs.into()).ok_or(MISFIT)?;
+            // A file that was only reopened may ask for more than there is, which would be stale.
+            let input =
+                values.get(..layer.inputs.into()).filter(|x| x.len() <= len).ok_or(MISFIT)?;
             let x = narrow.get_mut(..layer.groups()).filter(|x| !x.is_empty()).ok_or(MISFIT)?;
 
             // 128 × 2^bits × inputs must fit an i32.
