@@ -32,6 +32,13 @@ pub const fn block_bytes(bits: Bits) -> u32 {
     (BLOCK * (Record::BYTES + bits.group_bytes())) as u32
 }
 
+/// Where a row's head lies among its table's blocks.
+#[inline(always)]
+pub const fn head_offset(bits: Bits, row: u32) -> u32 {
+    let records = (row / BLOCK as u32 + 1).wrapping_mul((BLOCK * Record::BYTES) as u32);
+    records.wrapping_add(row.wrapping_mul(bits.group_bytes() as u32))
+}
+
 /// The size of a row's number in [`crate::Section::IdOrder`].
 pub const fn row_number_bytes(items: u32) -> u32 {
     if items <= 1 << 16 { 2 } else { 4 }

@@ -54,6 +54,7 @@ mod score;
 mod scratch;
 mod self_test;
 mod slots;
+mod sort;
 mod source;
 
 pub use ask::{Reason, Top};

@@ -51,12 +51,14 @@ impl Best {
     #[inline(never)]
     pub fn insert(&mut self, list: &mut [Scored], row: u32, score: i32) {
         self.len = list.len().min(self.len + 1);
-        let mut places = list.get_mut(..self.len).unwrap_or_default().iter_mut().rev();
-        let Some(mut free) = places.next() else { return };
-        for above in places.take_while(|above| above.raw() < score) {
+        let mut rest = list.get_mut(..self.len).unwrap_or_default();
+        while let [.., above, free] = rest
+            && above.raw() < score
+        {
             *free = *above;
-            free = above;
+            rest.split_off_last_mut();
         }
+        let Some(free) = rest.last_mut() else { return };
         *free = Scored { row, score: f32::from_bits(score as u32) };
         if let (true, Some(last)) = (self.len == list.len(), list.last()) {
             self.threshold = last.raw();

@@ -3,6 +3,7 @@
 use pocketrec_formats::{Encoder, Input, MAX_HISTORY, Section};
 
 use crate::fixed::round;
+use crate::sort::sort_by_key;
 use crate::{Error, Event, Model, Source, Stamp};
 
 /// Room for one entry of a [`Resolved`] history.
@@ -171,19 +172,9 @@ impl<S: Source> Model<S> {
 }
 
 /// Sorts by row and keeps each row's last mention.
-///
-/// A heapsort, because the sort in `core` takes kilobytes of flash and links a panic.
 fn latest_in_row_order(entries: &mut [Entry]) -> &mut [Entry] {
     let len = entries.len();
-    for root in (0..len / 2).rev() {
-        sink(entries, root);
-    }
-    for end in (1..len).rev() {
-        if let Some([top, .., last]) = entries.get_mut(..=end) {
-            core::mem::swap(top, last);
-        }
-        sink(entries.get_mut(..end).unwrap_or_default(), 0);
-    }
+    sort_by_key(entries, |entry| u64::from(entry.row) << 32 | u64::from(entry.next_link));
     let mut kept = 0;
     for position in 0..len {
         let row = |position: usize| entries.get(position).map(|entry| entry.row);
@@ -196,17 +187,4 @@ fn latest_in_row_order(entries: &mut [Entry]) -> &mut [Entry] {
         }
     }
     entries.get_mut(..kept).unwrap_or_default()
-}
-
-fn sink(heap: &mut [Entry], mut parent: usize) {
-    let key = |entry: &Entry| (entry.row, entry.next_link);
-    loop {
-        let left = 2 * parent + 1;
-        let child = left + usize::from(heap.get(left + 1).map(key) > heap.get(left).map(key));
-        match heap.get_disjoint_mut([parent, child]) {
-            Ok([above, below]) if key(below) > key(above) => core::mem::swap(above, below),
-            _ => return,
-        }
-        parent = child;
-    }
 }

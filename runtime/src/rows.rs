@@ -4,7 +4,7 @@ use pocketrec_formats::packed::{self, BLOCK, GROUP, Record};
 use pocketrec_formats::{Bits, MAX_WIDTH, Section};
 
 use crate::error::MALFORMED;
-use crate::kernels::{Group, Kernel};
+use crate::kernels::{Group, Kernel, Native, WholeTable};
 use crate::source::Records;
 use crate::{Error, Model, Source};
 
@@ -67,6 +67,21 @@ impl<S: Source> Model<S> {
         Ok(Record::from_bytes(self.source.record(table.record(row))?))
     }
 
+    /// Whether to hand the kernel whole stretches of the file.
+    #[inline(always)]
+    pub(crate) fn in_bulk(&self) -> bool {
+        Native::BULK && self.source.is_mapped()
+    }
+
+    /// A table's bytes. Only [`Model::in_bulk`].
+    #[inline(always)]
+    pub(crate) fn whole(&mut self, table: &Table) -> Result<WholeTable<'_>, Error> {
+        let (bits, len) = (self.bits(), table.tail(self.items()) - table.blocks);
+        let bytes = self.source.read(table.blocks, len as usize)?;
+        let parts = bytes.split_at_checked((table.tails - table.blocks) as usize);
+        parts.map(|(blocks, tails)| WholeTable { bits, blocks, tails }).ok_or(MALFORMED)
+    }
+
     /// [`Kernel::dot`] over the item weights at `at`.
     #[inline(always)]
     pub(crate) fn dot(&mut self, at: u32, query: &[Group], start: i32) -> Result<i32, Error> {
@@ -91,7 +106,7 @@ impl<S: Source> Model<S> {
         sums: &mut [i32],
     ) -> Result<(), Error> {
         let row_bytes = query.len() * bits.group_bytes();
-        if row_bytes * sums.len() <= S::MAX_READ {
+        if row_bytes * sums.len() <= S::MAX_READ || self.source.is_mapped() {
             let rows = self.source.read(at, row_bytes * sums.len())?;
             self.kernel.dots(bits, rows, query, start, sums);
             return Ok(());
@@ -121,7 +136,7 @@ impl<S: Source> Model<S> {
     ) -> Result<(), Error> {
         let (bits, group) = (self.bits(), self.bits().group_bytes());
         let (head, tail) = sums.as_chunks_mut().0.split_at_mut_checked(1).ok_or(MALFORMED)?;
-        let at = table.heads(row / BLOCK as u32) + row % BLOCK as u32 * group as u32;
+        let at = table.blocks + packed::head_offset(bits, row);
         self.kernel.add_row(bits, self.source.read(at, group)?, factor, head);
         let (mut at, mut tail) = (table.tail(row), tail);
         while !tail.is_empty() {

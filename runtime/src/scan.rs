@@ -5,7 +5,6 @@ use pocketrec_formats::{Features, Scorer};
 
 use crate::encode::Encoding;
 use crate::error::MALFORMED;
-use crate::fixed::places;
 use crate::list::Best;
 use crate::query::take_rows;
 use crate::resolve::Totals;
@@ -190,30 +189,27 @@ impl Cursor {
     ) -> Result<(), Error> {
         let masked = query.masks_rows();
         let mut next = core::mem::replace(&mut self.block, end);
-        loop {
-            let block = pass.seek(model, next, end, self.best.threshold, entries)?;
-            if block >= end {
-                return Ok(());
-            }
-            next = block + 1;
-            let mut rows = u32::MAX;
+        while next < end {
+            let (mut stop, mut mask) = (end, u32::MAX);
             if masked {
-                rows = query.rows(model, block, &mut self.candidates_passed)?;
-                if rows == 0 {
+                (stop, mask) = (next + 1, query.rows(model, next, &mut self.candidates_passed)?);
+                if mask == 0 {
+                    next = stop;
                     continue;
                 }
             }
-            rows &= pass.sift(model, block, self.best.threshold)?;
-            if rows != 0 {
-                rows = self.allowed(rows, block, model.items(), entries, query);
-            }
-            for place in places(rows) {
-                let score = pass.score(model, block, place)?;
-                if score > self.best.threshold {
-                    self.best.insert(list, block * BLOCK as u32 + place, score);
-                }
+            let (block, rows) = pass.seek(model, next..stop, self.best.threshold, entries)?;
+            next = block + 1;
+            if rows & mask != 0 {
+                let rows = self.allowed(rows & mask, block, model.items(), entries, query);
+                pass.score(model, block, rows, |place, score| {
+                    if score > self.best.threshold {
+                        self.best.insert(list, block * BLOCK as u32 + place, score);
+                    }
+                })?;
             }
         }
+        Ok(())
     }
 
     /// Those of a block's `rows` that exist, were not seen and pass the caller's function.

@@ -11,6 +11,12 @@ pub trait Source {
     /// The bytes that it holds, which may run past the model's end.
     fn size(&self) -> usize;
 
+    /// Whether a read is only a borrow, whatever its length. A query then asks for many rows at
+    /// once, past `MAX_READ`, and leaves most of them untouched.
+    fn is_mapped(&self) -> bool {
+        false
+    }
+
     /// Exactly `len` bytes from `offset`.
     fn read(&mut self, offset: u32, len: usize) -> Result<&[u8], Error>;
 }
@@ -20,6 +26,11 @@ impl<T: AsRef<[u8]> + ?Sized> Source for &T {
 
     fn size(&self) -> usize {
         T::as_ref(self).len()
+    }
+
+    #[inline(always)]
+    fn is_mapped(&self) -> bool {
+        true
     }
 
     #[inline(always)]
@@ -35,6 +46,11 @@ impl<S: Source> Source for &mut S {
 
     fn size(&self) -> usize {
         S::size(self)
+    }
+
+    #[inline(always)]
+    fn is_mapped(&self) -> bool {
+        S::is_mapped(self)
     }
 
     #[inline(always)]

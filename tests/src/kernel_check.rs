@@ -2,7 +2,8 @@
 
 use core::array::from_fn;
 use pocketrec_formats::Bits;
-use pocketrec_runtime::kernels::{Group, Kernel, Sums, Terms};
+use pocketrec_formats::packed::Bound;
+use pocketrec_runtime::kernels::{Found, Group, Kernel, Pick, Probe, Run, Sums, Terms, WholeTable};
 
 const MOST_GROUPS: usize = 128;
 const MOST_ROWS: usize = 40;
@@ -54,6 +55,11 @@ fn weight(bits: Bits, weights: &[u8], k: usize) -> i32 {
     })
 }
 
+fn dot(bits: Bits, rows: &[u8], row: usize, query: &[i16], start: i32) -> i32 {
+    let product = |k| weight(bits, rows, row * query.len() + k) * i32::from(query[k]);
+    (0..query.len()).map(product).fold(start, i32::wrapping_add)
+}
+
 /// Panics at the first difference. Otherwise returns the number of cases.
 pub fn check(kernel: impl Kernel, seed: u64) -> u32 {
     let (mut numbers, mut cases) = (Numbers { state: seed }, 0);
@@ -64,6 +70,14 @@ pub fn check(kernel: impl Kernel, seed: u64) -> u32 {
             for offset in 0..5 {
                 check_rows(kernel, &mut numbers, bits, (rows, groups), offset);
                 check_sift(kernel, &mut numbers, offset);
+                cases += 1;
+            }
+        }
+    }
+    for groups in (1..=6).cycle().take(24) {
+        for bits in [Bits::Eight, Bits::Four] {
+            for offset in 0..4 {
+                check_bulk(kernel, &mut numbers, bits, groups, offset);
                 cases += 1;
             }
         }
@@ -95,8 +109,7 @@ fn check_rows(
     let (start, mut sums) = (numbers.any(), [numbers.any(); MOST_ROWS + 1]);
     let mut expected = sums;
     for (row, sum) in expected[..rows].iter_mut().enumerate() {
-        let product = |k| weight(bits, weights, row * width + k) * i32::from(plain[k]);
-        *sum = (0..width).map(product).fold(start, i32::wrapping_add);
+        *sum = dot(bits, weights, row, &plain[..width], start);
     }
     kernel.dots(bits, weights, query, start, &mut sums[..rows]);
     assert_eq!(sums, expected, "dots {case:?}");
@@ -115,6 +128,19 @@ fn check_rows(
     }
 }
 
+fn ceilings(records: &[u8], sums: &[i32; 32], terms: Terms) -> [i32; 32] {
+    from_fn(|row| {
+        let [low, high, scale, norm] = records.as_chunks().0[row];
+        let sum = sums[row].wrapping_add(terms.tail.wrapping_mul(norm.into()));
+        let bias = i32::from(i16::from_le_bytes([low, high])) * terms.bias;
+        sum.wrapping_mul(scale.into()).wrapping_add(bias)
+    })
+}
+
+fn above(ceilings: &[i32; 32], threshold: i32) -> u32 {
+    (0..32).map(|row| u32::from(ceilings[row] > threshold) << row).sum()
+}
+
 fn check_sift(kernel: impl Kernel, numbers: &mut Numbers, offset: usize) {
     let (mut flash, mut sums, mut tail) = (Aligned([0; 132]), [0; 32], [0]);
     numbers.bytes(&mut flash.0);
@@ -122,15 +148,97 @@ fn check_sift(kernel: impl Kernel, numbers: &mut Numbers, offset: usize) {
     numbers.words(&mut tail);
     let records = flash.0[offset..].first_chunk::<128>().expect("there is room");
     let terms = Terms { bias: 1 << (numbers.any() as u32 % 13), tail: tail[0] };
-    let ceilings: [i32; 32] = from_fn(|row| {
-        let [low, high, scale, norm] = records.as_chunks().0[row];
-        let sum = sums[row].wrapping_add(terms.tail.wrapping_mul(norm.into()));
-        let bias = i32::from(i16::from_le_bytes([low, high])) * terms.bias;
-        sum.wrapping_mul(scale.into()).wrapping_add(bias)
-    });
+    let ceilings = ceilings(records, &sums, terms);
     let tie = ceilings[numbers.any() as usize % 32];
     for threshold in [tie, tie.wrapping_sub(1), i32::MIN, i32::MAX] {
-        let expected = (0..32).map(|row| u32::from(ceilings[row] > threshold) << row).sum::<u32>();
+        let expected = above(&ceilings, threshold);
         assert_eq!(kernel.sift(records, &sums, terms, threshold), expected, "sift at {offset}");
+    }
+}
+
+/// The bulk operations, on a table of three blocks whose last has 20 rows.
+fn check_bulk(
+    kernel: impl Kernel,
+    numbers: &mut Numbers,
+    bits: Bits,
+    groups: usize,
+    offset: usize,
+) {
+    const ROWS: usize = 84;
+    let (case, group_bytes) = ((bits, groups, offset), bits.group_bytes());
+    let (block_bytes, tail_bytes) = (128 + 32 * group_bytes, (groups - 1) * group_bytes);
+    let (mut flash, mut plain) = (Aligned([0; 8700]), [0; 96]);
+    let file = &mut flash.0[offset..][..36 + 3 * block_bytes + ROWS * tail_bytes];
+    let (bounds, table) = file.split_at_mut(36);
+    let (blocks, tails) = table.split_at_mut(3 * block_bytes);
+    [&mut *bounds, blocks, tails].into_iter().for_each(|part| numbers.bytes(part));
+    let heads = |block: usize| &blocks[block * block_bytes + 128..];
+    numbers.halfwords(&mut plain);
+    let (plain, mut arranged) = (&plain[..16 * groups], Aligned(plain));
+    let query: &mut [Group] = arranged.0[..16 * groups].as_chunks_mut().0;
+    kernel.arrange(query);
+
+    let mut before = [0; 32];
+    numbers.words(&mut before);
+    for (block, chosen) in
+        [(0, 0), (0, 1), (1, 1 << 31), (1, u32::MAX), (2, numbers.any() as u32 >> 12)]
+    {
+        let (rows, mut sums) = (&tails[32 * block * tail_bytes..], before);
+        kernel.add_dots(bits, rows, &query[1..], chosen, &mut sums);
+        let expected = from_fn(|row| match chosen >> row & 1 {
+            1 => dot(bits, rows, row, &plain[16..], before[row]),
+            _ => before[row],
+        });
+        assert_eq!(sums, expected, "add_dots {case:?} of {chosen:x}");
+    }
+
+    let mut expected = [Sums::default(); 7];
+    numbers.words(expected.as_flattened_mut());
+    let (mut sums, mut factors) = (expected, [0; 33]);
+    numbers.halfwords(&mut factors);
+    let rows: [usize; 33] =
+        from_fn(|at| if at == 0 { ROWS - 1 } else { numbers.any() as usize % ROWS });
+    let picks: [Pick; 33] = from_fn(|at| Pick::new(rows[at] as u32, factors[at]));
+    for count in [0, 1, 2, numbers.any() as usize % 34] {
+        kernel.add_rows(WholeTable { bits, blocks, tails }, &picks[..count], &mut sums[..groups]);
+        for (&row, &factor) in rows.iter().zip(&factors).take(count) {
+            for (k, sum) in expected[..groups].as_flattened_mut().iter_mut().enumerate() {
+                let weight = match k.checked_sub(16) {
+                    None => weight(bits, heads(row / 32), row % 32 * 16 + k),
+                    Some(k) => weight(bits, &tails[row * tail_bytes..], k),
+                };
+                *sum = sum.wrapping_add(weight * i32::from(factor));
+            }
+        }
+        assert_eq!(sums, expected, "add_rows {case:?} of {count}");
+    }
+
+    let terms = Terms { bias: 1 << (numbers.any() as u32 % 13), tail: numbers.any() };
+    let probe = Probe {
+        terms,
+        lead: [factors[0], factors[1]],
+        rest_norm: numbers.any(),
+        start: numbers.any(),
+    };
+    let bounds = bounds.as_chunks().0;
+    let each: [_; 3] = from_fn(|block| {
+        let sums = from_fn(|row| dot(bits, heads(block), row, &plain[..16], probe.start));
+        let bound = probe.ceiling(Bound::from_bytes(&bounds[block]));
+        (bound, sums, ceilings(&blocks[block * block_bytes..], &sums, terms))
+    });
+    let ties = each.iter().flat_map(|(bound, _, rows)| [*bound, *rows.iter().max().unwrap_or(&0)]);
+    for threshold in ties.flat_map(|tie| [tie, tie.wrapping_sub(1)]).chain([i32::MIN, i32::MAX]) {
+        for count in 0..=3 {
+            let (run, mut sums) = (Run { bits, bounds: &bounds[..count], blocks }, [0; 32]);
+            let found = kernel.seek(run, (&probe, &query[0]), threshold, &mut sums);
+            let passes =
+                |&block: &usize| each[block].0 > threshold && above(&each[block].2, threshold) != 0;
+            let Some(block) = (0..count).find(passes) else {
+                assert_eq!(found, Found::default(), "seek {case:?}");
+                continue;
+            };
+            let (rows, later) = (above(&each[block].2, threshold), (count - block - 1) as u32);
+            assert_eq!((found, sums), (Found { rows, later }, each[block].1), "seek {case:?}");
+        }
     }
 }

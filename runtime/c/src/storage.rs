@@ -140,6 +140,10 @@ mod external {
             }
         }
 
+        fn is_mapped(&self) -> bool {
+            matches!(self, Self::Mapped(_))
+        }
+
         #[inline]
         fn read(&mut self, offset: u32, len: usize) -> Result<&[u8], Error> {
             match self {

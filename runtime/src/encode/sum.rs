@@ -1,16 +1,17 @@
 //! query = layers(activation(n^−p Σ x_i row_i + bias + user's row))
 
-use pocketrec_formats::packed::ONE;
+use pocketrec_formats::packed::{ONE, Record};
 use pocketrec_formats::{Section, Sum};
 
-use super::{Encoding, Step};
+use super::{Encoding, STEP_ENTRIES, Step};
 use crate::activation::activate;
 use crate::error::MALFORMED;
 use crate::fixed::{high_product, multiplier, rescale, root};
+use crate::kernels::{Kernel, Native, Pick, WholeTable};
 use crate::resolve::Totals;
 use crate::scratch::Scratch;
 use crate::source::Records;
-use crate::{Error, Model, Source};
+use crate::{Entry, Error, Model, Source};
 
 impl Encoding {
     /// Does one step, and says whether the query is ready.
@@ -36,9 +37,13 @@ impl Encoding {
             }
             let section = if shape.tied { Section::ItemRows } else { Section::EncoderRows };
             let table = model.table(section, shape.groups);
+            if model.in_bulk() {
+                let added = add_in_bulk(model.kernel, model.whole(&table)?, entries, down, sums);
+                self.factors = self.factors.wrapping_add(added);
+                return Ok(false);
+            }
             for entry in entries.iter().filter(|entry| entry.counts()) {
-                let scale = i32::from(model.row_record(&table, entry.row)?.scale);
-                let factor = (scale * i32::from(entry.weight) + (1 << down >> 1)) >> down;
+                let factor = factor(model.row_record(&table, entry.row)?, entry, down);
                 model.add_row(&table, entry.row, factor as i16, sums)?;
                 self.factors = self.factors.wrapping_add(factor);
             }
@@ -62,4 +67,35 @@ impl Encoding {
         scratch.wide.get_mut(len..).unwrap_or_default().fill(0);
         Ok(true)
     }
+}
+
+/// How many times an entry adds its row's weights.
+#[inline(always)]
+fn factor(record: Record, entry: &Entry, down: i32) -> i32 {
+    (i32::from(record.scale) * i32::from(entry.weight) + (1 << down >> 1)) >> down
+}
+
+/// Adds the rows of a step's entries, and returns Σ factor.
+#[inline(never)]
+fn add_in_bulk(
+    kernel: Native,
+    table: WholeTable<'_>,
+    entries: &[Entry],
+    down: i32,
+    sums: &mut [i32],
+) -> i32 {
+    let (mut picks, mut factors) = ([Pick::default(); STEP_ENTRIES], 0i32);
+    let mut free = picks.iter_mut();
+    for entry in entries {
+        if entry.counts()
+            && let Some(record) = table.record(entry.row)
+            && let Some(pick) = free.next()
+        {
+            let factor = factor(record, entry, down);
+            (*pick, factors) = (Pick::new(entry.row, factor as i16), factors.wrapping_add(factor));
+        }
+    }
+    let count = STEP_ENTRIES - free.len();
+    kernel.add_rows(table, picks.get(..count).unwrap_or_default(), sums.as_chunks_mut().0);
+    factors
 }

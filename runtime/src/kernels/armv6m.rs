@@ -7,11 +7,10 @@
 use core::arch::naked_asm;
 
 use pocketrec_formats::Bits;
-use pocketrec_formats::packed::BLOCK;
 
 use super::aligned::{self, on_words};
 use super::scalar::{Pairs, pair};
-use super::{BlockRecords, Group, Kernel, Portable, Sums, Terms, holds};
+use super::{BlockRecords, BlockSums, Group, Kernel, Portable, Sums, Terms, holds};
 
 /// The kernel for Armv6-M.
 #[derive(Clone, Copy, Debug)]
@@ -75,13 +74,7 @@ impl Kernel for Native {
     }
 
     #[inline(always)]
-    fn sift(
-        self,
-        records: &BlockRecords,
-        sums: &[i32; BLOCK],
-        terms: Terms,
-        threshold: i32,
-    ) -> u32 {
+    fn sift(self, records: &BlockRecords, sums: &BlockSums, terms: Terms, threshold: i32) -> u32 {
         if !records.as_ptr().addr().is_multiple_of(2) {
             return Portable.sift(records, sums, terms, threshold);
         }
@@ -278,7 +271,7 @@ add_row!(
 #[unsafe(naked)]
 unsafe extern "C" fn sift(
     records: &BlockRecords,
-    sums: &[i32; BLOCK],
+    sums: &BlockSums,
     bias: i32,
     tail: i32,
     threshold: i32,

@@ -5,7 +5,10 @@ use core::arch::x86_64::*;
 use pocketrec_formats::Bits;
 use pocketrec_formats::packed::BLOCK;
 
-use super::{BlockRecords, Group, Kernel, Portable, Sums, Terms};
+use super::{
+    BlockRecords, BlockSums, Found, Group, Kernel, Pick, Portable, Probe, Run, Sums, Terms,
+    WholeTable, singly,
+};
 
 cpufeatures::new!(cpu_has_avx2, "avx2");
 
@@ -54,16 +57,36 @@ impl Kernel for Native {
     }
 
     #[inline(always)]
-    fn sift(
-        self,
-        records: &BlockRecords,
-        sums: &[i32; BLOCK],
-        terms: Terms,
-        threshold: i32,
-    ) -> u32 {
+    fn sift(self, records: &BlockRecords, sums: &BlockSums, terms: Terms, threshold: i32) -> u32 {
         dispatch!(self.sift(records, sums, terms, threshold))
     }
+
+    const BULK: bool = true;
+
+    #[inline(always)]
+    fn add_dots(self, bits: Bits, rows: &[u8], query: &[Group], chosen: u32, sums: &mut BlockSums) {
+        dispatch!(self.add_dots(bits, rows, query, chosen, sums))
+    }
+
+    #[inline(always)]
+    fn add_rows(self, table: WholeTable<'_>, picks: &[Pick], sums: &mut [Sums]) {
+        dispatch!(self.add_rows(table, picks, sums))
+    }
+
+    #[inline(always)]
+    fn seek(
+        self,
+        run: Run<'_>,
+        query: (&Probe, &Group),
+        threshold: i32,
+        sums: &mut BlockSums,
+    ) -> Found {
+        dispatch!(self.seek(run, query, threshold, sums))
+    }
 }
+
+/// For the functions below, which run only where there is AVX2.
+const DETECTED: Native = Native { avx2: true };
 
 /// A group's weights as sixteen bytes. `BYTES` is a group's size in the file.
 #[inline]
@@ -146,14 +169,76 @@ fn dot_rows<const BYTES: usize>(
     }
 }
 
+#[target_feature(enable = "avx2")]
+fn add_dots(bits: Bits, rows: &[u8], query: &[Group], chosen: u32, sums: &mut BlockSums) {
+    match bits {
+        Bits::Eight => dot_chosen::<16>(rows.as_chunks().0, query, chosen, sums),
+        Bits::Four => dot_chosen::<8>(rows.as_chunks().0, query, chosen, sums),
+    }
+}
+
+/// Four rows at a time. When fewer are left, the block's first row stands in, and its sum is left alone.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn dot_chosen<const BYTES: usize>(
+    rows: &[[u8; BYTES]],
+    query: &[Group],
+    mut chosen: u32,
+    sums: &mut BlockSums,
+) {
+    let reach = (u32::BITS - chosen.leading_zeros()) as usize;
+    if rows.len() < reach.saturating_mul(query.len()) {
+        return;
+    }
+    while chosen != 0 {
+        let mut places = [0; 4];
+        for place in &mut places {
+            *place = chosen.trailing_zeros() as usize;
+            chosen &= chosen.wrapping_sub(1);
+        }
+        let mut lanes = [_mm256_setzero_si256(); 4];
+        for (column, group) in query.iter().enumerate() {
+            for (lanes, place) in lanes.iter_mut().zip(&places) {
+                // SAFETY: every row up to the last that is chosen is as long as the query.
+                let weights = unsafe { rows.get_unchecked(place % BLOCK * query.len() + column) };
+                *lanes = _mm256_add_epi32(*lanes, products(weights, group));
+            }
+        }
+        let [low, high]: [__m128i; 2] = bytemuck::cast(half_totals(lanes));
+        let dots: [i32; 4] = bytemuck::cast(_mm_add_epi32(low, high));
+        for (&place, &dot) in places.iter().zip(&dots) {
+            if let Some(sum) = sums.get_mut(place % BLOCK) {
+                *sum = sum.wrapping_add(dot * i32::from(place < BLOCK));
+            }
+        }
+    }
+}
+
+#[target_feature(enable = "avx2")]
+fn add_rows(table: WholeTable<'_>, picks: &[Pick], sums: &mut [Sums]) {
+    singly::add_rows(DETECTED, table, picks, sums);
+}
+
+#[target_feature(enable = "avx2")]
+fn seek(run: Run<'_>, query: (&Probe, &Group), threshold: i32, sums: &mut BlockSums) -> Found {
+    singly::seek(DETECTED, run, query, threshold, sums)
+}
+
+/// In each half, lane r is the total of that half of vector r.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn half_totals([a, b, c, d]: [__m256i; 4]) -> __m256i {
+    // `hadd` would be shorter, but takes several micro-operations on most processors.
+    let pairs = |x, y| _mm256_add_epi32(_mm256_unpacklo_epi32(x, y), _mm256_unpackhi_epi32(x, y));
+    let (x, y) = (pairs(a, b), pairs(c, d));
+    _mm256_add_epi32(_mm256_unpacklo_epi64(x, y), _mm256_unpackhi_epi64(x, y))
+}
+
 /// Lane r is the total of vector r.
 #[inline]
 #[target_feature(enable = "avx2")]
 fn totals([a, b, c, d, e, f, g, h]: [__m256i; 8]) -> __m256i {
-    // `hadd` would be shorter, but takes several micro-operations on most processors.
-    let pairs = |x, y| _mm256_add_epi32(_mm256_unpacklo_epi32(x, y), _mm256_unpackhi_epi32(x, y));
-    let fours = |x, y| _mm256_add_epi32(_mm256_unpacklo_epi64(x, y), _mm256_unpackhi_epi64(x, y));
-    let (low, high) = (fours(pairs(a, b), pairs(c, d)), fours(pairs(e, f), pairs(g, h)));
+    let (low, high) = (half_totals([a, b, c, d]), half_totals([e, f, g, h]));
     let crossed = _mm256_permute2x128_si256::<0x21>(low, high);
     _mm256_add_epi32(_mm256_blend_epi32::<0xF0>(low, high), crossed)
 }
@@ -183,11 +268,11 @@ fn add_groups<const BYTES: usize>(row: &[[u8; BYTES]], factor: i16, sums: &mut [
 
 #[inline]
 #[target_feature(enable = "avx2")]
-fn sift(records: &BlockRecords, sums: &[i32; BLOCK], terms: Terms, threshold: i32) -> u32 {
-    let records: [__m256i; 4] = bytemuck::cast(*records);
-    let sums: [__m256i; 4] = bytemuck::cast(*sums);
+fn sift(records: &BlockRecords, sums: &BlockSums, terms: Terms, threshold: i32) -> u32 {
     let mut mask = 0;
-    for (records, sums) in records.into_iter().zip(sums).rev() {
+    let eights = records.as_chunks::<32>().0.iter().zip(sums.as_chunks::<8>().0);
+    for (eight, (&records, &sums)) in eights.enumerate() {
+        let (records, sums): (__m256i, __m256i) = (bytemuck::cast(records), bytemuck::cast(sums));
         let tail =
             _mm256_mullo_epi32(_mm256_srli_epi32::<24>(records), _mm256_set1_epi32(terms.tail));
         let scale = _mm256_and_si256(_mm256_srli_epi32::<16>(records), _mm256_set1_epi32(0xFF));
@@ -196,7 +281,7 @@ fn sift(records: &BlockRecords, sums: &[i32; BLOCK], terms: Terms, threshold: i3
         let ceiling =
             _mm256_add_epi32(_mm256_mullo_epi32(_mm256_add_epi32(sums, tail), scale), bias);
         let above = _mm256_cmpgt_epi32(ceiling, _mm256_set1_epi32(threshold));
-        mask = mask << 8 | _mm256_movemask_ps(_mm256_castsi256_ps(above)) as u32;
+        mask |= (_mm256_movemask_ps(_mm256_castsi256_ps(above)) as u32) << (8 * eight);
     }
     mask
 }

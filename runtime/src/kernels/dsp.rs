@@ -6,10 +6,9 @@
 use core::arch::naked_asm;
 
 use pocketrec_formats::Bits;
-use pocketrec_formats::packed::BLOCK;
 
 use super::aligned::{self, Aligned, on_words};
-use super::{BlockRecords, Group, Kernel, Portable, Sums, Terms, dot_each, holds};
+use super::{BlockRecords, BlockSums, Group, Kernel, Portable, Sums, Terms, holds, singly};
 
 /// The kernel for Armv7E-M.
 #[derive(Clone, Copy, Debug)]
@@ -66,13 +65,7 @@ impl Kernel for Native {
     }
 
     #[inline(always)]
-    fn sift(
-        self,
-        records: &BlockRecords,
-        sums: &[i32; BLOCK],
-        terms: Terms,
-        threshold: i32,
-    ) -> u32 {
+    fn sift(self, records: &BlockRecords, sums: &BlockSums, terms: Terms, threshold: i32) -> u32 {
         if !records.as_ptr().addr().is_multiple_of(4) {
             return Portable.sift(records, sums, terms, threshold);
         }
@@ -83,7 +76,7 @@ impl Kernel for Native {
 
 #[inline]
 fn dots_singly(bits: Bits, rows: &[u8], query: &[Group], start: i32, sums: &mut [i32]) {
-    dot_each(Native, bits, rows, query, start, sums);
+    singly::dots(Native, bits, rows, query, start, sums);
 }
 
 #[cold]
@@ -287,7 +280,7 @@ macro_rules! sift_row {
 #[unsafe(naked)]
 unsafe extern "C" fn sift(
     records: &BlockRecords,
-    sums: &[i32; BLOCK],
+    sums: &BlockSums,
     bias: i32,
     tail: i32,
     threshold: i32,

@@ -4,9 +4,12 @@
 use core::arch::{asm, naked_asm};
 
 use pocketrec_formats::Bits;
-use pocketrec_formats::packed::BLOCK;
+use pocketrec_formats::packed::{BLOCK, Bound, block_bytes};
 
-use super::{BlockRecords, Group, Kernel, Portable, Sums, Terms, dot_each, holds};
+use super::{
+    BlockRecords, BlockSums, Found, Group, Kernel, Pick, Portable, Probe, Run, Sums, Terms,
+    WholeTable, holds, singly,
+};
 
 /// The kernel for Armv8.1-M with MVE.
 #[derive(Clone, Copy, Debug)]
@@ -34,24 +37,25 @@ macro_rules! four_times {
     };
 }
 
-/// `$sum` += the next group at `$row` · q2 ⊕ q3.
+/// `$sum` += the next group at `$row` · the query's group in two registers, or else in q2 and q3.
 #[rustfmt::skip]
 macro_rules! multiply {
-    (8, $sum:literal, $row:literal) => {
+    ($bits:tt, $sum:literal, $row:literal) => { multiply!($bits, $sum, $row, "q2", "q3") };
+    (8, $sum:literal, $row:literal, $low:literal, $high:literal) => {
         concat!(
             "vldrb.u16 q0, [", $row, "], #8\n",
-            "vmladava.s16 ", $sum, ", q0, q2\n",
+            "vmladava.s16 ", $sum, ", q0, ", $low, "\n",
             "vldrb.u16 q0, [", $row, "], #8\n",
-            "vmladava.s16 ", $sum, ", q0, q3\n",
+            "vmladava.s16 ", $sum, ", q0, ", $high, "\n",
         )
     };
-    (4, $sum:literal, $row:literal) => {
+    (4, $sum:literal, $row:literal, $low:literal, $high:literal) => {
         concat!(
             "vldrb.u16 q0, [", $row, "], #8\n",
             "vshr.u16 q1, q0, #4\n",
             "vbic.i16 q0, #0xF0\n",
-            "vmladava.s16 ", $sum, ", q0, q2\n",
-            "vmladava.s16 ", $sum, ", q1, q3\n",
+            "vmladava.s16 ", $sum, ", q0, ", $low, "\n",
+            "vmladava.s16 ", $sum, ", q1, ", $high, "\n",
         )
     };
 }
@@ -64,6 +68,28 @@ macro_rules! add_four {
             "vldrw.32 q0, [r1]\n",
             "vmla.s32 q0, ", $weights, ", r2\n",
             "vstrw.32 q0, [r1], #16\n",
+        )
+    };
+}
+
+/// Adds to r0 the bits, at r2, of those of the next four rows whose ceiling is above the threshold.
+/// Their records are at r1 and their sums at r3.
+#[rustfmt::skip]
+macro_rules! sift_four {
+    ($bias:literal, $tail:literal, $threshold:literal) => {
+        concat!(
+            "vldrw.32 q0, [r1], #16\n",
+            "vldrw.32 q1, [r3], #16\n",
+            "vshr.u32 q2, q0, #24\n",
+            "vmla.s32 q1, q2, ", $tail, "\n",
+            "vmovlb.u8 q2, q0\n", // each record's scale, above its bias's low byte
+            "vshr.u32 q2, q2, #16\n",
+            "vmul.i32 q1, q1, q2\n",
+            "vmovlb.s16 q0, q0\n",
+            "vmla.s32 q1, q0, ", $bias, "\n",
+            "vldrw.32 q3, [r2], #16\n",
+            "vpt.s32 gt, q1, ", $threshold, "\n",
+            "vaddvat.u32 r0, q3",
         )
     };
 }
@@ -105,10 +131,10 @@ impl Kernel for Native {
     #[inline(always)]
     fn dots(self, bits: Bits, rows: &[u8], query: &[Group], start: i32, sums: &mut [i32]) {
         match query {
-            [group] if sums.len().is_multiple_of(8) && holds(bits, rows, sums.len()) => {
+            [group] if sums.len() == BLOCK && holds(bits, rows, BLOCK) => {
                 let heads = if bits == Bits::Eight { heads_8 } else { heads_4 };
-                // SAFETY: there is a group for each sum, and the sums come in eights.
-                unsafe { heads(start, rows.as_ptr(), group, sums.as_mut_ptr(), sums.len() / 8) }
+                // SAFETY: there is a group for each sum, and a block of each.
+                unsafe { heads(start, rows.as_ptr(), group, sums.as_mut_ptr()) }
             }
             [_, ..]
                 if bits == Bits::Eight
@@ -121,7 +147,7 @@ impl Kernel for Native {
                     layer(start, rows.as_ptr(), query.as_ptr(), sums.start, query.len(), sums.end)
                 }
             }
-            _ => dot_each(self, bits, rows, query, start, sums),
+            _ => singly::dots(self, bits, rows, query, start, sums),
         }
     }
 
@@ -163,91 +189,152 @@ impl Kernel for Native {
     }
 
     #[inline(always)]
-    fn sift(
-        self,
-        records: &BlockRecords,
-        sums: &[i32; BLOCK],
-        terms: Terms,
-        threshold: i32,
-    ) -> u32 {
-        if !records.as_ptr().addr().is_multiple_of(4) {
+    fn sift(self, records: &BlockRecords, sums: &BlockSums, terms: Terms, threshold: i32) -> u32 {
+        if !on_a_word(records) {
             return Portable.sift(records, sums, terms, threshold);
         }
-        /// Each row's bit.
-        static BITS: [u32; BLOCK] = {
-            let mut bits = [0; BLOCK];
-            let (mut rest, mut bit) = (bits.as_mut_slice(), 1);
-            while let [first, later @ ..] = rest {
-                (*first, rest, bit) = (bit, later, bit << 1);
-            }
-            bits
-        };
         let mut mask = 0;
         // SAFETY: the records start on a word, and the types give the lengths.
         unsafe {
             helium!(
-                [
-                    "2:",
-                    four_times!(
-                    "vldrw.32 q0, [r1], #16",
-                    "vldrw.32 q1, [r2], #16",
-                    "vshr.u32 q2, q0, #24",
-                    "vmla.s32 q1, q2, {tail}",
-                    "vmovlb.u8 q2, q0", // each record's scale, above its bias's low byte
-                    "vshr.u32 q2, q2, #16",
-                    "vmul.i32 q1, q1, q2",
-                    "vmovlb.s16 q0, q0",
-                    "vmla.s32 q1, q0, {bias}",
-                    "vldrw.32 q3, [r3], #16",
-                    "vpt.s32 gt, q1, {threshold}",
-                    "vaddvat.u32 r0, q3",
-                    ),
-                    "le lr, 2b",
-                ],
+                ["2:", four_times!(sift_four!("{bias}", "{tail}", "{threshold}")), "le lr, 2b"],
                 BLOCK / 16,
-                tail = in(reg) terms.tail,
                 bias = in(reg) terms.bias,
+                tail = in(reg) terms.tail,
                 threshold = in(reg) threshold,
                 inout("r0") mask,
                 inout("r1") records.as_ptr() => _,
-                inout("r2") sums.as_ptr() => _,
-                inout("r3") BITS.as_ptr() => _,
+                inout("r2") ROW_BITS.as_ptr() => _,
+                inout("r3") sums.as_ptr() => _,
             );
         }
         mask
     }
+
+    const BULK: bool = true;
+
+    #[inline(always)]
+    fn add_dots(self, bits: Bits, rows: &[u8], query: &[Group], chosen: u32, sums: &mut BlockSums) {
+        let reach = (u32::BITS - chosen.leading_zeros()) as usize;
+        let tails = match (bits, query.len()) {
+            (Bits::Eight, 1) => tails_8::<1>,
+            (Bits::Eight, 2) => tails_8::<2>,
+            (Bits::Eight, 3) => tails_8::<3>,
+            (Bits::Four, 1) => tails_4::<1>,
+            (Bits::Four, 2) => tails_4::<2>,
+            (Bits::Four, 3) => tails_4::<3>,
+            _ => return singly::add_dots(self, bits, rows, query, chosen, sums),
+        };
+        if holds(bits, rows, reach * query.len()) {
+            // SAFETY: at least one row is chosen, each is whole, and the query has that many groups.
+            unsafe { tails(chosen, rows.as_ptr(), query.as_ptr(), sums) }
+        }
+    }
+
+    #[inline(always)]
+    fn add_rows(self, table: WholeTable<'_>, picks: &[Pick], sums: &mut [Sums]) {
+        let (WholeTable { bits, blocks, tails }, groups) = (table, sums.len().wrapping_sub(1));
+        let whole_blocks = blocks.len() / block_bytes(bits) as usize;
+        let whole_tails = tails.len().checked_div(groups.wrapping_mul(bits.group_bytes()));
+        let rows = (whole_blocks * BLOCK).min(whole_tails.unwrap_or(usize::MAX));
+        if picks.is_empty() || sums.is_empty() {
+            return;
+        }
+        let add = if bits == Bits::Eight { picks_8 } else { picks_4 };
+        let (blocks, tails, sums) = (blocks.as_ptr(), tails.as_ptr(), sums.as_mut_ptr());
+        // SAFETY: there are picks and sums, the table has `rows` whole rows, and the loop stops at
+        // a pick beyond them.
+        unsafe { add(blocks, sums, groups, picks.as_ptr(), picks.len(), rows, tails) }
+    }
+
+    #[inline(always)]
+    fn seek(
+        self,
+        run: Run<'_>,
+        query: (&Probe, &Group),
+        threshold: i32,
+        sums: &mut BlockSums,
+    ) -> Found {
+        let (Run { bits, bounds, blocks }, (probe, head)) = (run, query);
+        let needed = bounds.len().saturating_mul(block_bytes(bits) as usize);
+        if !((1..=blocks.len()).contains(&needed) && on_a_word(bounds) && on_a_word(blocks)) {
+            return seek_singly(run, query, threshold, sums);
+        }
+        let seek = if bits == Bits::Eight { seek_8 } else { seek_4 };
+        // SAFETY: there are one or more bounds and a block for each, all starting on a word.
+        let found = unsafe {
+            seek(
+                probe,
+                head,
+                &ROW_BITS,
+                sums,
+                bounds.as_ptr(),
+                bounds.len(),
+                blocks.as_ptr(),
+                threshold,
+            )
+        };
+        Found { rows: found as u32, later: (found >> 32) as u32 }
+    }
 }
 
-/// Rows of one group, eight at a time. Sums must be in even registers, of which `lr` is the eighth;
-/// one `ldm` from the stack starts them all.
+fn on_a_word<T>(items: &[T]) -> bool {
+    items.as_ptr().addr().is_multiple_of(4)
+}
+
+#[cold]
+#[inline(never)]
+fn seek_singly(
+    run: Run<'_>,
+    query: (&Probe, &Group),
+    threshold: i32,
+    sums: &mut BlockSums,
+) -> Found {
+    singly::seek(Native, run, query, threshold, sums)
+}
+
+/// Each row's bit in a block's mask.
+static ROW_BITS: [u32; BLOCK] = {
+    let mut bits = [0; BLOCK];
+    let (mut rest, mut bit) = (bits.as_mut_slice(), 1);
+    while let [first, later @ ..] = rest {
+        (*first, rest, bit) = (bit, later, bit << 1);
+    }
+    bits
+};
+
+/// Stores at r3 the sums over the block of heads at r1, eight at a time. They must be in even
+/// registers, of which `lr` is the eighth; one `ldm` from the top of the stack starts them all.
+#[rustfmt::skip]
+macro_rules! all_heads {
+    ($bits:tt, $low:literal, $high:literal) => {
+        concat!(
+            ".rept 4\n",
+            "ldm sp, {{r0, r2, r4, r6, r8, r10, r12, lr}}\n",
+            ".irp sum, r0, r2, r4, r6, r8, r10, r12, lr\n",
+            multiply!($bits, r"\sum", "r1", $low, $high),
+            ".endr\n",
+            "stm r3!, {{r0, r2, r4, r6, r8, r10, r12, lr}}\n",
+            ".endr\n",
+        )
+    };
+}
+
 macro_rules! heads {
     ($name:ident, $bits:tt) => {
         #[unsafe(naked)]
-        unsafe extern "C" fn $name(
-            start: i32,
-            rows: *const u8,
-            query: &Group,
-            sums: *mut i32,
-            eights: usize,
-        ) {
+        unsafe extern "C" fn $name(start: i32, rows: *const u8, query: &Group, sums: *mut i32) {
             naked_asm!(
                 ".cpu cortex-m55",
-                "push {{r4-r6, r8, r10, lr}}",
-                "ldr r5, [sp, #24]",
+                "push {{r4, r6, r8, r10, lr}}",
                 "vldrh.16 q2, [r2]",
                 "vldrh.16 q3, [r2, #16]",
                 "vdup.32 q0, r0",
                 "vpush {{d0, d1}}",
                 "vpush {{d0, d1}}",
-                "2: ldm sp, {{r0, r2, r4, r6, r8, r10, r12, lr}}",
-                ".irp sum, r0, r2, r4, r6, r8, r10, r12, lr",
-                multiply!($bits, r"\sum", "r1"),
-                ".endr",
-                "stm r3!, {{r0, r2, r4, r6, r8, r10, r12, lr}}",
-                "subs r5, #1",
-                "bne 2b",
+                all_heads!($bits, "q2", "q3"),
                 "add sp, #32",
-                "pop {{r4-r6, r8, r10, pc}}",
+                "pop {{r4, r6, r8, r10, pc}}",
             )
         }
     };
@@ -255,6 +342,208 @@ macro_rules! heads {
 
 heads!(heads_8, 8);
 heads!(heads_4, 4);
+
+/// The heads need every even register, so the odd ones hold the arguments on the stack: r5 the
+/// bound, r7 the blocks left, r9 the block, r11 the threshold. The rest are loaded again after
+/// each block: r2 with `row_bits`, r3 with `sums`, and r4 to r10 with the probe. The result's lower
+/// word is the rows, and its upper one the later blocks.
+macro_rules! seek {
+    ($name:ident, $bits:tt) => {
+        #[unsafe(naked)]
+        unsafe extern "C" fn $name(
+            probe: &Probe,
+            head: &Group,
+            row_bits: &[u32; BLOCK],
+            sums: &mut BlockSums,
+            bounds: *const [u8; Bound::BYTES],
+            count: usize,
+            blocks: *const u8,
+            threshold: i32,
+        ) -> u64 {
+            naked_asm!(
+                ".cpu cortex-m55",
+                "mov r12, sp",
+                "push {{r4-r11, lr}}",
+                "vpush {{d8-d11}}",
+                "ldm r12, {{r5, r7, r9, r11}}",
+                "vldrh.16 q4, [r1]",
+                "vldrh.16 q5, [r1, #16]",
+                "ldm r0, {{r4, r6, r8, r10, r12}}",
+                "push {{r2, r3, r4, r6, r8, r10}}",
+                "vdup.32 q0, r12",
+                "vpush {{d0, d1}}",
+                "vpush {{d0, d1}}",
+                "2: ldm r5!, {{r0, r1, r2}}",
+                "smuad r1, r1, r8",
+                "mla r1, r0, r4, r1",
+                "mla r1, r2, r10, r1",
+                "cmp r1, r11",
+                "bgt 5f",
+                "3: add r9, #{block}",
+                "subs r7, #1",
+                "bne 2b",
+                "movs r0, #0",
+                "movs r7, #1",
+                "4: subs r1, r7, #1",
+                "add sp, #56",
+                "vpop {{d8-d11}}",
+                "pop {{r4-r11, pc}}",
+                "5: add r1, r9, #{records}",
+                "ldr r3, [sp, #36]",
+                all_heads!($bits, "q4", "q5"),
+                "add r0, sp, #32",
+                "ldm r0, {{r2, r3, r4, r6, r8, r10}}",
+                "mov r1, r9",
+                "movs r0, #0",
+                ".rept 8",
+                sift_four!("r4", "r6", "r11"),
+                ".endr",
+                "cmp r0, #0",
+                "beq 3b",
+                "b 4b",
+                block = const size_of::<BlockRecords>() + BLOCK * 2 * $bits,
+                records = const size_of::<BlockRecords>(),
+            )
+        }
+    };
+}
+
+seek!(seek_8, 8);
+seek!(seek_4, 4);
+
+/// The chosen rows, when the query is short enough to stay in q2–q7.
+macro_rules! tails {
+    ($name:ident, $bits:tt) => {
+        #[unsafe(naked)]
+        unsafe extern "C" fn $name<const GROUPS: usize>(
+            chosen: u32,
+            rows: *const u8,
+            query: *const Group,
+            sums: &mut BlockSums,
+        ) {
+            naked_asm!(
+                ".cpu cortex-m55",
+                "push {{r4-r6, lr}}",
+                "vpush {{d8-d15}}",
+                ".irp q, 2, 3, 4, 5, 6, 7",
+                r".if \q < 2 + 2 * {groups}",
+                r"vldrh.16 q\q, [r2], #16",
+                ".endif",
+                ".endr",
+                "rbit r0, r0",
+                "mov r5, #0x80000000",
+                "movs r6, #2 * {groups} * {bits}",
+                "2: clz r12, r0",
+                "ldr r4, [r3, r12, lsl #2]",
+                "mla r2, r12, r6, r1",
+                multiply!($bits, "r4", "r2"),
+                ".if {groups} > 1",
+                multiply!($bits, "r4", "r2", "q4", "q5"),
+                ".endif",
+                ".if {groups} > 2",
+                multiply!($bits, "r4", "r2", "q6", "q7"),
+                ".endif",
+                "str r4, [r3, r12, lsl #2]",
+                "lsr r2, r5, r12",
+                "bics r0, r2",
+                "bne 2b",
+                "vpop {{d8-d15}}",
+                "pop {{r4-r6, pc}}",
+                groups = const GROUPS,
+                bits = const $bits,
+            )
+        }
+    };
+}
+
+tails!(tails_8, 8);
+tails!(tails_4, 4);
+
+/// A group at a time, whose sums stay in q0–q3 while every pick is added. `$line`s add r5 × the
+/// group at r4. The pass over the heads comes first, and gives up at a pick of `rows` or more.
+macro_rules! picks {
+    ($name:ident, $bits:tt, $($line:expr),*) => {
+        #[unsafe(naked)]
+        unsafe extern "C" fn $name(
+            blocks: *const u8,
+            sums: *mut Sums,
+            tail_groups: usize,
+            picks: *const Pick,
+            count: usize,
+            rows: usize,
+            tails: *const u8,
+        ) {
+            naked_asm!(
+                ".cpu cortex-m55",
+                ".macro start_group",
+                ".irp q, 0, 1, 2, 3",
+                r"vldrw.32 q\q, [r1, #16 * \q]",
+                ".endr",
+                "ldr lr, [sp, #52]",
+                "mov r12, r3",
+                ".endm",
+                "push {{r4-r7, lr}}",
+                "vpush {{d8-d11}}",
+                "ldr r6, [sp, #56]",
+                "add r0, #{records}",
+                "start_group",
+                "2: ldrd r4, r5, [r12], #8",
+                "cmp r4, r6",
+                "bhs 5f",
+                "lsrs r7, r4, #5",
+                "add r7, r0, r7, lsl #{records_log}",
+                "add r4, r7, r4, lsl #{group_log}",
+                $($line,)*
+                "le lr, 2b",
+                "ldr r0, [sp, #60]",
+                "lsls r6, r2, #{group_log}",
+                "3:",
+                ".irp q, 0, 1, 2, 3",
+                r"vstrw.32 q\q, [r1], #16",
+                ".endr",
+                "cbz r2, 5f",
+                "start_group",
+                "4: ldrd r4, r5, [r12], #8",
+                "mla r4, r4, r6, r0",
+                $($line,)*
+                "le lr, 4b",
+                "adds r0, #1 << {group_log}",
+                "subs r2, #1",
+                "b 3b",
+                "5: vpop {{d8-d11}}",
+                "pop {{r4-r7, pc}}",
+                ".purgem start_group",
+                records = const size_of::<BlockRecords>(),
+                records_log = const size_of::<BlockRecords>().ilog2(),
+                group_log = const (2 * $bits as u32).ilog2(),
+            )
+        }
+    };
+}
+
+picks!(
+    picks_8,
+    8,
+    ".irp q, 0, 1, 2, 3",
+    "vldrb.u32 q4, [r4], #4",
+    r"vmla.s32 q\q, q4, r5",
+    ".endr"
+);
+
+picks!(
+    picks_4,
+    4,
+    "vldrb.u32 q4, [r4], #4",
+    "vshr.u32 q5, q4, #4",
+    "vbic.i32 q4, #0xF0",
+    "vmla.s32 q0, q4, r5",
+    "vmla.s32 q2, q5, r5",
+    "vldrb.u32 q4, [r4]",
+    "vshr.u32 q5, q4, #4",
+    "vbic.i32 q4, #0xF0",
+    "vmla.s32 q1, q4, r5",
+    "vmla.s32 q3, q5, r5"
+);
 
 /// Rows of any length, four at a time so that they share each load of the query.
 #[unsafe(naked)]

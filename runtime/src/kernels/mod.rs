@@ -5,9 +5,11 @@
 
 #[cfg(any(kernel = "armv6m", kernel = "dsp"))]
 mod aligned;
+mod operands;
 mod portable;
 #[cfg(any(kernel = "armv6m", kernel = "rv32"))]
 mod scalar;
+mod singly;
 #[cfg(not(kernel = "portable"))]
 #[cfg_attr(kernel = "armv6m", path = "armv6m.rs")]
 #[cfg_attr(kernel = "avx2", path = "avx2.rs")]
@@ -19,48 +21,13 @@ mod scalar;
 #[allow(unsafe_code)]
 mod tuned;
 
+pub use operands::*;
 use pocketrec_formats::Bits;
-use pocketrec_formats::packed::{BLOCK, GROUP, Record};
 pub use portable::Portable;
 #[cfg(kernel = "portable")]
 pub use portable::Portable as Native;
 #[cfg(not(kernel = "portable"))]
 pub use tuned::Native;
-
-/// Sixteen numbers of a query.
-pub type Group = [i16; GROUP];
-
-/// Sixteen running sums.
-pub type Sums = [i32; GROUP];
-
-/// A block's records as they lie in the file.
-pub type BlockRecords = [u8; BLOCK * Record::BYTES];
-
-/// What one query multiplies a record's fields by.
-#[derive(Clone, Copy, Debug, Default)]
-#[repr(C)]
-pub struct Terms {
-    /// For the bias: 1 to 4,096.
-    pub bias: i32,
-    /// For the tail norm.
-    pub tail: i32,
-}
-
-impl Terms {
-    /// A row's score from the sum over all its weights.
-    #[inline(always)]
-    pub fn score(&self, record: Record, sum: i32) -> i32 {
-        let bias = i32::from(record.bias).wrapping_mul(self.bias);
-        sum.wrapping_mul(record.scale.into()).wrapping_add(bias)
-    }
-
-    /// The most that a row can score, from the sum over its head: by Cauchy-Schwarz, the tail
-    /// adds at most its norm times the query's.
-    #[inline(always)]
-    pub fn ceiling(&self, record: Record, head_sum: i32) -> i32 {
-        self.score(record, head_sum.wrapping_add(self.tail.wrapping_mul(record.tail_norm.into())))
-    }
-}
 
 /// The operations that a query spends its time in. `Native` is the best for this target.
 ///
@@ -83,30 +50,42 @@ pub trait Kernel: Copy {
     /// Sets each of `sums` to the [`Kernel::dot`] of the next row.
     #[inline(always)]
     fn dots(self, bits: Bits, rows: &[u8], query: &[Group], start: i32, sums: &mut [i32]) {
-        dot_each(self, bits, rows, query, start, sums);
+        singly::dots(self, bits, rows, query, start, sums);
     }
 
     /// sums\[k\] += factor × row\[k\]
     fn add_row(self, bits: Bits, row: &[u8], factor: i16, sums: &mut [Sums]);
 
     /// Bit r is set when row r's [`Terms::ceiling`] is above `threshold`.
-    fn sift(self, records: &BlockRecords, sums: &[i32; BLOCK], terms: Terms, threshold: i32)
-    -> u32;
-}
+    fn sift(self, records: &BlockRecords, sums: &BlockSums, terms: Terms, threshold: i32) -> u32;
 
-/// [`Kernel::dots`], a row at a time.
-#[inline(always)]
-fn dot_each(
-    kernel: impl Kernel,
-    bits: Bits,
-    mut rows: &[u8],
-    query: &[Group],
-    start: i32,
-    sums: &mut [i32],
-) {
-    for sum in sums {
-        let Some(row) = rows.split_off(..query.len() * bits.group_bytes()) else { return };
-        *sum = kernel.dot(bits, row, query, start);
+    /// Whether the three operations below are worth their flash and stack. They are where vectors
+    /// make a row so cheap that the loop around it would cost as much again.
+    const BULK: bool = false;
+
+    /// Adds to `sums[r]` the [`Kernel::dot`] of row r, for each bit r of `chosen`.
+    #[inline(always)]
+    fn add_dots(self, bits: Bits, rows: &[u8], query: &[Group], chosen: u32, sums: &mut BlockSums) {
+        singly::add_dots(self, bits, rows, query, chosen, sums);
+    }
+
+    /// [`Kernel::add_row`] for each of `picks`, from a table whose rows are as long as `sums`.
+    #[inline(always)]
+    fn add_rows(self, table: WholeTable<'_>, picks: &[Pick], sums: &mut [Sums]) {
+        singly::add_rows(self, table, picks, sums);
+    }
+
+    /// Finds the first block whose [`Probe::ceiling`] is above `threshold` and that has rows which
+    /// pass [`Kernel::sift`]. `sums` is then that block's [`Kernel::dots`] with the query's head.
+    #[inline(always)]
+    fn seek(
+        self,
+        run: Run<'_>,
+        query: (&Probe, &Group),
+        threshold: i32,
+        sums: &mut BlockSums,
+    ) -> Found {
+        singly::seek(self, run, query, threshold, sums)
     }
 }
 

@@ -4,9 +4,8 @@ use core::arch::{aarch64::*, asm};
 
 use bytemuck::{Pod, cast, cast_slice};
 use pocketrec_formats::Bits;
-use pocketrec_formats::packed::BLOCK;
 
-use super::{BlockRecords, Group, Kernel, Sums, Terms};
+use super::{BlockRecords, BlockSums, Group, Kernel, Sums, Terms};
 
 /// The kernel for AArch64.
 #[derive(Clone, Copy, Debug)]
@@ -45,7 +44,7 @@ impl Kernel for Native {
             [group] if sums.len().is_multiple_of(4) => {
                 with_bits!(bits, heads(rows, group, start, sums))
             }
-            _ => super::dot_each(self, bits, rows, query, start, sums),
+            _ => super::singly::dots(self, bits, rows, query, start, sums),
         }
     }
 
@@ -55,13 +54,7 @@ impl Kernel for Native {
     }
 
     #[inline(always)]
-    fn sift(
-        self,
-        records: &BlockRecords,
-        sums: &[i32; BLOCK],
-        terms: Terms,
-        threshold: i32,
-    ) -> u32 {
+    fn sift(self, records: &BlockRecords, sums: &BlockSums, terms: Terms, threshold: i32) -> u32 {
         // SAFETY: the function needs only NEON, without which this file is not compiled.
         unsafe { sift(records, sums, terms, threshold) }
     }
@@ -160,7 +153,7 @@ fn add_row<const BYTES: usize>(row: &[[u8; BYTES]], factor: i16, sums: &mut [Sum
 
 #[inline]
 #[target_feature(enable = "neon")]
-fn sift(records: &BlockRecords, sums: &[i32; BLOCK], terms: Terms, threshold: i32) -> u32 {
+fn sift(records: &BlockRecords, sums: &BlockSums, terms: Terms, threshold: i32) -> u32 {
     let (mut mask, mut bits): (_, uint32x4_t) = (vdupq_n_u32(0), cast([1u32, 2, 4, 8]));
     for (records, sums) in records.as_chunks::<16>().0.iter().zip(sums.as_chunks::<4>().0) {
         let (records, sums) = (load(records, 0), load(sums, 0));

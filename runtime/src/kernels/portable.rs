@@ -1,9 +1,9 @@
 //! The kernel that runs anywhere, and that defines what the others must give.
 
 use pocketrec_formats::Bits;
-use pocketrec_formats::packed::{BLOCK, GROUP, Record};
+use pocketrec_formats::packed::{GROUP, Record};
 
-use super::{BlockRecords, Group, Kernel, Sums, Terms};
+use super::{BlockRecords, BlockSums, Group, Kernel, Sums, Terms};
 
 /// Plain Rust.
 #[derive(Clone, Copy, Debug)]
@@ -58,13 +58,7 @@ impl Kernel for Portable {
         });
     }
 
-    fn sift(
-        self,
-        records: &BlockRecords,
-        sums: &[i32; BLOCK],
-        terms: Terms,
-        threshold: i32,
-    ) -> u32 {
+    fn sift(self, records: &BlockRecords, sums: &BlockSums, terms: Terms, threshold: i32) -> u32 {
         records.as_chunks().0.iter().zip(sums).rfold(0, |mask, (record, &sum)| {
             mask << 1 | u32::from(terms.ceiling(Record::from_bytes(record), sum) > threshold)
         })

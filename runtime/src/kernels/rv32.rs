@@ -2,10 +2,10 @@
 //! group of the query while many rows pass, which leaves a load, a product and a sum a weight.
 
 use pocketrec_formats::Bits;
-use pocketrec_formats::packed::{BLOCK, GROUP, Record};
+use pocketrec_formats::packed::{GROUP, Record};
 
 use super::scalar::{Pairs, pair};
-use super::{BlockRecords, Group, Kernel, Sums, Terms};
+use super::{BlockRecords, BlockSums, Group, Kernel, Sums, Terms};
 
 /// The kernel for 32-bit RISC-V.
 #[derive(Clone, Copy, Debug)]
@@ -124,13 +124,7 @@ impl Kernel for Native {
     }
 
     #[inline(never)]
-    fn sift(
-        self,
-        records: &BlockRecords,
-        sums: &[i32; BLOCK],
-        terms: Terms,
-        threshold: i32,
-    ) -> u32 {
+    fn sift(self, records: &BlockRecords, sums: &BlockSums, terms: Terms, threshold: i32) -> u32 {
         let eights = records.as_chunks::<32>().0.iter().zip(sums.as_chunks::<8>().0);
         let mut mask = 0;
         for (records, sums) in eights {

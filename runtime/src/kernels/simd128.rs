@@ -4,9 +4,8 @@ use core::arch::wasm32::*;
 
 use bytemuck::cast;
 use pocketrec_formats::Bits;
-use pocketrec_formats::packed::BLOCK;
 
-use super::{BlockRecords, Group, Kernel, Sums, Terms, dot_each};
+use super::{BlockRecords, BlockSums, Group, Kernel, Sums, Terms, singly};
 
 /// The kernel for WebAssembly.
 #[derive(Clone, Copy, Debug)]
@@ -58,7 +57,7 @@ impl Kernel for Native {
     #[inline(always)]
     fn dots(self, bits: Bits, mut rows: &[u8], query: &[Group], start: i32, sums: &mut [i32]) {
         let ([group], true) = (query, sums.len().is_multiple_of(4)) else {
-            return dot_each(self, bits, rows, query, start, sums);
+            return singly::dots(self, bits, rows, query, start, sums);
         };
         for sums in sums.as_chunks_mut::<4>().0 {
             let mut head = || products(bits, &mut rows, group);
@@ -82,13 +81,7 @@ impl Kernel for Native {
     }
 
     #[inline]
-    fn sift(
-        self,
-        records: &BlockRecords,
-        sums: &[i32; BLOCK],
-        terms: Terms,
-        threshold: i32,
-    ) -> u32 {
+    fn sift(self, records: &BlockRecords, sums: &BlockSums, terms: Terms, threshold: i32) -> u32 {
         let fours = records.as_chunks::<16>().0.iter().zip(sums.as_chunks::<4>().0);
         fours.rfold(0, |mask, (&records, &sums)| {
             let (records, sums): (v128, v128) = (cast(records), cast(sums));

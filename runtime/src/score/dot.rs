@@ -3,6 +3,8 @@
 //! Nothing overflows for any weights: ‖query‖ ≤ 2^15 / √width keeps the first term, and each bound
 //! on it, near 2^30; the bias stays within 2^27 and the links within 2^29.
 
+use core::ops::Range;
+
 use pocketrec_formats::packed::{BLOCK, Bound, Record};
 use pocketrec_formats::{Features, Section};
 
@@ -10,7 +12,7 @@ use super::Pass;
 use super::links::{Links, Window};
 use crate::error::MALFORMED;
 use crate::fixed::{ceiling_sqrt, magnitude, places, power_of_two, shift_to_fit};
-use crate::kernels::{BlockRecords, Group, Kernel, Terms};
+use crate::kernels::{BlockRecords, BlockSums, Found, Group, Kernel, Probe, Run, Terms};
 use crate::rows::{Table, correction};
 use crate::scratch::Scratch;
 use crate::source::Records;
@@ -24,13 +26,11 @@ const BIAS_BITS: u32 = 12;
 pub struct Dot {
     pub unit: f32,
     table: Table,
-    terms: Terms,
-    /// The corrections for a row's head and its tail.
-    starts: (i32, i32),
+    probe: Probe,
+    /// The correction for a row's tail.
+    tail_start: i32,
     /// Where the blocks' bounds lie, unless this is a full scan.
     bounds: Option<u32>,
-    /// The query's first number, and at least the norm of its others.
-    lead: (i32, i32),
     links: Links,
 }
 
@@ -71,7 +71,8 @@ impl Dot {
             bias: 1 << bias_shift.saturating_sub(shift),
             tail: (ceiling_sqrt(tail_squares) * u32::from(norm_step)).div_ceil(16) as i32,
         };
-        let starts = (correction(model.bits(), head), correction(model.bits(), tail));
+        let (start, tail_start) = (correction(model.bits(), head), correction(model.bits(), tail));
+        let lead = [lead.min(0), lead.max(0)];
         model.kernel.arrange(query);
 
         let unit = shape.row_unit * power_of_two(shift as i32 - 16);
@@ -80,10 +81,9 @@ impl Dot {
         Ok(Self {
             unit,
             table: model.item_table(),
-            terms,
-            starts,
+            probe: Probe { terms, lead, rest_norm: rest_norm as i32, start },
+            tail_start,
             bounds: pruned.then(|| model.layout.span(Section::Bounds).start),
-            lead: (lead.into(), rest_norm as i32),
             links: if linked { Links::new(link_unit / unit, liked) } else { Links::NONE },
         })
     }
@@ -108,7 +108,7 @@ pub struct DotPass<'a> {
     head: &'a Group,
     tail: &'a [Group],
     /// The sums over the entered block's heads.
-    sums: &'a mut [i32; BLOCK],
+    sums: &'a mut BlockSums,
     window: Option<Window<'a>>,
 }
 
@@ -123,62 +123,96 @@ impl<S: Source> Pass<S> for DotPass<'_> {
     fn seek(
         &mut self,
         model: &mut Model<S>,
-        first: u32,
-        end: u32,
+        blocks: Range<u32>,
         threshold: i32,
         entries: &mut [Entry],
-    ) -> Result<u32, Error> {
-        let Dot { bounds, lead: (lead, rest_norm), terms, .. } = *self.dot;
-        for block in first..end {
-            if let Some(window) = linked(self.window.as_mut()) {
-                self.dot.links.enter(model, block, entries, window)?;
+    ) -> Result<(u32, u32), Error> {
+        let Self { dot, head, sums, window, .. } = self;
+        let (bits, kernel, block) = (model.bits(), model.kernel, blocks.start);
+        let mut window = linked(window.as_mut());
+        if let Some(window) = &mut window {
+            dot.links.enter(model, block, entries, window)?;
+        }
+        if let Some(bounds) = dot.bounds {
+            let at = bounds + block * Bound::BYTES as u32;
+            if window.is_none() && model.in_bulk() {
+                // The bounds follow the rows, so one borrow holds both.
+                let first = dot.table.records(block);
+                let rows_len = (at - first) as usize;
+                let both = model.source.read(first, rows_len + blocks.len() * Bound::BYTES)?;
+                let (rows, bounds) = both.split_at_checked(rows_len).ok_or(MALFORMED)?;
+                let run = Run { bits, bounds: bounds.as_chunks().0, blocks: rows };
+                let Found { rows, later } = kernel.seek(run, (&dot.probe, head), threshold, sums);
+                return Ok((blocks.end - 1 - later, rows));
             }
-            let Some(bounds) = bounds else { return Ok(block) };
-            let bound =
-                Bound::from_bytes(model.source.record(bounds + block * Bound::BYTES as u32)?);
-            let best_lead = if lead < 0 { bound.lead_min } else { bound.lead_max };
-            let ceiling = (i32::from(best_lead) * lead)
-                .wrapping_add(bound.rest_norm.wrapping_mul(rest_norm))
-                .wrapping_add(bound.bias.wrapping_mul(terms.bias));
+            let ceiling = dot.probe.ceiling(Bound::from_bytes(model.source.record(at)?));
             let with_links = |window: &Window<'_>| {
                 window.rows(block) != 0
-                    && ceiling.wrapping_add(self.dot.links.score(window.peak(block))) > threshold
+                    && ceiling.wrapping_add(dot.links.score(window.peak(block))) > threshold
             };
-            if ceiling > threshold || linked(self.window.as_ref()).is_some_and(with_links) {
-                return Ok(block);
+            if ceiling <= threshold && !window.as_deref().is_some_and(with_links) {
+                return Ok((block, 0));
             }
         }
-        Ok(end)
-    }
-
-    #[inline(always)]
-    fn sift(&mut self, model: &mut Model<S>, block: u32, threshold: i32) -> Result<u32, Error> {
-        let Self { dot, head, sums, window, .. } = self;
         let head = core::slice::from_ref(*head);
-        model.dots(model.bits(), dot.table.heads(block), head, dot.starts.0, *sums)?;
+        model.dots(bits, dot.table.heads(block), head, dot.probe.start, *sums)?;
         if dot.bounds.is_none() {
-            return Ok(u32::MAX);
+            return Ok((block, u32::MAX));
         }
         let records = model.source.record(dot.table.records(block))?;
-        let rows = model.kernel.sift(records, sums, dot.terms, threshold);
-        Ok(match linked(window.as_ref()) {
-            Some(window) => dot.sift_linked(rows, block, window, records, sums, threshold),
-            None => rows,
-        })
+        let mut rows = kernel.sift(records, sums, dot.probe.terms, threshold);
+        if let Some(window) = window {
+            rows = dot.sift_linked(rows, block, window, records, sums, threshold);
+        }
+        Ok((block, rows))
     }
 
     #[inline(always)]
-    fn score(&mut self, model: &mut Model<S>, block: u32, place: u32) -> Result<i32, Error> {
+    fn score(
+        &mut self,
+        model: &mut Model<S>,
+        block: u32,
+        rows: u32,
+        mut offer: impl FnMut(u32, i32),
+    ) -> Result<(), Error> {
         let Self { dot, tail, sums, window, .. } = self;
-        let row = block * BLOCK as u32 + place;
-        let at = dot.table.records(block) + place * Record::BYTES as u32;
-        let record = Record::from_bytes(model.source.record(at)?);
-        let head_sum = *sums.get(place as usize).ok_or(MALFORMED)?;
-        let sum = model.dot(dot.table.tail(row), tail, head_sum.wrapping_add(dot.starts.1))?;
-        let links =
-            linked(window.as_ref()).map_or(0, |window| dot.links.score(window.strength(row)));
-        Ok(dot.terms.score(record, sum).wrapping_add(links))
+        let Dot { table, probe: Probe { terms, .. }, tail_start, links, .. } = **dot;
+        let first = block * BLOCK as u32;
+        let mut finish = |place, record, sum: i32| {
+            let lift = linked(window.as_ref())
+                .map_or(0, |window| links.score(window.strength(first + place)));
+            offer(place, terms.score(record, sum.wrapping_add(tail_start)).wrapping_add(lift));
+        };
+        if model.in_bulk() {
+            let (bits, at) = (model.bits(), table.tail(first));
+            let len = table.tail(first + u32::BITS - rows.leading_zeros()) - at;
+            model.kernel.add_dots(bits, model.source.read(at, len as usize)?, tail, rows, sums);
+            let records = model.source.record(table.records(block))?;
+            rows_among(rows, records, sums)
+                .for_each(|(place, record, sum)| finish(place, record, sum));
+            return Ok(());
+        }
+        for place in places(rows) {
+            let at = table.records(block) + place * Record::BYTES as u32;
+            let record = Record::from_bytes(model.source.record(at)?);
+            let head_sum = *sums.get(place as usize).ok_or(MALFORMED)?;
+            finish(place, record, model.dot(table.tail(first + place), tail, head_sum)?);
+        }
+        Ok(())
     }
+}
+
+/// The place, record and sum of each of a block's `rows`.
+#[inline(always)]
+fn rows_among(
+    rows: u32,
+    records: &BlockRecords,
+    sums: &BlockSums,
+) -> impl Iterator<Item = (u32, Record, i32)> {
+    places(rows).map_while(|place| {
+        let record = records.as_chunks().0.get(place as usize)?;
+        Some((place, Record::from_bytes(record), *sums.get(place as usize)?))
+    })
 }
 
 impl Dot {
@@ -190,18 +224,14 @@ impl Dot {
         block: u32,
         window: &Window<'_>,
         records: &BlockRecords,
-        sums: &[i32; BLOCK],
+        sums: &BlockSums,
         threshold: i32,
     ) -> u32 {
-        let Self { terms, links, .. } = *self;
-        places(window.rows(block) & !rows).fold(rows, |rows, place| {
-            let at = place as usize % BLOCK;
-            let (Some(record), Some(&sum)) = (records.as_chunks().0.get(at), sums.get(at)) else {
-                return rows;
-            };
+        let Self { probe: Probe { terms, .. }, links, .. } = *self;
+        let reached = rows_among(window.rows(block) & !rows, records, sums);
+        reached.fold(rows, |rows, (place, record, sum)| {
             let lift = links.score(window.strength(block * BLOCK as u32 + place));
-            let ceiling = terms.ceiling(Record::from_bytes(record), sum).wrapping_add(lift);
-            rows | u32::from(ceiling > threshold) << place
+            rows | u32::from(terms.ceiling(record, sum).wrapping_add(lift) > threshold) << place
         })
     }
 }

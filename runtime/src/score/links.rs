@@ -81,7 +81,7 @@ impl Links {
         strength.max(-self.limit).min(self.limit) * self.factor
     }
 
-    /// Moves the window on, if need be, to hold `block`. Every block must be entered, in order.
+    /// Moves the window on, if need be, to hold `block`.
     #[inline(always)]
     pub fn enter<S: Source>(
         &mut self,
@@ -90,11 +90,10 @@ impl Links {
         entries: &mut [Entry],
         window: &mut Window<'_>,
     ) -> Result<(), Error> {
-        if block * BLOCK as u32 >= self.window_end {
-            self.fill(model, entries, window)
-        } else {
-            Ok(())
+        while block * BLOCK as u32 >= self.window_end {
+            self.fill(model, entries, window)?;
         }
+        Ok(())
     }
 
     #[inline(never)]

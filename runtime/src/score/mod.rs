@@ -5,9 +5,12 @@ mod links;
 mod similar;
 mod towers;
 
+use core::ops::Range;
+
 use pocketrec_formats::Features;
 use pocketrec_formats::packed::BLOCK;
 
+use crate::fixed::places;
 use crate::scratch::Scratch;
 use crate::{Entry, Error, Model, SUPPORTED, Source};
 pub use dot::Dot;
@@ -40,27 +43,27 @@ impl Ranker {
 
 /// A ranker at work on the blocks, in rising order.
 pub trait Pass<S: Source> {
-    /// The first block from `block` that might beat `threshold`, or else `end`.
+    /// The first of `blocks`, which are one or more, with rows that might beat `threshold`, and
+    /// those rows. Failing that, the last and no rows.
     #[inline(always)]
     fn seek(
         &mut self,
         _model: &mut Model<S>,
-        block: u32,
-        _end: u32,
+        blocks: Range<u32>,
         _threshold: i32,
         _entries: &mut [Entry],
-    ) -> Result<u32, Error> {
-        Ok(block)
+    ) -> Result<(u32, u32), Error> {
+        Ok((blocks.start, u32::MAX))
     }
 
-    /// The rows of that block that might beat `threshold`.
-    #[inline(always)]
-    fn sift(&mut self, _model: &mut Model<S>, _block: u32, _threshold: i32) -> Result<u32, Error> {
-        Ok(u32::MAX)
-    }
-
-    /// The score at a place in that block.
-    fn score(&mut self, model: &mut Model<S>, block: u32, place: u32) -> Result<i32, Error>;
+    /// Offers the place and the score of each of these rows of that block, in rising order.
+    fn score(
+        &mut self,
+        model: &mut Model<S>,
+        block: u32,
+        rows: u32,
+        offer: impl FnMut(u32, i32),
+    ) -> Result<(), Error>;
 }
 
 /// The item that others are compared with, which is not like itself.
@@ -79,17 +82,27 @@ pub struct RowByRow<'a, 'scratch, S> {
 
 impl<S: Source> Pass<S> for RowByRow<'_, '_, S> {
     #[inline(always)]
-    fn score(&mut self, model: &mut Model<S>, block: u32, place: u32) -> Result<i32, Error> {
-        let row = block * BLOCK as u32 + place;
-        match (self.ranker, self.beside) {
-            (Ranker::Towers(towers), _) if SUPPORTED.contains(Features::TOWERS) => {
-                towers.score(model, row, self.scratch)
-            }
-            (_, Some(beside)) if beside.row == row => Ok(NEVER),
-            (Ranker::Similar(similar), Some(beside)) => {
-                (beside.score)(similar, model, row, self.scratch)
-            }
-            _ => model.popularity(row).map(i32::from),
+    fn score(
+        &mut self,
+        model: &mut Model<S>,
+        block: u32,
+        rows: u32,
+        mut offer: impl FnMut(u32, i32),
+    ) -> Result<(), Error> {
+        for place in places(rows) {
+            let row = block * BLOCK as u32 + place;
+            let score = match (self.ranker, self.beside) {
+                (Ranker::Towers(towers), _) if SUPPORTED.contains(Features::TOWERS) => {
+                    towers.score(model, row, self.scratch)?
+                }
+                (_, Some(beside)) if beside.row == row => NEVER,
+                (Ranker::Similar(similar), Some(beside)) => {
+                    (beside.score)(similar, model, row, self.scratch)?
+                }
+                _ => model.popularity(row)?.into(),
+            };
+            offer(place, score);
         }
+        Ok(())
     }
 }
