@@ -202,7 +202,7 @@ impl Cursor {
             next = block + 1;
             if rows & mask != 0 {
                 let rows = self.allowed(rows & mask, block, model.items(), entries, query);
-                pass.score(model, block, rows, |place, score| {
+                pass.score(model, block, rows, self.best.threshold, |place, score| {
                     if score > self.best.threshold {
                         self.best.insert(list, block * BLOCK as u32 + place, score);
                     }

@@ -3,7 +3,7 @@
 use core::arch::x86_64::*;
 
 use pocketrec_formats::Bits;
-use pocketrec_formats::packed::BLOCK;
+use pocketrec_formats::packed::{BLOCK, head_offset};
 
 use super::{
     BlockRecords, BlockSums, Found, Group, Kernel, Pick, Portable, Probe, Run, Sums, Terms,
@@ -216,7 +216,46 @@ fn dot_chosen<const BYTES: usize>(
 
 #[target_feature(enable = "avx2")]
 fn add_rows(table: WholeTable<'_>, picks: &[Pick], sums: &mut [Sums]) {
-    singly::add_rows(DETECTED, table, picks, sums);
+    match table.bits {
+        Bits::Eight => add_pairs::<16>(table, picks, sums),
+        Bits::Four => add_pairs::<8>(table, picks, sums),
+    }
+}
+
+/// Two rows at a time: with their weights interleaved, one `madd` gives the sum of both products.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn add_pairs<const BYTES: usize>(table: WholeTable<'_>, picks: &[Pick], sums: &mut [Sums]) {
+    let Some((head_sums, tail_sums)) = sums.split_first_mut() else { return };
+    let groups = tail_sums.len();
+    let parts = |&Pick { row, .. }: &Pick| {
+        let head =
+            table.blocks.get(head_offset(table.bits, row) as usize..)?.first_chunk::<BYTES>()?;
+        let tail = table.tails.as_chunks::<BYTES>().0.get((row as usize).wrapping_mul(groups)..)?;
+        Some((head, tail))
+    };
+    for pair in picks.chunks(2) {
+        let (first, second) = match *pair {
+            [first, second] => (first, second),
+            [only] => (only, Pick { factor: 0, ..only }),
+            _ => return,
+        };
+        let (Some(a), Some(b)) = (parts(&first), parts(&second)) else { return };
+        let factors = _mm256_set1_epi32(first.factor & 0xFFFF | second.factor << 16);
+        let add = |sums: &mut Sums, a, b| {
+            let (a, b, [low, high]): (_, _, [__m256i; 2]) =
+                (unpack(a), unpack(b), bytemuck::cast(*sums));
+            let add = |sums, bytes| {
+                _mm256_add_epi32(sums, _mm256_madd_epi16(_mm256_cvtepu8_epi16(bytes), factors))
+            };
+            *sums = bytemuck::cast([
+                add(low, _mm_unpacklo_epi8(a, b)),
+                add(high, _mm_unpackhi_epi8(a, b)),
+            ]);
+        };
+        add(head_sums, a.0, b.0);
+        tail_sums.iter_mut().zip(a.1.iter().zip(b.1)).for_each(|(sums, (a, b))| add(sums, a, b));
+    }
 }
 
 #[target_feature(enable = "avx2")]

@@ -20,6 +20,8 @@ use crate::{Entry, Error, Model, SUPPORTED, Source};
 
 /// The most that a bias is shifted up.
 const BIAS_BITS: u32 = 12;
+/// Scoring this many rows one by one costs as much as a vector kernel's sift of the whole block.
+const WORTH_A_SIFT: u32 = 7;
 
 /// A query, ready for the kernels in the narrow scratch.
 #[derive(Clone, Copy, Debug)]
@@ -173,6 +175,7 @@ impl<S: Source> Pass<S> for DotPass<'_> {
         model: &mut Model<S>,
         block: u32,
         rows: u32,
+        threshold: i32,
         mut offer: impl FnMut(u32, i32),
     ) -> Result<(), Error> {
         let Self { dot, tail, sums, window, .. } = self;
@@ -187,7 +190,14 @@ impl<S: Source> Pass<S> for DotPass<'_> {
             let (bits, at) = (model.bits(), table.tail(first));
             let len = table.tail(first + u32::BITS - rows.leading_zeros()) - at;
             model.kernel.add_dots(bits, model.source.read(at, len as usize)?, tail, rows, sums);
+            let (kernel, mut rows) = (model.kernel, rows);
             let records = model.source.record(table.records(block))?;
+            if rows.count_ones() >= WORTH_A_SIFT && linked(window.as_ref()).is_none() {
+                // With nothing left to bound, a row's ceiling is its score.
+                let mut whole = **sums;
+                whole.iter_mut().for_each(|sum| *sum = sum.wrapping_add(tail_start));
+                rows &= kernel.sift(records, &whole, Terms { tail: 0, ..terms }, threshold);
+            }
             rows_among(rows, records, sums)
                 .for_each(|(place, record, sum)| finish(place, record, sum));
             return Ok(());

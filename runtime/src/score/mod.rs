@@ -57,11 +57,13 @@ pub trait Pass<S: Source> {
     }
 
     /// Offers the place and the score of each of these rows of that block, in rising order.
+    /// It may leave out those that do not beat `threshold`.
     fn score(
         &mut self,
         model: &mut Model<S>,
         block: u32,
         rows: u32,
+        threshold: i32,
         offer: impl FnMut(u32, i32),
     ) -> Result<(), Error>;
 }
@@ -87,6 +89,7 @@ impl<S: Source> Pass<S> for RowByRow<'_, '_, S> {
         model: &mut Model<S>,
         block: u32,
         rows: u32,
+        _threshold: i32,
         mut offer: impl FnMut(u32, i32),
     ) -> Result<(), Error> {
         for place in places(rows) {
