@@ -68,3 +68,14 @@ fn a_bad_model_is_named_with_its_fault() {
     folder.refuses("similar missing a", "missing: No such file");
     folder.refuses("export shelf --as rust -o m.rs --name 1;x", "--name is \"1;x\"");
 }
+
+#[test]
+fn standard_input_serves_one_log() {
+    let folder = Folder::new();
+    let log = std::fs::File::open(folder.0.path().join("log.csv")).unwrap();
+    let mut command = pocketrec_harness::cli();
+    command.args("evaluate shelf --histories - --truth -".split(' ')).current_dir(&folder.0);
+    let output = command.stdin(log).output().unwrap();
+    assert!(!output.status.success());
+    assert!(String::from_utf8(output.stderr).unwrap().contains("can be read only once"));
+}

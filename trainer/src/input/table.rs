@@ -10,6 +10,7 @@ use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, BufReader, Cursor, Read};
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use csv::ByteRecord;
@@ -40,6 +41,11 @@ pub struct Source {
 impl Source {
     pub fn open(path: &Path) -> Result<Self> {
         if path == Path::new("-") {
+            static TAKEN: AtomicBool = AtomicBool::new(false);
+            ensure!(
+                !TAKEN.swap(true, Ordering::Relaxed),
+                "\"-\" is given twice, but standard input can be read only once; save it to a file"
+            );
             return Ok(Self::stream("standard input", io::stdin()));
         }
         let name = path.to_string_lossy();

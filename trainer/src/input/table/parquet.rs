@@ -1,7 +1,9 @@
 //! Parquet as a table. Only columns that could be wanted are decoded.
 
+use std::cell::Cell;
 use std::io::{Read, Write};
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind, set_hook, take_hook};
+use std::sync::Once;
 
 use anyhow::{Context, Result, anyhow};
 use parquet::file::reader::{FileReader, SerializedFileReader};
@@ -25,7 +27,21 @@ pub struct Parquet {
 
 /// The parquet crate panics on some damaged files, and on types that it does not support.
 fn guarded<T>(file: &str, read: impl FnOnce() -> parquet::errors::Result<T>) -> Result<T> {
-    let cause = match catch_unwind(AssertUnwindSafe(read)) {
+    // Those panics become the error below, so they are not printed as well.
+    thread_local!(static GUARDED: Cell<bool> = const { Cell::new(false) });
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let usual = take_hook();
+        set_hook(Box::new(move |panic| {
+            if !GUARDED.get() {
+                usual(panic)
+            }
+        }));
+    });
+    GUARDED.set(true);
+    let outcome = catch_unwind(AssertUnwindSafe(read));
+    GUARDED.set(false);
+    let cause = match outcome {
         Ok(Ok(value)) => return Ok(value),
         Ok(Err(error)) => error.to_string(),
         Err(_) => "it is damaged, or a column has an unsupported type".to_owned(),
