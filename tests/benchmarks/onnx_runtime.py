@@ -134,13 +134,17 @@ def main(folder: Path, work: Path) -> None:
     for _ in range(ROUNDS):
         for name, each in sessions.items():
             times[name].append(microseconds(each, feeds))
-        ours = run("stopwatch", model, folder / "history.csv", "--rounds", 10)
-        times["pocketrec"].append(float(ours.output))
-    overhead, *peers, own = (min(each) for each in times.values())
+        watch = run("stopwatch", model, folder / "history.csv", "--rounds", 10)
+        for name, ours in zip(["query", "with resolving"], watch.output.split(), strict=True):
+            times[name].append(float(ours))
+    overhead, *peers, query, with_resolving = (min(each) for each in times.values())
     title = f"ONNX Runtime {onnxruntime.__version__}, less {overhead:.1f} µs for Python's call"
-    table = Table(title, "Graph", "µs a query", "pocketrec µs", "Times faster")
-    for name, peer in zip(graphs(), peers, strict=True):
-        table.row(name, peer - overhead, own, at_least((peer - overhead) / own, 4))
+    columns = ["pocketrec µs", "Times faster", "µs from unsorted rows", "Times faster"]
+    table = Table(title, "Graph", "µs a query", *columns)
+    for name, total in zip(graphs(), peers, strict=True):
+        peer = total - overhead
+        ratios = at_least(peer / query, 4), at_least(peer / with_resolving, 4)
+        table.row(name, peer, query, ratios[0], with_resolving, ratios[1])
 
 
 if __name__ == "__main__":

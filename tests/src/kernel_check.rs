@@ -178,15 +178,15 @@ fn check_bulk(
     let query: &mut [Group] = arranged.0[..16 * groups].as_chunks_mut().0;
     kernel.arrange(query);
 
-    let mut before = [0; 32];
+    let (mut before, start) = ([0; 32], numbers.any());
     numbers.words(&mut before);
     for (block, chosen) in
         [(0, 0), (0, 1), (1, 1 << 31), (1, u32::MAX), (2, numbers.any() as u32 >> 12)]
     {
         let (rows, mut sums) = (&tails[32 * block * tail_bytes..], before);
-        kernel.add_dots(bits, rows, &query[1..], chosen, &mut sums);
+        kernel.add_dots(bits, rows, &query[1..], start, chosen, &mut sums);
         let expected = from_fn(|row| match chosen >> row & 1 {
-            1 => dot(bits, rows, row, &plain[16..], before[row]),
+            1 => dot(bits, rows, row, &plain[16..], before[row].wrapping_add(start)),
             _ => before[row],
         });
         assert_eq!(sums, expected, "add_dots {case:?} of {chosen:x}");

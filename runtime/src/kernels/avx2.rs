@@ -64,8 +64,16 @@ impl Kernel for Native {
     const BULK: bool = true;
 
     #[inline(always)]
-    fn add_dots(self, bits: Bits, rows: &[u8], query: &[Group], chosen: u32, sums: &mut BlockSums) {
-        dispatch!(self.add_dots(bits, rows, query, chosen, sums))
+    fn add_dots(
+        self,
+        bits: Bits,
+        rows: &[u8],
+        query: &[Group],
+        start: i32,
+        chosen: u32,
+        sums: &mut BlockSums,
+    ) {
+        dispatch!(self.add_dots(bits, rows, query, start, chosen, sums))
     }
 
     #[inline(always)]
@@ -170,19 +178,27 @@ fn dot_rows<const BYTES: usize>(
 }
 
 #[target_feature(enable = "avx2")]
-fn add_dots(bits: Bits, rows: &[u8], query: &[Group], chosen: u32, sums: &mut BlockSums) {
+fn add_dots(
+    bits: Bits,
+    rows: &[u8],
+    query: &[Group],
+    start: i32,
+    chosen: u32,
+    sums: &mut BlockSums,
+) {
     match bits {
-        Bits::Eight => dot_chosen::<16>(rows.as_chunks().0, query, chosen, sums),
-        Bits::Four => dot_chosen::<8>(rows.as_chunks().0, query, chosen, sums),
+        Bits::Eight => dot_chosen::<16>(rows.as_chunks().0, query, start, chosen, sums),
+        Bits::Four => dot_chosen::<8>(rows.as_chunks().0, query, start, chosen, sums),
     }
 }
 
-/// Four rows at a time. When fewer are left, the block's first row stands in, and its sum is left alone.
+/// Four rows at a time. When fewer are left, the first row stands in, and its sum is left alone.
 #[inline]
 #[target_feature(enable = "avx2")]
 fn dot_chosen<const BYTES: usize>(
     rows: &[[u8; BYTES]],
     query: &[Group],
+    start: i32,
     mut chosen: u32,
     sums: &mut BlockSums,
 ) {
@@ -205,7 +221,8 @@ fn dot_chosen<const BYTES: usize>(
             }
         }
         let [low, high]: [__m128i; 2] = bytemuck::cast(half_totals(lanes));
-        let dots: [i32; 4] = bytemuck::cast(_mm_add_epi32(low, high));
+        let dots: [i32; 4] =
+            bytemuck::cast(_mm_add_epi32(_mm_add_epi32(low, high), _mm_set1_epi32(start)));
         for (&place, &dot) in places.iter().zip(&dots) {
             if let Some(sum) = sums.get_mut(place % BLOCK) {
                 *sum = sum.wrapping_add(dot * i32::from(place < BLOCK));

@@ -214,7 +214,15 @@ impl Kernel for Native {
     const BULK: bool = true;
 
     #[inline(always)]
-    fn add_dots(self, bits: Bits, rows: &[u8], query: &[Group], chosen: u32, sums: &mut BlockSums) {
+    fn add_dots(
+        self,
+        bits: Bits,
+        rows: &[u8],
+        query: &[Group],
+        start: i32,
+        chosen: u32,
+        sums: &mut BlockSums,
+    ) {
         let reach = (u32::BITS - chosen.leading_zeros()) as usize;
         let tails = match (bits, query.len()) {
             (Bits::Eight, 1) => tails_8::<1>,
@@ -223,11 +231,11 @@ impl Kernel for Native {
             (Bits::Four, 1) => tails_4::<1>,
             (Bits::Four, 2) => tails_4::<2>,
             (Bits::Four, 3) => tails_4::<3>,
-            _ => return singly::add_dots(self, bits, rows, query, chosen, sums),
+            _ => return singly::add_dots(self, bits, rows, query, start, chosen, sums),
         };
         if holds(bits, rows, reach * query.len()) {
             // SAFETY: at least one row is chosen, each is whole, and the query has that many groups.
-            unsafe { tails(chosen, rows.as_ptr(), query.as_ptr(), sums) }
+            unsafe { tails(chosen, rows.as_ptr(), query.as_ptr(), sums, start) }
         }
     }
 
@@ -420,10 +428,12 @@ macro_rules! tails {
             rows: *const u8,
             query: *const Group,
             sums: &mut BlockSums,
+            start: i32,
         ) {
             naked_asm!(
                 ".cpu cortex-m55",
                 "push {{r4-r6, lr}}",
+                "ldr lr, [sp, #16]",
                 "vpush {{d8-d15}}",
                 ".irp q, 2, 3, 4, 5, 6, 7",
                 r".if \q < 2 + 2 * {groups}",
@@ -435,6 +445,7 @@ macro_rules! tails {
                 "movs r6, #2 * {groups} * {bits}",
                 "2: clz r12, r0",
                 "ldr r4, [r3, r12, lsl #2]",
+                "add r4, lr",
                 "mla r2, r12, r6, r1",
                 multiply!($bits, "r4", "r2"),
                 ".if {groups} > 1",

@@ -65,8 +65,16 @@ pub trait Kernel: Copy {
 
     /// Adds to `sums[r]` the [`Kernel::dot`] of row r, for each bit r of `chosen`.
     #[inline(always)]
-    fn add_dots(self, bits: Bits, rows: &[u8], query: &[Group], chosen: u32, sums: &mut BlockSums) {
-        singly::add_dots(self, bits, rows, query, chosen, sums);
+    fn add_dots(
+        self,
+        bits: Bits,
+        rows: &[u8],
+        query: &[Group],
+        start: i32,
+        chosen: u32,
+        sums: &mut BlockSums,
+    ) {
+        singly::add_dots(self, bits, rows, query, start, chosen, sums);
     }
 
     /// [`Kernel::add_row`] for each of `picks`, from a table whose rows are as long as `sums`.

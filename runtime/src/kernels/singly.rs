@@ -29,13 +29,14 @@ pub fn add_dots(
     bits: Bits,
     rows: &[u8],
     query: &[Group],
+    start: i32,
     chosen: u32,
     sums: &mut BlockSums,
 ) {
     for place in places(chosen) {
         let row = rows.get(place as usize * query.len() * bits.group_bytes()..);
         if let (Some(row), Some(sum)) = (row, sums.get_mut(place as usize)) {
-            *sum = kernel.dot(bits, row, query, *sum);
+            *sum = kernel.dot(bits, row, query, sum.wrapping_add(start));
         }
     }
 }

@@ -21,7 +21,7 @@ use crate::{Entry, Error, Model, SUPPORTED, Source};
 /// The most that a bias is shifted up.
 const BIAS_BITS: u32 = 12;
 /// Scoring this many rows one by one costs as much as a vector kernel's sift of the whole block.
-const WORTH_A_SIFT: u32 = 7;
+const WORTH_A_SIFT: u32 = 8;
 
 /// A query, ready for the kernels in the narrow scratch.
 #[derive(Clone, Copy, Debug)]
@@ -184,19 +184,24 @@ impl<S: Source> Pass<S> for DotPass<'_> {
         let mut finish = |place, record, sum: i32| {
             let lift = linked(window.as_ref())
                 .map_or(0, |window| links.score(window.strength(first + place)));
-            offer(place, terms.score(record, sum.wrapping_add(tail_start)).wrapping_add(lift));
+            offer(place, terms.score(record, sum).wrapping_add(lift));
         };
         if model.in_bulk() {
             let (bits, at) = (model.bits(), table.tail(first));
             let len = table.tail(first + u32::BITS - rows.leading_zeros()) - at;
-            model.kernel.add_dots(bits, model.source.read(at, len as usize)?, tail, rows, sums);
+            model.kernel.add_dots(
+                bits,
+                model.source.read(at, len as usize)?,
+                tail,
+                tail_start,
+                rows,
+                sums,
+            );
             let (kernel, mut rows) = (model.kernel, rows);
             let records = model.source.record(table.records(block))?;
             if rows.count_ones() >= WORTH_A_SIFT && linked(window.as_ref()).is_none() {
                 // With nothing left to bound, a row's ceiling is its score.
-                let mut whole = **sums;
-                whole.iter_mut().for_each(|sum| *sum = sum.wrapping_add(tail_start));
-                rows &= kernel.sift(records, &whole, Terms { tail: 0, ..terms }, threshold);
+                rows &= kernel.sift(records, sums, Terms { tail: 0, ..terms }, threshold);
             }
             rows_among(rows, records, sums)
                 .for_each(|(place, record, sum)| finish(place, record, sum));
@@ -205,8 +210,8 @@ impl<S: Source> Pass<S> for DotPass<'_> {
         for place in places(rows) {
             let at = table.records(block) + place * Record::BYTES as u32;
             let record = Record::from_bytes(model.source.record(at)?);
-            let head_sum = *sums.get(place as usize).ok_or(MALFORMED)?;
-            finish(place, record, model.dot(table.tail(first + place), tail, head_sum)?);
+            let start = sums.get(place as usize).ok_or(MALFORMED)?.wrapping_add(tail_start);
+            finish(place, record, model.dot(table.tail(first + place), tail, start)?);
         }
         Ok(())
     }

@@ -7,10 +7,11 @@ use std::time::Instant;
 use anyhow::Result;
 use clap::Parser;
 use pocketrec::input::read_log;
-use pocketrec::model_file::ModelFile;
-use pocketrec_runtime::Query;
+use pocketrec::model_file::{ModelFile, Owner};
+use pocketrec_runtime::{Entry, Query, Scored};
 
-/// Prints the mean microseconds of a query, from unsorted rows to sorted list, in the best round
+/// Prints the best round's mean microseconds of a query from a resolved history, as the boards
+/// count it, and then from unsorted rows
 #[derive(Parser)]
 struct Args {
     model: PathBuf,
@@ -25,15 +26,32 @@ fn main() -> Result<()> {
     let args = Args::parse();
     let file = ModelFile::open(&args.model)?;
     let (log, _) = read_log(&args.histories, &Default::default(), file.purpose())?;
-    let (mut owners, mut session, mut best) = (file.owners(&log), file.session(), f64::INFINITY);
+    let (mut owners, mut model) = (file.owners(&log), file.model());
     owners.truncate(args.users);
+    let (mut scratch, mut list) = (vec![0; model.scratch_bytes()], [Scored::EMPTY; 10]);
+    let mut rooms: Vec<_> =
+        owners.iter().map(|owner| vec![Entry::EMPTY; owner.history.len()]).collect();
+
+    let (mut query, mut with_resolving) = (f64::INFINITY, f64::INFINITY);
     for _ in 0..args.rounds {
         let start = Instant::now();
-        for owner in &owners {
-            black_box(session.recommend(black_box(owner), &Query::default(), 10)?);
+        let resolve =
+            |(owner, room): (&Owner, _)| model.resolve_rows(owner.history.iter().copied(), room);
+        let histories = owners.iter().zip(rooms.iter_mut().map(Vec::as_mut_slice)).map(resolve);
+        let mut histories = histories.collect::<Result<Vec<_>, _>>()?;
+        let resolved = Instant::now();
+        for history in &mut histories {
+            black_box(model.recommend(
+                history,
+                black_box(&Query::default()),
+                &mut scratch,
+                &mut list,
+            )?);
         }
-        best = best.min(start.elapsed().as_secs_f64());
+        query = query.min(resolved.elapsed().as_secs_f64());
+        with_resolving = with_resolving.min(start.elapsed().as_secs_f64());
     }
-    println!("{}", best * 1e6 / owners.len() as f64);
+    let microseconds = |seconds| seconds * 1e6 / owners.len() as f64;
+    println!("{} {}", microseconds(query), microseconds(with_resolving));
     Ok(())
 }
