@@ -7,32 +7,39 @@ use hashbrown::{DefaultHashBuilder, HashTable};
 use super::field;
 use crate::log::Ids;
 
-/// Set in the key of an id that is too long to be its own key.
-const HASHED: u64 = 1 << 63;
+/// A short id and its length, or else the hash of a long one and [`HASHED`].
+type Key = [u8; 12];
+const HASHED: u8 = u8::MAX;
+
+fn is_hashed(key: &Key) -> bool {
+    key[11] == HASHED
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct Interner {
     pub ids: Ids,
     /// Keys and numbers. A short id is its own key, which spares two cache misses a row.
-    table: HashTable<(u64, u32)>,
+    table: HashTable<(Key, u32)>,
     hasher: DefaultHashBuilder,
 }
 
 impl Interner {
     #[inline]
-    fn key(&self, id: &[u8]) -> u64 {
-        if id.len() < 8 {
-            id.iter().fold(1, |key, &byte| key << 8 | u64::from(byte))
+    fn key(&self, id: &[u8]) -> Key {
+        let (text, mark) = if id.len() < size_of::<Key>() {
+            (id.iter().fold(0, |text, &byte| text << 8 | u128::from(byte)), id.len() as u8)
         } else {
-            self.hasher.hash_one(id) | HASHED
-        }
+            (self.hasher.hash_one(id).into(), HASHED)
+        };
+        let [key @ .., _, _, _, _] = (text | u128::from(mark) << 88).to_le_bytes();
+        key
     }
 
     #[inline]
     pub fn find(&self, id: &[u8]) -> Option<u32> {
         let key = self.key(id);
-        let is_it = |&(found, number): &(u64, u32)| {
-            found == key && (key < HASHED || self.ids.bytes(number as usize) == id)
+        let is_it = |&(found, number): &(Key, u32)| {
+            found == key && (!is_hashed(&key) || self.ids.bytes(number as usize) == id)
         };
         self.table.find(self.hasher.hash_one(key), is_it).map(|&(_, number)| number)
     }
@@ -48,7 +55,7 @@ impl Interner {
                 .find(self.hasher.hash_one(key), |entry| entry.0 == key)
                 .map(|entry| entry.1);
         }
-        let to_confirm = found.iter().enumerate().filter(|&(at, _)| keys[at] >= HASHED);
+        let to_confirm = found.iter().enumerate().filter(|&(at, _)| is_hashed(&keys[at]));
         let texts: Vec<_> = to_confirm
             .filter_map(|(at, &number)| Some((at, self.ids.bytes(number? as usize))))
             .collect();
@@ -80,13 +87,13 @@ mod tests {
 
     #[test]
     fn ids_that_differ_get_different_numbers_up_to_the_limit() {
-        let ids = ["7", "007", "7.0", "\x007", "1234567", "12345678", "123456789"];
+        let ids = ["7", "007", "7.0", "\x007", "12345678901", "123456789012", "1234567890123"];
         let mut interner = Interner::default();
         for (number, id) in ids.iter().enumerate().chain(ids.iter().enumerate()) {
             assert_eq!(interner.number(id.as_bytes(), 7, "items"), Ok(number as u32));
         }
         let mut found = [None; 3];
-        interner.find_all(|at| ["123456789", "12345679", "007"][at].as_bytes(), &mut found);
+        interner.find_all(|at| ["1234567890123", "123456789013", "007"][at].as_bytes(), &mut found);
         assert_eq!(found, [Some(6), None, Some(1)]);
         assert_eq!(
             interner.number(b"8", 7, "items").unwrap_err(),
