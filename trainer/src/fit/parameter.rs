@@ -5,10 +5,12 @@ use rand::RngExt;
 use rayon::prelude::*;
 
 use super::Random;
-use crate::maths::{add_scaled, dot, flat, flat_mut, row, vectorised};
+use crate::maths::{add_rows, add_scaled, dot, flat, flat_mut, row, vectorised};
 
 /// Weights in one thread's piece of a step.
 pub(super) const PIECE: usize = 1 << 14;
+/// The entries for each row of a gradient at which sorting them by row pays.
+const WORTH_GATHERING: usize = 4;
 
 /// Weights that training moves. A vector is one row, or one column if it is to be lazy.
 #[derive(Clone, Debug)]
@@ -108,8 +110,10 @@ impl Parameter {
         let (rows, width) = self.gradient.dim();
         // A row adds its terms in the examples' order however the rows are shared out.
         let band = rows.div_ceil(2 * rayon::current_num_threads()).max(256);
+        let count: usize = entries.iter().map(|entries| entries.len()).sum();
+        let add = if count >= WORTH_GATHERING * rows { gather_band } else { scatter_band };
         (flat_mut(&mut self.gradient).par_chunks_mut(band * width).enumerate())
-            .for_each(|(index, gradient)| scatter_band(gradient, index * band, entries, from));
+            .for_each(|(index, gradient)| add(gradient, index * band, entries, from));
     }
 
     /// Adds `share` of the L2 term's gradient, and returns that share of the term.
@@ -158,17 +162,60 @@ impl Parameter {
     }
 }
 
+/// Those of an example's entries that fall in a band of `rows` rows, numbered from its `first`.
+#[inline(always)]
+fn in_band(
+    entries: &[(u32, f32)],
+    first: usize,
+    rows: usize,
+) -> impl Iterator<Item = (usize, f32)> {
+    let start = entries.partition_point(|entry| (entry.0 as usize) < first);
+    let own = entries[start..].iter().map(move |&(index, weight)| (index as usize - first, weight));
+    own.take_while(move |entry| entry.0 < rows)
+}
+
 vectorised! {
     fn scatter_band(band: &mut [f32], first: usize, entries: &[&[(u32, f32)]], from: &ArrayRef2<f32>) {
         let width = from.ncols();
         for (example, entries) in entries.iter().enumerate() {
-            let from = row(from, example);
-            let start = entries.partition_point(|entry| (entry.0 as usize) < first);
-            for &(index, weight) in &entries[start..] {
-                let at = (index as usize - first) * width;
-                let Some(gradient) = band.get_mut(at..at + width) else { break };
-                add_scaled(gradient, weight, from);
+            for (at, weight) in in_band(entries, first, band.len() / width) {
+                add_scaled(&mut band[at * width..][..width], weight, row(from, example));
             }
         }
     }
+}
+
+/// The same sums with the entries sorted by row, so that each row is written once.
+fn gather_band(band: &mut [f32], first: usize, entries: &[&[(u32, f32)]], from: &ArrayRef2<f32>) {
+    let rows = band.len() / from.ncols();
+    let mut next = vec![0; rows + 1];
+    entries
+        .iter()
+        .flat_map(|entries| in_band(entries, first, rows))
+        .for_each(|(at, _)| next[at + 1] += 1);
+    (1..=rows).for_each(|at| next[at] += next[at - 1]);
+    let (starts, mut by_row) = (next.clone(), vec![(0, 0.0); next[rows]]);
+    for (entries, example) in entries.iter().zip(0u32..) {
+        for (at, weight) in in_band(entries, first, rows) {
+            by_row[next[at]] = (example, weight);
+            next[at] += 1;
+        }
+    }
+    for (sum, span) in band.chunks_mut(from.ncols()).zip(starts.windows(2)) {
+        add_rows(sum, from, &by_row[span[0]..span[1]]);
+    }
+}
+
+#[test]
+fn gathering_gives_the_bits_of_scattering() {
+    let mut random = <Random as rand::SeedableRng>::seed_from_u64(1);
+    let [from, start] = [9, 20].map(|rows| Parameter::uniform("", (rows, 85), 1.0, &mut random));
+    let mut example = || (0..40).map(|row| (row, random.random())).filter(|e| e.1 < 0.5).collect();
+    let entries: [Vec<(u32, f32)>; 9] = std::array::from_fn(|_| example());
+    let [scattered, gathered] = [scatter_band, gather_band].map(|add| {
+        let mut band = start.values.clone();
+        add(flat_mut(&mut band), 10, &entries.each_ref().map(Vec::as_slice), &from.values);
+        band
+    });
+    assert!(scattered == gathered && gathered != start.values);
 }
