@@ -8,7 +8,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -66,18 +65,13 @@ class Run:
 def run(name: str, *words: Word) -> Run:
     """Runs one of the two programs, and stops the benchmark if it fails."""
     command = [program(name), *map(str, words)]
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as notes:
-        start = time.perf_counter()
-        child = subprocess.Popen(command, stdout=output, stderr=notes)
-        _, status, usage = os.wait4(child.pid, 0)
-        seconds = time.perf_counter() - start
-        child.returncode = os.waitstatus_to_exitcode(status)
-        output.seek(0)
-        notes.seek(0)
+    with tempfile.NamedTemporaryFile("r") as costs:
+        meter = [sys.executable, "-S", str(Path(__file__).with_name("meter.py")), costs.name]
+        child = subprocess.run([*meter, *command], capture_output=True, text=True, check=False)
         if child.returncode:
-            sys.exit(f"{' '.join(command)} failed:\n{notes.read()}")
-        peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else KB)
-        return Run(output.read(), seconds, usage.ru_utime + usage.ru_stime, peak)
+            sys.exit(f"{' '.join(command)} failed:\n{child.stderr}")
+        seconds, cpu_seconds, peak_bytes = costs.read().split()
+        return Run(child.stdout, float(seconds), float(cpu_seconds), int(peak_bytes))
 
 
 def train(log: Path, model: Path, *flags: Word) -> Run:
