@@ -16,6 +16,8 @@ from common import NEW_USERS, Table, Word, arguments, at_least, train
 from torch import Tensor
 
 EPOCHS = 4
+# All three take turns, so that a slow spell of the machine does not fall on one alone.
+ROUNDS = 3
 THREADS = os.cpu_count() or 1
 
 
@@ -135,7 +137,6 @@ def main(data: Path, work: Path) -> None:
         cut, count = batches(log, by_item, size)
         shapes: list[tuple[int, ...]] = [(count, width), (width,), (count,)]
         shapes += [(count, width)] * by_item
-        autograd, by_hand = (best_epoch(step, cut, shapes) for step in steps)
         flags: list[Word] = [
             "--model",
             kind,
@@ -148,7 +149,11 @@ def main(data: Path, work: Path) -> None:
         ]
         # PyTorch is given every rating, so none is hidden here either.
         flags += ["--corruption", 0] if by_item else []
-        own = min(train(log, work / kind, *flags, "--threads", THREADS).json()["epoch_seconds"])
+        rounds = []
+        for _ in range(ROUNDS):
+            ours = train(log, work / kind, *flags, "--threads", THREADS).json()["epoch_seconds"]
+            rounds.append([min(ours), *(best_epoch(step, cut, shapes) for step in steps)])
+        own, autograd, by_hand = map(min, zip(*rounds, strict=True))
         against = [1000 * autograd, at_least(autograd / own, 2.5)]
         table.row(kind, width, 1000 * own, *against, 1000 * by_hand, at_least(by_hand / own, 1))
 

@@ -99,6 +99,7 @@ vectorised! {
         let (rows, width) = (flat(rows), sum.len());
         let rest = add_tiles::<{ 4 * LANES }>(sum, rows, width, entries);
         let rest = add_tiles::<LANES>(rest, rows, width, entries);
+        let rest = add_tiles::<4>(rest, rows, width, entries);
         add_tiles::<1>(rest, rows, width, entries);
     }
 }
@@ -128,13 +129,26 @@ fn add_tiles<'a, const N: usize>(
 vectorised! {
     /// a · b
     pub fn dot(a: &[f32], b: &[f32]) -> f32 {
-        let ((a_lanes, a_tail), (b_lanes, b_tail)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
-        let mut sums = [0.0; LANES];
-        for (a, b) in a_lanes.iter().zip(b_lanes) {
-            sums = std::array::from_fn(|lane| sums[lane] + a[lane] * b[lane]);
-        }
-        sums.iter().sum::<f32>() + a_tail.iter().zip(b_tail).map(|(a, b)| a * b).sum::<f32>()
+        dots([a], b)[0]
     }
+}
+
+/// Each of `rows` · b. Taken together, their waits for memory overlap.
+#[inline(always)]
+pub fn dots<const N: usize>(rows: [&[f32]; N], b: &[f32]) -> [f32; N] {
+    let (b_lanes, b_tail) = b.as_chunks::<LANES>();
+    let rows = rows.map(|row| row[..b.len()].as_chunks::<LANES>());
+    let mut sums = [[0.0; LANES]; N];
+    for (at, b) in b_lanes.iter().enumerate() {
+        for (sums, (lanes, _)) in sums.iter_mut().zip(&rows) {
+            let a = &lanes[at];
+            *sums = std::array::from_fn(|lane| sums[lane] + a[lane] * b[lane]);
+        }
+    }
+    std::array::from_fn(|row| {
+        let tail = rows[row].1.iter().zip(b_tail).map(|(a, b)| a * b).sum::<f32>();
+        sums[row].iter().sum::<f32>() + tail
+    })
 }
 
 /// e^−|x| to about six digits, without a branch or a call, so that loops over it vectorise.

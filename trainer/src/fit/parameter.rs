@@ -124,8 +124,7 @@ impl Parameter {
         let (l2, width) = (self.l2, self.values.ncols());
         let (values, gradient) = (flat(&self.values), flat_mut(&mut self.gradient));
         let add = |gradient: &mut [f32], values: &[f32], share: f32| {
-            add_scaled(gradient, l2 * share, values);
-            f64::from(l2 * share / 2.0) * f64::from(dot(values, values))
+            f64::from(l2 * share / 2.0) * f64::from(pull(gradient, l2 * share, values))
         };
         let Some(Touched { rows, clock, paid, .. }) = &mut self.touched else {
             let pieces = gradient.par_chunks_mut(PIECE).zip(values.par_chunks(PIECE));
@@ -159,6 +158,14 @@ impl Parameter {
     #[cfg(test)]
     pub(crate) fn moves(&self, row: usize) -> bool {
         self.touched.as_ref().is_none_or(|touched| touched.flags[row])
+    }
+}
+
+vectorised! {
+    /// gradient += strength × values. Returns ‖values‖².
+    fn pull(gradient: &mut [f32], strength: f32, values: &[f32]) -> f32 {
+        add_scaled(gradient, strength, values);
+        dot(values, values)
     }
 }
 

@@ -9,9 +9,7 @@ use rayon::prelude::*;
 use super::AutoRec;
 use super::form::{Side, Units};
 use crate::fit::Random;
-use crate::maths::{
-    activate, add_rows, add_scaled, dot, flat, flat_mut, product, row, slope, vectorised,
-};
+use crate::maths::{activate, add_rows, dots, flat, flat_mut, product, row, slope, vectorised};
 
 /// The share of a user's visits that show at most `SHORT` ratings.
 const SHORT_SHARE: f64 = 0.15;
@@ -121,14 +119,16 @@ vectorised! {
         let weight = if model.form.corruption > 0.0 { model.form.corruption.recip() } else { 1.0 };
         let (rows, bias) = (&model.decoder.values, flat(&model.output_bias.values));
         let (mut slopes, mut loss) = (Vec::with_capacity(targets.len()), 0.0);
-        for &(feature, rating) in targets {
-            let weights = row(rows, feature as usize);
-            let y = activate(output.activation, dot(weights, code) + bias[feature as usize]);
-            let error = (output.offset - rating + output.gain * y) * per_spread;
-            let by_score = 2.0 * weight * error * output.gain * per_spread * slope(output.activation, y);
-            add_scaled(back, by_score, weights);
-            slopes.push((feature, by_score));
-            loss += f64::from(weight * error * error);
+        for four in targets.chunks(4) {
+            let weights = std::array::from_fn(|at| row(rows, four[at.min(four.len() - 1)].0 as usize));
+            for (&(feature, rating), score) in four.iter().zip(dots::<4>(weights, code)) {
+                let y = activate(output.activation, score + bias[feature as usize]);
+                let error = (output.offset - rating + output.gain * y) * per_spread;
+                let by_score = 2.0 * weight * error * output.gain * per_spread * slope(output.activation, y);
+                slopes.push((feature, by_score));
+                loss += f64::from(weight * error * error);
+            }
+            add_rows(back, rows, &slopes[slopes.len() - four.len()..]);
         }
         (slopes, loss)
     }
