@@ -75,9 +75,9 @@ enum Command {
 
 impl Cli {
     pub fn run(self) -> Result<()> {
-        if let Some(threads) = self.threads {
-            rayon::ThreadPoolBuilder::new().num_threads(threads.get().into()).build_global()?;
-        }
+        // Outside the pool, this thread would sleep and be woken around each small step of a batch.
+        let threads = self.threads.map_or(0, |threads| threads.get().into());
+        rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global()?;
         match self.command {
             Command::Demo(args) => args.run(self.format),
             Command::Split(args) => args.run(self.format),
