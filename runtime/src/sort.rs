@@ -1,10 +1,15 @@
 //! Sorting in place.
 
 /// The sort in `core` is several times as fast, but takes kilobytes of flash and links a panic,
-/// though no integer key can reach it. So only targets with an operating system use it.
+/// though no integer key can reach it. So only 64-bit operating systems use it:
+/// some on microcontrollers count as `unix` too.
 #[inline(always)]
 pub fn sort_by_key<T>(items: &mut [T], key: impl Fn(&T) -> u64) {
-    if cfg!(any(unix, windows)) { items.sort_unstable_by_key(key) } else { heapsort(items, &key) }
+    if cfg!(all(any(unix, windows), target_pointer_width = "64")) {
+        items.sort_unstable_by_key(key)
+    } else {
+        heapsort(items, &key)
+    }
 }
 
 fn heapsort<T>(items: &mut [T], key: &impl Fn(&T) -> u64) {

@@ -116,6 +116,17 @@ fn a_step_costs_no_more_in_a_larger_catalogue() {
 }
 
 #[test]
+fn a_step_does_not_catch_up_on_the_links_of_every_block_that_a_filter_skipped() {
+    let [small, large] = [600, 12_000].map(|items| {
+        let flags = format!("--slices --allow-one-in {} --allow-as rows", items - 1);
+        let trial =
+            run(Board::CortexM4, Recipe { items, ..Recipe::new(Steps::Linked) }, &[60], &flags);
+        trial.costs[0].query.instructions.unwrap()
+    });
+    assert!(large < small * 3 / 2, "{small}, {large}");
+}
+
+#[test]
 fn pruning_that_finds_nothing_costs_under_fifteen_percent() {
     let recipe =
         Recipe { items: 2000, width: 64, weights: Weights::Extreme, ..Recipe::new(Steps::Tied) };

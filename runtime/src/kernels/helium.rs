@@ -139,7 +139,7 @@ impl Kernel for Native {
             [_, ..]
                 if bits == Bits::Eight
                     && sums.len().is_multiple_of(4)
-                    && holds(bits, rows, sums.len() * query.len()) =>
+                    && holds(bits, rows, sums.len().saturating_mul(query.len())) =>
             {
                 let sums = sums.as_mut_ptr_range();
                 // SAFETY: there is a whole row for each sum, and the sums come in fours.

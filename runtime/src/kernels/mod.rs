@@ -1,7 +1,7 @@
 //! The inner loops, once in portable code and once for each instruction set that can do better.
 //!
 //! Weights are unsigned (the true weight plus [`Bits::zero`]) and come in groups of 16. All
-//! arithmetic wraps at 32 bits, so every kernel gives the same result on any input.
+//! arithmetic wraps at 32 bits, so every kernel gives the same result on any weights and query.
 
 #[cfg(any(kernel = "armv6m", kernel = "dsp"))]
 mod aligned;

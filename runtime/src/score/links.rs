@@ -81,7 +81,7 @@ impl Links {
         strength.max(-self.limit).min(self.limit) * self.factor
     }
 
-    /// Moves the window on, if need be, to hold `block`.
+    /// Moves the window on, if need be, to hold `block`. However far that is, it fills twice at most.
     #[inline(always)]
     pub fn enter<S: Source>(
         &mut self,
@@ -91,22 +91,25 @@ impl Links {
         window: &mut Window<'_>,
     ) -> Result<(), Error> {
         while block * BLOCK as u32 >= self.window_end {
-            self.fill(model, entries, window)?;
+            self.fill(model, block, entries, window)?;
         }
         Ok(())
     }
 
+    /// Moves to the next window, or else to the last before `block`'s, passing all links on the way.
     #[inline(never)]
     fn fill<S: Source>(
         &mut self,
         model: &mut Model<S>,
+        block: u32,
         entries: &mut [Entry],
         window: &mut Window<'_>,
     ) -> Result<(), Error> {
         if self.window_end == 0 {
             entries.iter_mut().try_for_each(|entry| rewind(model, entry))?;
         }
-        self.window_end += LINK_WINDOW as u32;
+        let window_start = block / BLOCKS as u32 * LINK_WINDOW as u32;
+        self.window_end = window_start.max(self.window_end + LINK_WINDOW as u32);
         window.0.fill(0);
         let end = self.window_end;
         for entry in entries.iter_mut().filter(|entry| entry.link_target < end) {

@@ -43,8 +43,8 @@ impl Ranker {
 
 /// A ranker at work on the blocks, in rising order.
 pub trait Pass<S: Source> {
-    /// The first of `blocks`, which are one or more, with rows that might beat `threshold`, and
-    /// those rows. Failing that, the last and no rows.
+    /// Looks at one or more of `blocks`, from the first. Returns the last of those, and its rows
+    /// that might beat `threshold`; the blocks before it have none.
     #[inline(always)]
     fn seek(
         &mut self,
