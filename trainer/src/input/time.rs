@@ -266,9 +266,11 @@ pub fn parse_time(text: &str, order: Option<DateOrder>) -> Result<i64> {
     }
 }
 
-/// A time in ISO 8601, which [`parse_time`] reads back exactly.
+/// A time in ISO 8601, which [`parse_time`] reads back exactly. One beyond the calendar is
+/// spelled so that it cannot be read, since a bare number would pass for a finer unit.
 pub fn format_time(time: i64) -> String {
-    Timestamp::from_millisecond(time).map_or_else(|_| time.to_string(), |time| time.to_string())
+    let beyond = |_| format!("about the year {}", 1970 + time / 31_556_952_000);
+    Timestamp::from_millisecond(time).map_or_else(beyond, |time| time.to_string())
 }
 
 /// A column of times. Some questions only the whole column can answer.

@@ -9,7 +9,7 @@ use parquet::data_type::{ByteArrayType, DoubleType, Int64Type};
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::parser::parse_message_type;
-use pocketrec::input::{Purpose, read_log};
+use pocketrec::input::{Purpose, read_log, read_log_bytes};
 
 use crate::{events, events_of, read, refusal};
 
@@ -139,6 +139,21 @@ fn json_lines_gzip_and_encodings_read_alike() {
         ),
         ["1/7.0", "1/7"]
     );
+}
+
+#[test]
+fn a_damaged_parquet_file_never_loses_rows_in_silence() {
+    let file = parquet(Compression::UNCOMPRESSED).unwrap();
+    let mut refused = 0;
+    for at in 4..file.len() {
+        let mut damaged = file.clone();
+        damaged[at] ^= 0x0C; // which turns a count of 4 into 2
+        match read_log_bytes("log", damaged, &Default::default(), Purpose::Training) {
+            Ok((_, summary)) => assert_eq!(summary.rows, 4, "byte {at}"),
+            Err(error) => refused += usize::from(error.to_string().contains("but says")),
+        }
+    }
+    assert!(refused >= 2, "{refused}");
 }
 
 #[test]

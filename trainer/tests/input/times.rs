@@ -58,3 +58,10 @@ fn a_date_and_a_time_of_day_are_joined() {
     assert_eq!(times(column("time\tdate", &["14:30\t2024-01-31"]), ""), ["2024-01-31T14:30:00Z"]);
     assert_eq!(times("a x 4 2024-01-31 14:30:00\n".into(), ""), ["2024-01-31T14:30:00Z"]);
 }
+
+/// Parquet's dates reach the reader this way, and databases use 9999-12-31 for "never".
+#[test]
+fn a_time_beyond_the_calendar_is_not_taken_for_another() {
+    let text = format_time(2_932_896 * 86_400_000);
+    assert!(text.contains("9999") && parse_time(&text, None).is_err(), "{text}");
+}

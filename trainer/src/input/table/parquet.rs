@@ -5,7 +5,7 @@ use std::io::{Read, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind, set_hook, take_hook};
 use std::sync::Once;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::Field;
 use parquet::record::reader::RowIter;
@@ -22,6 +22,8 @@ pub struct Parquet {
     file: String,
     rows: RowIter<'static>,
     row_number: u64,
+    /// How many rows the file says that it has.
+    stated_rows: i64,
     spelled: Vec<u8>,
 }
 
@@ -89,6 +91,7 @@ impl Parquet {
             if names.is_empty() {
                 return Err(parquet::errors::ParquetError::General("it has no columns".into()));
             }
+            let stated_rows = reader.metadata().file_metadata().num_rows();
             let rows = RowIter::from_file_into(reader).project(Some(projection))?;
             Ok(Self {
                 names,
@@ -96,6 +99,7 @@ impl Parquet {
                 file: file.clone(),
                 rows,
                 row_number: 0,
+                stated_rows,
                 spelled: Vec::new(),
             })
         })
@@ -103,6 +107,11 @@ impl Parquet {
 
     pub fn next(&mut self, row: &mut Row) -> Result<bool> {
         let Some(record) = guarded(&self.file, || self.rows.next().transpose())? else {
+            let Self { file, row_number, stated_rows, .. } = self;
+            ensure!(
+                i64::try_from(*row_number) == Ok(*stated_rows),
+                "{file}: this Parquet file is damaged: it has {row_number} rows, but says {stated_rows}"
+            );
             return Ok(false);
         };
         self.row_number += 1;
