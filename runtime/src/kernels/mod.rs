@@ -59,7 +59,7 @@ pub trait Kernel: Copy {
     /// Bit r is set when row r's [`Terms::ceiling`] is above `threshold`.
     fn sift(self, records: &BlockRecords, sums: &BlockSums, terms: Terms, threshold: i32) -> u32;
 
-    /// Whether the three operations below are worth their flash and stack. They are where vectors
+    /// Whether to use the three operations below. They are worth their flash and stack where vectors
     /// make a row so cheap that the loop around it would cost as much again.
     const BULK: bool = false;
 
