@@ -24,10 +24,16 @@ pub fn magnitude(value: i32) -> u32 {
     (value ^ (value >> 31)) as u32
 }
 
+/// One more than the position of the highest set bit, or 0.
+#[inline(always)]
+pub fn bit_length(value: u32) -> u32 {
+    u32::BITS - value.leading_zeros()
+}
+
 /// The least right shift that brings every value within −2^bits..2^bits.
 pub fn shift_to_fit(values: &[i32], bits: u32) -> u32 {
     let all = values.iter().fold(0, |all, &value| all | magnitude(value));
-    (u32::BITS - all.leading_zeros()).saturating_sub(bits)
+    bit_length(all).saturating_sub(bits)
 }
 
 /// The positions of a mask's set bits, rising.

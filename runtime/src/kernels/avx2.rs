@@ -9,6 +9,7 @@ use super::{
     BlockRecords, BlockSums, Found, Group, Kernel, Pick, Portable, Probe, Run, Sums, Terms,
     WholeTable, singly,
 };
+use crate::fixed::bit_length;
 
 cpufeatures::new!(cpu_has_avx2, "avx2");
 
@@ -202,7 +203,7 @@ fn dot_chosen<const BYTES: usize>(
     mut chosen: u32,
     sums: &mut BlockSums,
 ) {
-    let reach = (u32::BITS - chosen.leading_zeros()) as usize;
+    let reach = bit_length(chosen) as usize;
     if rows.len() < reach.saturating_mul(query.len()) {
         return;
     }

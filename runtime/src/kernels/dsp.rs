@@ -8,7 +8,9 @@ use core::arch::naked_asm;
 use pocketrec_formats::Bits;
 
 use super::aligned::{self, Aligned, on_words};
-use super::{BlockRecords, BlockSums, Group, Kernel, Portable, Sums, Terms, holds, singly};
+use super::{
+    BlockRecords, BlockSums, Group, Kernel, Portable, Sums, Terms, holds, on_a_word, singly,
+};
 
 /// The kernel for Armv7E-M.
 #[derive(Clone, Copy, Debug)]
@@ -55,7 +57,7 @@ impl Kernel for Native {
 
     #[inline(always)]
     fn add_row(self, bits: Bits, row: &[u8], factor: i16, sums: &mut [Sums]) {
-        if !(holds(bits, row, sums.len()) && row.as_ptr().addr().is_multiple_of(4)) {
+        if !(holds(bits, row, sums.len()) && on_a_word(row)) {
             return add_misaligned_row(bits, row, factor, sums);
         }
         let add = if bits == Bits::Eight { add_row_8 } else { add_row_4 };
@@ -66,7 +68,7 @@ impl Kernel for Native {
 
     #[inline(always)]
     fn sift(self, records: &BlockRecords, sums: &BlockSums, terms: Terms, threshold: i32) -> u32 {
-        if !records.as_ptr().addr().is_multiple_of(4) {
+        if !on_a_word(records) {
             return Portable.sift(records, sums, terms, threshold);
         }
         // SAFETY: the records start on a word, and the types give the lengths.

@@ -8,8 +8,9 @@ use pocketrec_formats::packed::{BLOCK, Bound, block_bytes};
 
 use super::{
     BlockRecords, BlockSums, Found, Group, Kernel, Pick, Portable, Probe, Run, Sums, Terms,
-    WholeTable, holds, singly,
+    WholeTable, holds, on_a_word, singly,
 };
+use crate::fixed::bit_length;
 
 /// The kernel for Armv8.1-M with MVE.
 #[derive(Clone, Copy, Debug)]
@@ -223,7 +224,7 @@ impl Kernel for Native {
         chosen: u32,
         sums: &mut BlockSums,
     ) {
-        let reach = (u32::BITS - chosen.leading_zeros()) as usize;
+        let reach = bit_length(chosen) as usize;
         let tails = match (bits, query.len()) {
             (Bits::Eight, 1) => tails_8::<1>,
             (Bits::Eight, 2) => tails_8::<2>,
@@ -284,10 +285,6 @@ impl Kernel for Native {
         };
         Found { rows: found as u32, later: (found >> 32) as u32 }
     }
-}
-
-fn on_a_word<T>(items: &[T]) -> bool {
-    items.as_ptr().addr().is_multiple_of(4)
 }
 
 #[cold]

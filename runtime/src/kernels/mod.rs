@@ -63,7 +63,7 @@ pub trait Kernel: Copy {
     /// make a row so cheap that the loop around it would cost as much again.
     const BULK: bool = false;
 
-    /// Adds to `sums[r]` the [`Kernel::dot`] of row r, for each bit r of `chosen`.
+    /// Adds to `sums[r]` the [`Kernel::dot`] of row r from `start`, for each bit r of `chosen`.
     #[inline(always)]
     fn add_dots(
         self,
@@ -102,4 +102,11 @@ pub trait Kernel: Copy {
 #[inline(always)]
 fn holds(bits: Bits, weights: &[u8], groups: usize) -> bool {
     groups > 0 && groups <= weights.len() / bits.group_bytes()
+}
+
+/// Whether `items` start at a multiple of 4.
+#[allow(dead_code, reason = "only the kernels in assembly need it")]
+#[inline(always)]
+fn on_a_word<T>(items: &[T]) -> bool {
+    items.as_ptr().addr().is_multiple_of(4)
 }

@@ -11,7 +11,7 @@ use pocketrec_formats::{Features, Section};
 use super::Pass;
 use super::links::{Links, Window};
 use crate::error::MALFORMED;
-use crate::fixed::{ceiling_sqrt, magnitude, places, power_of_two, shift_to_fit};
+use crate::fixed::{bit_length, ceiling_sqrt, magnitude, places, power_of_two, shift_to_fit};
 use crate::kernels::{BlockRecords, BlockSums, Found, Group, Kernel, Probe, Run, Terms};
 use crate::rows::{Table, correction};
 use crate::scratch::Scratch;
@@ -188,7 +188,7 @@ impl<S: Source> Pass<S> for DotPass<'_> {
         };
         if model.in_bulk() {
             let (bits, at) = (model.bits(), table.tail(first));
-            let len = table.tail(first + u32::BITS - rows.leading_zeros()) - at;
+            let len = table.tail(first + bit_length(rows)) - at;
             model.kernel.add_dots(
                 bits,
                 model.source.read(at, len as usize)?,
