@@ -183,10 +183,11 @@ fn in_band(
 
 vectorised! {
     fn scatter_band(band: &mut [f32], first: usize, entries: &[&[(u32, f32)]], from: &ArrayRef2<f32>) {
-        let width = from.ncols();
+        let (width, rows) = (from.ncols(), band.len() / from.ncols());
         for (example, entries) in entries.iter().enumerate() {
-            for (at, weight) in in_band(entries, first, band.len() / width) {
-                add_scaled(&mut band[at * width..][..width], weight, row(from, example));
+            let from = row(from, example);
+            for (at, weight) in in_band(entries, first, rows) {
+                add_scaled(&mut band[at * width..][..width], weight, from);
             }
         }
     }
