@@ -3,6 +3,8 @@
 use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, Axis, Zip};
 use pocketrec_formats::Bits;
 
+use super::vectorised;
+
 /// Shares of the step that would just fit a row. At 4 bits a finer step that clips the largest
 /// weights usually loses less.
 const CLIPS: [f32; 9] = [1.0, 0.94, 0.875, 0.82, 0.76, 0.7, 0.64, 0.58, 0.5];
@@ -81,12 +83,23 @@ fn best_scale(row: &ArrayRef1<f32>, bits: Bits, unit: f32) -> u8 {
     if bits == Bits::Eight || fitting == 0.0 {
         return fitting.ceil() as u8;
     }
-    let candidates = CLIPS.map(|clip| {
-        let scale = (fitting * clip).round().max(1.0) as u8;
-        let step = unit * f32::from(scale);
-        (row.fold(0.0, |sum, x| sum + (x - step * level(x / step, bits)).powi(2)), scale)
-    });
-    candidates.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).map_or(0, |(_, scale)| scale)
+    let scales = CLIPS.map(|clip| (fitting * clip).round().max(1.0) as u8);
+    let steps = std::array::from_fn(|at| unit * f32::from(*scales.get(at).unwrap_or(&1)));
+    let candidates = four_bit_errors(row, steps).into_iter().zip(scales);
+    candidates.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(0, |(_, scale)| scale)
+}
+
+vectorised! {
+    /// A row's squared error at each of these steps, which fill a vector between them.
+    fn four_bit_errors(row: &ArrayRef1<f32>, steps: [f32; 16]) -> [f32; 16] {
+        let mut errors = [0.0; 16];
+        for x in row {
+            for (error, step) in errors.iter_mut().zip(steps) {
+                *error += (x - step * level(x / step, Bits::Four)).powi(2);
+            }
+        }
+        errors
+    }
 }
 
 #[cfg(test)]

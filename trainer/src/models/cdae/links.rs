@@ -10,6 +10,9 @@ use crate::network::Link;
 use crate::numeric::{Sparse, places};
 use crate::numeric::{add_scaled, flat, flat_mut, row};
 
+/// Of some items, those that links reach: each one's place among them, and its slot.
+pub(super) type Targets = Vec<(u32, u32)>;
+
 /// A fixed set of links, with weights to train.
 pub(super) struct Links {
     /// Sources × slots. Only items that are targets have a slot, so the work for a user does not
@@ -60,6 +63,11 @@ impl Links {
         self.slots[item as usize] as usize
     }
 
+    pub fn targets_among(&self, items: &[u32]) -> Targets {
+        let slots = (0..).zip(items.iter().map(|&item| self.slots[item as usize]));
+        slots.filter(|&(_, slot)| (slot as usize) < self.targets.len()).collect()
+    }
+
     /// `[slots + 1]`: what the links from these items add to each score.
     pub fn forward(&self, shown: &[u32]) -> Vec<f32> {
         let (weights, scale) = (flat(&self.weights.values), scale(shown));
@@ -82,12 +90,11 @@ impl Links {
             let mut slopes = vec![0.0; self.targets.len() + 1];
             for (place, visit) in (index * USERS_TOGETHER..).zip(visits) {
                 slopes.fill(0.0);
-                for tile in tiles {
-                    let own = row(tile.slopes.as_ref().expect("kept for the links"), place);
-                    tile.items
-                        .iter()
-                        .zip(own)
-                        .for_each(|(&item, &slope)| slopes[self.slot(item)] = slope);
+                for (all, targets) in tiles.iter().filter_map(|tile| tile.linked.as_ref()) {
+                    let own = row(all, place);
+                    for &(column, slot) in targets {
+                        slopes[slot as usize] = own[column as usize];
+                    }
                 }
                 visit.outputs.iter().for_each(|&(item, slope)| slopes[self.slot(item)] += slope);
                 let scale = scale(&visit.shown);

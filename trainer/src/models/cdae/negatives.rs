@@ -4,6 +4,7 @@ use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, CowArray, s};
 use rayon::prelude::*;
 
 use super::Cdae;
+use super::links::Targets;
 use super::loss::MASKED;
 use super::visit::Visit;
 use crate::numeric::{add_product, add_rows, flat, flat_mut};
@@ -15,8 +16,8 @@ const TILE: usize = 240;
 /// One tile's share of the backward pass.
 pub(super) struct Tile<'a> {
     pub items: &'a [u32],
-    /// `[batch, items]`: ∂loss/∂score, kept only for the links.
-    pub slopes: Option<Array2<f32>>,
+    /// Only with links: ∂loss/∂score as `[batch, items]`, and which of the items are targets.
+    pub linked: Option<(Array2<f32>, Targets)>,
     /// `[batch, width]`: ∂loss/∂z.
     pub back: Array2<f32>,
     /// `[items]`: ∂loss/∂b'.
@@ -79,12 +80,10 @@ impl Cdae<'_> {
         let bias: Vec<f32> =
             numbers.iter().map(|&item| flat(&self.item_bias.values)[item]).collect();
         let mut scores = bias.repeat(visits.len());
+        let targets = self.links.as_ref().map(|links| links.targets_among(items));
         for (scores, visit) in scores.chunks_mut(items.len()).zip(visits) {
-            if let Some(links) = &self.links {
-                scores
-                    .iter_mut()
-                    .zip(items)
-                    .for_each(|(score, &item)| *score += visit.linked[links.slot(item)]);
+            for &(column, slot) in targets.as_deref().unwrap_or_default() {
+                scores[column as usize] += visit.linked[slot as usize];
             }
             let likes = self.likes.row(visit.user as usize);
             let likes = &likes[likes.partition_point(|&item| (item as usize) < first)..];
@@ -112,6 +111,6 @@ impl Cdae<'_> {
                 band.row_mut(item - first).scaled_add(1.0, &by_row);
             }
         }
-        Tile { items, slopes: self.links.is_some().then_some(slopes), back, by_bias, loss }
+        Tile { items, linked: targets.map(|targets| (slopes, targets)), back, by_bias, loss }
     }
 }
