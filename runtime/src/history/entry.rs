@@ -79,12 +79,16 @@ impl Entry {
         self.flags &= !Self::COUNTS;
     }
 
-    /// Notes that a plain sum is now up to date with it, and says whether the sum held it before.
+    /// Whether a plain sum holds it.
     #[inline(always)]
-    pub(super) fn mark_summed(&mut self) -> bool {
-        let before = self.flags;
-        self.flags = before & !Self::SUMMED | (u8::from(self.counts()) * Self::SUMMED);
-        before & Self::SUMMED != 0
+    pub(super) fn is_summed(&self) -> bool {
+        self.flags & Self::SUMMED != 0
+    }
+
+    /// Notes that a plain sum is now up to date with it.
+    #[inline(always)]
+    pub(super) fn mark_summed(&mut self) {
+        self.flags = self.flags & !Self::SUMMED | (u8::from(self.counts()) * Self::SUMMED);
     }
 
     /// Its fading bucket in the last query, and in this one.

@@ -116,11 +116,13 @@ impl Summer {
     ) -> Result<(), Error> {
         let mut changes = Changes::new();
         for entry in entries {
-            let was_summed = entry.mark_summed() && !self.fresh;
+            let was_summed = entry.is_summed() && !self.fresh;
             if was_summed != entry.counts() {
                 let weights = if was_summed { [entry.weight, 0] } else { [0, entry.weight] };
                 changes.push(Change { row: entry.row, weights }).ok();
             }
+            // Last, since x86 stalls on a load of the weight that spans flags just written.
+            entry.mark_summed();
         }
         self.add(model, &changes, tally, vector)
     }
