@@ -153,6 +153,16 @@ def auto(data: Path, work: Path) -> None:
         )
 
 
+def waiting(data: Path, work: Path) -> None:
+    """A search beside a plain run. They take turns, and each figure is the least of three."""
+    log, model = data / NEW_USERS[0] / "train.csv", work / "waiting"
+    both = [["--model", "cdae"], ["--flash", "256K"]]
+    turns = [[train(log, model, *flags).seconds for flags in both] for _ in range(3)]
+    plain, search = map(min, zip(*turns, strict=True))
+    table = Table("Seconds to train", "--model cdae", "--flash 256K", "Ratio")
+    table.row(plain, search, at_most(search / plain, 4))
+
+
 def best_baseline(found: Any, metric: str) -> float:
     return float(max(own[metric] for own in found["baselines"].values()))
 
@@ -240,7 +250,7 @@ def warm(data: Path, work: Path) -> None:
 
 
 if __name__ == "__main__":
-    every = [next_step, catalogue, first_lists, cdae, ratings, towers, gowalla, auto, warm]
+    every = [next_step, catalogue, first_lists, cdae, ratings, towers, gowalla, auto, waiting, warm]
     parts = {part.__name__: part for part in every}
     args = arguments(__doc__, list(parts))
     for part in args.only:
