@@ -182,7 +182,9 @@ def next_step(data: Path, work: Path) -> None:
         fit = train(folder / "train.csv", model, "--flash", f"{kb}K")
         found = evaluate(model, folder, *flags)
         ram = at_most(on_board(model, "cortex-m4", folder, "--users", 20)["ram_bytes"], 4 * KB)
-        quality = [metric, at_least(found[metric], bar), best_baseline(found, metric)]
+        # Each prefix of a session is a history, so a baseline would learn the answers from them.
+        baseline = "" if name == "diginetica-next" else best_baseline(found, metric)
+        quality = [metric, at_least(found[metric], bar), baseline]
         rest = [file_kb(model, kb), ram, *costs(fit, seconds, KB), chosen(fit)]
         table.row(name, f"{kb}K", *quality, *rest)
         if name == "retail-next":

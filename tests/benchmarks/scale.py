@@ -64,7 +64,7 @@ def generated(_: Path, work: Path) -> None:
         for millions in sizes:
             log = work / "generated.csv"
             generate(log, millions * CHUNK, SHAPES[name])
-            fit = train(log, work / "generated", "--model", "cdae", "--epochs", 1)
+            fit = train(log, work / "scaled", "--model", "cdae", "--epochs", 1)
             log.unlink()
             load, epoch = fit.json()["reading"]["seconds"], fit.json()["epoch_seconds"][0]
             peak = at_most(fit.peak_bytes // MB, 4 * KB)
