@@ -268,15 +268,12 @@ impl Dataset {
     pub fn shortened(&self, kept: impl Fn(usize) -> usize) -> Self {
         let mut events =
             Sparse::with_capacity(self.items.len(), self.events.len(), self.scale.is_some());
-        let whole = self.timeline.as_deref();
-        let mut timeline = whole.map(|whole| Timeline::new(whole.items(), whole.clock().is_some()));
+        let timeline = self.timeline.as_ref().map(|whole| whole.shortened(&kept));
         for user in 0..self.users.len() {
-            let kept = kept(user);
-            let (Some(whole), Some(timeline)) = (whole, &mut timeline) else {
-                events.push_row(self.events.entries(user).take(kept));
+            let Some(timeline) = &timeline else {
+                events.push_row(self.events.entries(user).take(kept(user)));
                 continue;
             };
-            timeline.push_user(whole.timed(user).take(kept));
             let latest = latest_of_each(timeline.of(user));
             events.push_row(latest.iter().map(|occurrence| (occurrence.item, occurrence.rating)));
         }

@@ -49,7 +49,7 @@ impl Examples {
 
     /// When and how often each entry of the matrix was liked, numbered as the matrix is.
     pub fn liked_timeline(&self) -> Timeline {
-        let has_clock = self.timeline.as_ref().is_some_and(|all| all.clock().is_some());
+        let has_clock = self.timeline.as_ref().is_some_and(|all| all.has_clock());
         let mut liked = Timeline::new(self.items.len(), has_clock);
         let Some(all) = &self.timeline else {
             let once = |&item| (Occurrence { item, step: 0, count: 1, rating: f32::NAN }, 0);

@@ -1,6 +1,7 @@
 //! Each user's steps in order, with counts and, if the log has one, the clock.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::{Event, Log, Timing};
 
@@ -22,8 +23,13 @@ pub struct Occurrence {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Timeline {
     items: usize,
-    /// `[users + 1]`
-    starts: Vec<usize>,
+    /// `[users]`: each one's places in `stored`. Only [`Self::shortened`] leaves gaps between them.
+    spans: Vec<Range<usize>>,
+    stored: Arc<Stored>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+struct Stored {
     occurrences: Vec<Occurrence>,
     /// `[occurrences]`
     clock: Option<Vec<i64>>,
@@ -32,16 +38,28 @@ pub struct Timeline {
 impl Timeline {
     /// A timeline of no users yet.
     pub(crate) fn new(items: usize, has_clock: bool) -> Self {
-        Self { items, starts: vec![0], occurrences: Vec::new(), clock: has_clock.then(Vec::new) }
+        let stored = Stored { occurrences: Vec::new(), clock: has_clock.then(Vec::new) };
+        Self { items, spans: Vec::new(), stored: stored.into() }
     }
 
     /// Appends a user's occurrences, each with its time.
-    pub(crate) fn push_user(&mut self, occurrences: impl IntoIterator<Item = (Occurrence, i64)>) {
-        for (occurrence, time) in occurrences {
-            self.occurrences.push(occurrence);
-            self.clock.iter_mut().for_each(|clock| clock.push(time));
+    pub(crate) fn push_user(&mut self, own: impl IntoIterator<Item = (Occurrence, i64)>) {
+        let Stored { occurrences, clock } = Arc::make_mut(&mut self.stored);
+        let start = occurrences.len();
+        for (occurrence, time) in own {
+            occurrences.push(occurrence);
+            clock.iter_mut().for_each(|clock| clock.push(time));
         }
-        self.starts.push(self.occurrences.len());
+        self.spans.push(start..occurrences.len());
+    }
+
+    /// Only the first `kept(user)` of each user's occurrences, which are shared and not copied.
+    pub(super) fn shortened(&self, kept: impl Fn(usize) -> usize) -> Self {
+        let cut = |(user, span): (usize, &Range<usize>)| {
+            span.start..span.start + span.len().min(kept(user))
+        };
+        let spans = self.spans.iter().enumerate().map(cut).collect();
+        Self { items: self.items, spans, stored: self.stored.clone() }
     }
 
     /// The steps of these `users` of a log. `numbers` gives each of its items' new number, if it
@@ -84,7 +102,7 @@ impl Timeline {
 
     /// How many users there are.
     pub fn users(&self) -> usize {
-        self.starts.len() - 1
+        self.spans.len()
     }
 
     /// How many items there are.
@@ -92,19 +110,29 @@ impl Timeline {
         self.items
     }
 
-    /// Every user's occurrences, one user after another.
-    pub fn all(&self) -> &[Occurrence] {
-        &self.occurrences
+    /// How many occurrences there are.
+    pub fn occurrences(&self) -> usize {
+        self.spans.iter().map(Range::len).sum()
     }
 
-    /// Where one user's occurrences are in [`Self::all`] and [`Self::clock`].
+    /// Every user's occurrences, one user after another.
+    pub fn all(&self) -> impl Iterator<Item = &Occurrence> + Clone {
+        (0..self.users()).flat_map(|user| self.of(user))
+    }
+
+    /// The places of one user's occurrences.
     pub fn span(&self, user: usize) -> Range<usize> {
-        self.starts[user]..self.starts[user + 1]
+        self.spans[user].clone()
+    }
+
+    /// The occurrence in this place.
+    pub fn at(&self, place: usize) -> Occurrence {
+        self.stored.occurrences[place]
     }
 
     /// One user's occurrences.
     pub fn of(&self, user: usize) -> &[Occurrence] {
-        &self.occurrences[self.span(user)]
+        &self.stored.occurrences[self.span(user)]
     }
 
     /// The same, a step at a time.
@@ -112,33 +140,44 @@ impl Timeline {
         self.of(user).chunk_by(|a, b| a.step == b.step)
     }
 
-    /// Each occurrence's time in milliseconds, or [`Log::NO_TIME`], if the times can be compared
-    /// between users.
-    pub fn clock(&self) -> Option<&[i64]> {
-        self.clock.as_deref()
+    /// Whether its times can be compared between users.
+    pub fn has_clock(&self) -> bool {
+        self.stored.clock.is_some()
+    }
+
+    /// The time in milliseconds, or [`Log::NO_TIME`], of each of [`Self::all`]; nothing without a
+    /// clock.
+    pub fn times(&self) -> impl Iterator<Item = i64> + Clone {
+        let clock = self.stored.clock.iter();
+        clock.flat_map(|clock| self.spans.iter().flat_map(|span| &clock[span.clone()])).copied()
+    }
+
+    /// Those times that are known.
+    pub fn known_times(&self) -> impl Iterator<Item = i64> + Clone {
+        self.times().filter(|&time| time != Log::NO_TIME)
     }
 
     /// One user's occurrences, each with its time on the clock or [`Log::NO_TIME`].
     pub fn timed(&self, user: usize) -> impl Iterator<Item = (Occurrence, i64)> {
-        let time = |at: usize| self.clock().map_or(Log::NO_TIME, |clock| clock[at]);
-        self.span(user).map(move |at| (self.occurrences[at], time(at)))
+        let time = |at: usize| self.stored.clock.as_ref().map_or(Log::NO_TIME, |clock| clock[at]);
+        self.span(user).map(move |at| (self.at(at), time(at)))
     }
 
     /// Whether it has order, a clock or play counts, none of which a set of items can hold.
     pub fn says_more_than_pairs(&self) -> bool {
-        self.has_order() || self.clock.is_some() || self.has_play_counts()
+        self.has_order() || self.has_clock() || self.has_play_counts()
     }
 
     /// Whether play counts are common: whether a tenth of the occurrences have one above 1.
     pub fn has_play_counts(&self) -> bool {
-        10 * self.all().iter().filter(|own| own.count > 1).count() >= self.all().len().max(1)
+        10 * self.all().filter(|own| own.count > 1).count() >= self.occurrences().max(1)
     }
 
     /// Whether order says much: whether at least a quarter of the occurrences belong to users with
     /// several steps.
     pub fn has_order(&self) -> bool {
         let ordered = (0..self.users()).filter(|&user| self.steps(user).nth(1).is_some());
-        4 * ordered.map(|user| self.span(user).len()).sum::<usize>() >= self.all().len().max(1)
+        4 * ordered.map(|user| self.span(user).len()).sum::<usize>() >= self.occurrences().max(1)
     }
 }
 

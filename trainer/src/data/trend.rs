@@ -7,7 +7,7 @@
 use ndarray::Array2;
 use rayon::prelude::*;
 
-use super::{Dataset, Goal, Log, Timeline, strength};
+use super::{Dataset, Goal, Timeline, strength};
 use crate::numeric::row;
 
 /// The most periods. Each holds about as many events.
@@ -106,8 +106,7 @@ impl Dataset {
 /// `[occurrences]`: their times. The very first and last are drawn in, so that a few wrong dates
 /// do not become the log's start or its present. Those without a time count as the oldest.
 fn times(timeline: &Timeline) -> Vec<i64> {
-    let clock = timeline.clock().unwrap_or_default();
-    let mut known: Vec<i64> = clock.iter().copied().filter(|&time| time != Log::NO_TIME).collect();
+    let mut known: Vec<i64> = timeline.known_times().collect();
     if known.is_empty() {
         let from_last = |user| {
             let own = timeline.of(user);
@@ -118,7 +117,7 @@ fn times(timeline: &Timeline) -> Vec<i64> {
     let strays = known.len() / 2000;
     let [first, last] =
         [strays, known.len() - 1 - strays].map(|at| *known.select_nth_unstable(at).1);
-    clock.iter().map(|&time| time.clamp(first, last)).collect()
+    timeline.times().map(|time| time.clamp(first, last)).collect()
 }
 
 /// Each item's recent count over what `counts` expect of it.
@@ -153,7 +152,7 @@ impl Calendar {
         let end = |period: usize| events[(period * events.len()).div_ceil(periods) - 1].time;
         let mut ends: Vec<i64> = (1..=periods).map(end).collect();
         ends.dedup();
-        Self { items, events, ends, horizon: if timeline.clock().is_some() { SERVICE } else { 0 } }
+        Self { items, events, ends, horizon: if timeline.has_clock() { SERVICE } else { 0 } }
     }
 
     /// Calls `visit` at the end of each period.

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::cases::Case;
 use super::variety::Fame;
-use crate::data::{Dataset, Log, Occurrence, Timeline};
+use crate::data::{Dataset, Occurrence, Timeline};
 use crate::message::Result;
 use crate::serve::Recommender;
 
@@ -165,12 +165,11 @@ impl Counter<'_> {
     }
 
     fn recent_popularity(&self) -> Option<Vec<f32>> {
-        let times = self.timeline.clock()?;
-        let known = times.iter().copied().filter(|&time| time != Log::NO_TIME);
+        let known = self.timeline.known_times();
         let (first, last) = (known.clone().min()?, known.max()?);
         let half_life = Some((last - first) as f64 / HALF_LIVES).filter(|&span| span > 0.0)?;
         let mut weights = vec![0.0; self.count];
-        for (occurrence, &time) in self.timeline.all().iter().zip(times) {
+        for (occurrence, time) in self.timeline.all().zip(self.timeline.times()) {
             if let Some(row) = self.liked_row(occurrence) {
                 weights[row as usize] += ((time.max(first) - last) as f64 / half_life).exp2();
             }

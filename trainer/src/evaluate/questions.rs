@@ -67,7 +67,7 @@ impl<'a> Examiner<'a> {
         let protocol = Protocol {
             next_step: order.is_some(),
             repeats: order.is_some_and(|timeline| repeat_share(dataset, timeline) >= REPEAT_SHARE),
-            from: timeline.and_then(Timeline::clock).and_then(last_tenth),
+            from: timeline.and_then(last_tenth),
         };
         Self { dataset, goal, protocol }
     }
@@ -192,15 +192,16 @@ pub(super) fn rotated(questions: &[Question], goal: Goal) -> Vec<Question> {
 /// Of the occurrences after each user's first step, the share whose item the user had before.
 fn repeat_share(dataset: &Dataset, timeline: &Timeline) -> f64 {
     let first_steps = (0..timeline.users()).filter_map(|user| timeline.steps(user).next());
-    let later = timeline.all().len() - first_steps.map(<[_]>::len).sum::<usize>();
-    (timeline.all().len() - dataset.events.len()) as f64 / later.max(1) as f64
+    let later = timeline.occurrences() - first_steps.map(<[_]>::len).sum::<usize>();
+    (timeline.occurrences() - dataset.events.len()) as f64 / later.max(1) as f64
 }
 
-/// The moment from which a tenth of these times lie. There is none if most are at one moment or
+/// The moment from which a tenth of the times lie. There is none if most are at one moment or
 /// unknown, since such a clock tells nothing.
-fn last_tenth(times: &[i64]) -> Option<i64> {
+fn last_tenth(timeline: &Timeline) -> Option<i64> {
+    let mut times: Vec<i64> = timeline.times().collect();
     let place = times.len().checked_sub(times.len().div_ceil(10)).filter(|_| !times.is_empty())?;
-    let from = *times.to_vec().select_nth_unstable(place).1;
+    let from = *times.select_nth_unstable(place).1;
     let before = times.iter().filter(|&&time| time < from).count();
     (from != Log::NO_TIME && 2 * before >= times.len()).then_some(from)
 }
@@ -231,7 +232,7 @@ mod tests {
         let questions = examiner.questions(0).unwrap();
         let trained = examiner.without(&questions);
         let (whole, trained) = (dataset.timeline.as_deref().unwrap(), trained.timeline.unwrap());
-        let last_trained = *trained.clock().unwrap().iter().max().unwrap();
+        let last_trained = trained.times().max().unwrap();
         assert!(examiner.protocol.next_step && !examiner.protocol.repeats && questions.len() >= 20);
         for Question { user, history, truth } in questions {
             let time = |entry: &Entry| {
@@ -253,7 +254,7 @@ mod tests {
         assert_eq!(examiner.protocol, Protocol { next_step: true, repeats: true, from: None });
         let questions = examiner.questions(0).unwrap();
         let trained = examiner.without(&questions);
-        assert_eq!((trained.timeline.unwrap().all().len(), questions.len()), (1800, 100));
+        assert_eq!((trained.timeline.unwrap().occurrences(), questions.len()), (1800, 100));
         assert_eq!(questions[0].history.entries.iter().map(|entry| entry.count).sum::<u32>(), 9);
     }
 }

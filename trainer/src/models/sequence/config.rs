@@ -70,10 +70,10 @@ impl Statistics {
         }
         Self {
             items: timeline.items() as f32,
-            occurrences: timeline.all().len() as f32,
+            occurrences: timeline.occurrences() as f32,
             examples: examples.max(1) as f32,
             predictions: predictions.max(1) as f32,
-            step_size: timeline.all().len() as f32 / steps as f32,
+            step_size: timeline.occurrences() as f32 / steps as f32,
             has_order: timeline.has_order(),
         }
     }
@@ -164,7 +164,7 @@ impl Config {
             strength: std::array::from_fn(|bucket| 1.0 + 0.5 * least_count(bucket).ln()),
             links: settings.links.unwrap_or(3 * timeline.items()),
             repeats,
-            has_counts: timeline.all().iter().any(|had| had.count > 1),
+            has_counts: timeline.all().any(|had| had.count > 1),
             // In a basket, taste says what is tried, and hardly what is bought again.
             taste_share: if repeats && log.has_baskets() { 0.25 } else { 1.0 },
             pool,

@@ -55,7 +55,7 @@ impl Sequence {
         let timeline = examples.liked_timeline();
         let config = Config::new(&timeline, examples.min_users, settings);
         let mut popularity = vec![0.0; timeline.items()];
-        timeline.all().iter().for_each(|had| popularity[had.item as usize] += strength(had.count));
+        timeline.all().for_each(|had| popularity[had.item as usize] += strength(had.count));
         let mean = popularity.iter().sum::<f32>() / popularity.len() as f32;
         let words = examples.words().filter(|_| settings.words != Some(false));
         Self {

@@ -107,7 +107,7 @@ impl Windows {
         let offset = span.start + targets.start as usize - first_target;
         let end = if is_split { span.end } else { span.start + targets.end as usize };
         let had = |at: usize| {
-            let crate::data::Occurrence { item, step, count, .. } = self.timeline.all()[at];
+            let crate::data::Occurrence { item, step, count, .. } = self.timeline.at(at);
             Had { item, step, count, count_bucket: self.count_buckets[at] }
         };
         let example =
