@@ -166,6 +166,11 @@ impl<'p> Events<'p> {
                 file.records.skip_column(column);
             }
         }
+        if let (Some((column, _)), None) = (file.columns.time, file.columns.clock)
+            && file.columns.used.iter().filter(|used| used.position - 1 == column).count() == 1
+        {
+            file.records.skip_spelling_times(column);
+        }
         let mut batch = vec![Row::default(); BATCH_ROWS];
         while self.read_batch(&mut file, &mut batch)? {
             self.watch.narrow(&mut file.records);

@@ -10,6 +10,7 @@ use jiff::{SignedDuration, Timestamp, civil};
 
 use super::field::LIST_MARK;
 use super::records::{Known, Row};
+use super::time::RANGE;
 use crate::data::format_time;
 
 /// One value of one row.
@@ -186,11 +187,20 @@ impl<'a, T: Into<Value<'a>>> From<Vec<T>> for Value<'a> {
     }
 }
 
+/// What will be read of a column from now on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Need {
+    Text,
+    /// A time need not be spelled, unless it is one to refuse.
+    Time,
+    Nothing,
+}
+
 /// A row that is being filled in.
 pub struct Fields<'row> {
     pub(super) row: &'row mut Row,
-    /// `[columns]`: whether nothing more will be read from it.
-    pub(super) skipped: &'row [bool],
+    /// `[columns]`
+    pub(super) needs: &'row [Need],
 }
 
 impl Fields<'_> {
@@ -202,8 +212,8 @@ impl Fields<'_> {
     /// The same, but `value` is not called for a column that has turned out to be of no use.
     #[inline]
     pub fn push_with<'a>(&mut self, value: impl FnOnce() -> Value<'a>) {
-        let is_skipped = self.skipped.get(self.row.width()) == Some(&true);
-        let value = if is_skipped { Value::Missing } else { value() };
+        let need = self.needs.get(self.row.width()).copied().unwrap_or(Need::Text);
+        let value = if need == Need::Nothing { Value::Missing } else { value() };
         // Inlined into a caller that knows the kind of value, these matches cost nothing.
         match value {
             Value::Double(number) => self.row.foretell(Known::Number(number)),
@@ -213,6 +223,7 @@ impl Fields<'_> {
         self.row.push_with(|out| match value {
             Value::Bytes(bytes) => out.extend_from_slice(bytes),
             Value::Integer(number) => spell_integer(number, out),
+            Value::Time(time) if need == Need::Time && RANGE.contains(&time) => {}
             other => other.spell(out),
         });
     }

@@ -89,3 +89,21 @@ fn a_programs_rows_are_read_as_a_file_is() {
         "00000000-0000-0000-0000-000000000000/2"
     );
 }
+
+#[test]
+fn typed_times_far_down_are_read_and_refused_as_the_first_are() {
+    let source = |last: i64| {
+        let time = move |at: i64| if at == 999 { last } else { 1_700_000_000_000 + 1000 * at };
+        let rows = (0..1000).map(move |at| (at % 50, at / 50, Value::Time(time(at))));
+        [Source::rows(["user", "item", "time"], rows)]
+    };
+    let lines = (0..1000).map(|at| format!("{},{},{}\n", at % 50, at / 50, 1_700_000_000 + at));
+    let log = read_all(Purpose::Training, source(1_700_000_999_000), "").unwrap().0;
+    assert_eq!(
+        events(&log),
+        events_of(format!("user,item,time\n{}", String::from_iter(lines)), "")
+    );
+
+    let never = 2_932_896 * 86_400_000;
+    assert_has(&read_together(source(never), "").unwrap_err(), &["row 1000", "year 9999"]);
+}

@@ -72,6 +72,9 @@ pub trait Reader {
     /// From now on this column may be left empty.
     fn skip_column(&mut self, _column: usize) {}
 
+    /// From now on a field of this column may be left empty if it is a [`Known::Time`].
+    fn skip_spelling_times(&mut self, _column: usize) {}
+
     /// Columns that appeared only after the first rows.
     fn late_names(&self) -> &[String] {
         &[]
@@ -174,6 +177,11 @@ impl<'a> Records<'a> {
     /// Saves the work of decoding a column that will not be looked at.
     pub fn skip_column(&mut self, column: usize) {
         self.reader.skip_column(column);
+    }
+
+    /// Saves the work of writing typed times as text, where only their values will be looked at.
+    pub fn skip_spelling_times(&mut self, column: usize) {
+        self.reader.skip_spelling_times(column);
     }
 
     /// Keys that JSON rows brought only after the columns had been chosen.

@@ -15,7 +15,7 @@ use super::{Hints, Reader, Records, Row, SAMPLE_ROWS, top};
 use crate::input::names;
 use crate::input::source::{Content, NextRow, Source, Stream};
 use crate::input::summary::Format;
-use crate::input::value::Fields;
+use crate::input::value::{Fields, Need};
 use crate::message::mention::ENCODING;
 use crate::message::{Result, counted, ensure, error, for_terminal};
 
@@ -29,8 +29,8 @@ impl<'a> Records<'a> {
                 Self::open_stream(Stream::new(name, Cursor::new(bytes)), hints)?
             }
             Content::Rows(columns, next_row) => {
-                let skipped = vec![false; columns.len()];
-                let reader = Memory { name: name.clone(), skipped, rows: 0, next_row };
+                let needs = vec![Need::Text; columns.len()];
+                let reader = Memory { name: name.clone(), needs, rows: 0, next_row };
                 let header = columns.iter().any(|name| !name.is_empty()).then_some(columns);
                 Self::new(name, Format::Memory, header, Box::new(reader))?
             }
@@ -133,20 +133,20 @@ pub fn sample(reader: &mut dyn Reader) -> Result<VecDeque<Row>> {
 struct Memory<'a> {
     name: String,
     /// `[columns]`
-    skipped: Vec<bool>,
+    needs: Vec<Need>,
     rows: u64,
     next_row: NextRow<'a>,
 }
 
 impl Reader for Memory<'_> {
     fn next(&mut self, row: &mut Row) -> Result<bool> {
-        let Self { name, skipped, rows, next_row } = self;
+        let Self { name, needs, rows, next_row } = self;
         *rows += 1;
         row.line = *rows;
-        let found = next_row(&mut Fields { row, skipped }).map_err(|cause| {
+        let found = next_row(&mut Fields { row, needs }).map_err(|cause| {
             error!(Io, "{name}, row {rows}: {}", for_terminal(&cause.to_string()))
         })?;
-        let (values, width) = (row.width(), skipped.len());
+        let (values, width) = (row.width(), needs.len());
         ensure!(
             !found || values == width,
             Input,
@@ -160,7 +160,11 @@ impl Reader for Memory<'_> {
     }
 
     fn skip_column(&mut self, column: usize) {
-        self.skipped.get_mut(column).into_iter().for_each(|is_skipped| *is_skipped = true);
+        self.needs.get_mut(column).into_iter().for_each(|need| *need = Need::Nothing);
+    }
+
+    fn skip_spelling_times(&mut self, column: usize) {
+        self.needs.get_mut(column).into_iter().for_each(|need| *need = Need::Time);
     }
 }
 

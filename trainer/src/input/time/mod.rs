@@ -18,7 +18,7 @@ const DAY: i64 = 86_400_000;
 /// March 1973. A smaller number is a position or a count, and no count of seconds since 1970.
 const FIRST_EPOCH: i64 = 100_000_000_000;
 /// The years 1 to 9998.
-const RANGE: RangeInclusive<i64> = -62_135_596_800_000..=253_370_764_799_999;
+pub const RANGE: RangeInclusive<i64> = -62_135_596_800_000..=253_370_764_799_999;
 
 const EXPECTED: &str = "a time such as 2024-01-31, 2024-01-31T12:00:00Z, 31 Jan 2024 or 1706702400";
 
