@@ -185,11 +185,11 @@ impl Climb<'_, '_> {
             }
         }
 
-        let order = Knob::order(first.kind);
+        let (order, mut left, mut too_few_links) = (Knob::order(first.kind), trials - 1, 0);
         for &knob in order.iter().chain(order) {
             for &up in knob.ways(self.judge.finds_slow(&leader.verdict)) {
                 let start = leader.shape;
-                while self.tried.len() < trials {
+                while left > 0 {
                     let Some((shape, settings)) = self.sizer.neighbour(&leader.shape, knob, up)?
                     else {
                         break;
@@ -197,8 +197,17 @@ impl Climb<'_, '_> {
                     if self.tried.iter().any(|earlier| earlier.settings == settings) {
                         break;
                     }
+                    left -= 1;
+                    // Larger rows seldom make up for fewer links than have already lost.
+                    let links = settings.links().unwrap_or(0);
+                    if links < too_few_links {
+                        break;
+                    }
                     let rival = self.attempt(shape, settings)?;
                     if !self.judge.prefers(&rival.verdict, &leader.verdict) {
+                        if (knob, up) == (Knob::Links, false) {
+                            too_few_links = links;
+                        }
                         break;
                     }
                     leader = rival;
