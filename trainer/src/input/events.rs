@@ -5,7 +5,7 @@ use hashbrown::HashSet;
 use super::columns::{Certainty, Columns};
 use super::field::{self, Numbers};
 use super::options::{Purpose, ReadOptions, Zero};
-use super::records::{Known, Records, Row};
+use super::records::{Known, Need, Records, Row};
 use super::source::Source;
 use super::summary::{Role, Summary};
 use super::time::TimeColumn;
@@ -163,13 +163,13 @@ impl<'p> Events<'p> {
         }
         for column in file.columns.unused.iter().map(|unused| unused.position - 1) {
             if !self.watch.watches(column) {
-                file.records.skip_column(column);
+                file.records.need_only(column, Need::Nothing);
             }
         }
         if let (Some((column, _)), None) = (file.columns.time, file.columns.clock)
             && file.columns.used.iter().filter(|used| used.position - 1 == column).count() == 1
         {
-            file.records.skip_spelling_times(column);
+            file.records.need_only(column, Need::Time);
         }
         let mut batch = vec![Row::default(); BATCH_ROWS];
         while self.read_batch(&mut file, &mut batch)? {

@@ -11,7 +11,7 @@ use std::hash::BuildHasher;
 use super::columns::Columns;
 use super::field::{self, Numbers};
 use super::options::{Purpose, ReadOptions};
-use super::records::{Records, Row};
+use super::records::{Need, Records, Row};
 use super::{names, time, words};
 use crate::message::mention::{
     COUNT_COLUMN, DISLIKES, EVENT_COLUMN, IGNORE_COLUMN, LIKES, RATING_COLUMN,
@@ -260,7 +260,7 @@ impl Watch {
             |&mut (_, place): &mut (usize, usize)| !self.columns[place].may_be_feedback();
         self.current
             .extract_if(.., is_ruled_out)
-            .for_each(|(column, _)| records.skip_column(column));
+            .for_each(|(column, _)| records.need_only(column, Need::Nothing));
     }
 
     pub fn watches(&self, column: usize) -> bool {

@@ -9,7 +9,7 @@ use jiff::fmt::temporal::DateTimePrinter;
 use jiff::{SignedDuration, Timestamp, civil};
 
 use super::field::LIST_MARK;
-use super::records::{Known, Row};
+use super::records::{Known, Need, Row};
 use super::time::RANGE;
 use crate::data::format_time;
 
@@ -185,15 +185,6 @@ impl<'a, T: Into<Value<'a>>> From<Vec<T>> for Value<'a> {
     fn from(members: Vec<T>) -> Self {
         Self::List(members.into_iter().map(Into::into).collect())
     }
-}
-
-/// What will be read of a column from now on.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Need {
-    Text,
-    /// A time need not be spelled, unless it is one to refuse.
-    Time,
-    Nothing,
 }
 
 /// A row that is being filled in.

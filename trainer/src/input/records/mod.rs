@@ -64,16 +64,22 @@ impl Hints<'_> {
     }
 }
 
+/// What will be read of a column. A reader may leave out the rest.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Need {
+    Text,
+    /// A [`Known::Time`] need not be spelled, unless it is one to refuse.
+    Time,
+    Nothing,
+}
+
 /// One format's way to get rows.
 pub trait Reader {
     /// Fills an empty row, or says that there is none.
     fn next(&mut self, row: &mut Row) -> Result<bool>;
 
-    /// From now on this column may be left empty.
-    fn skip_column(&mut self, _column: usize) {}
-
-    /// From now on a field of this column may be left empty if it is a [`Known::Time`].
-    fn skip_spelling_times(&mut self, _column: usize) {}
+    /// From now on no more than this is read of a column.
+    fn need_only(&mut self, _column: usize, _need: Need) {}
 
     /// Columns that appeared only after the first rows.
     fn late_names(&self) -> &[String] {
@@ -174,14 +180,9 @@ impl<'a> Records<'a> {
         self.needed = self.is_ragged.then_some(needed);
     }
 
-    /// Saves the work of decoding a column that will not be looked at.
-    pub fn skip_column(&mut self, column: usize) {
-        self.reader.skip_column(column);
-    }
-
-    /// Saves the work of writing typed times as text, where only their values will be looked at.
-    pub fn skip_spelling_times(&mut self, column: usize) {
-        self.reader.skip_spelling_times(column);
+    /// Saves the work of decoding or spelling what will not be looked at.
+    pub fn need_only(&mut self, column: usize, need: Need) {
+        self.reader.need_only(column, need);
     }
 
     /// Keys that JSON rows brought only after the columns had been chosen.

@@ -11,11 +11,11 @@ use super::delimited::Delimited;
 use super::json::JsonLines;
 use super::lines::{Lines, SAMPLE_BYTES};
 use super::parquet::Parquet;
-use super::{Hints, Reader, Records, Row, SAMPLE_ROWS, top};
+use super::{Hints, Need, Reader, Records, Row, SAMPLE_ROWS, top};
 use crate::input::names;
 use crate::input::source::{Content, NextRow, Source, Stream};
 use crate::input::summary::Format;
-use crate::input::value::{Fields, Need};
+use crate::input::value::Fields;
 use crate::message::mention::ENCODING;
 use crate::message::{Result, counted, ensure, error, for_terminal};
 
@@ -159,12 +159,8 @@ impl Reader for Memory<'_> {
         Ok(found)
     }
 
-    fn skip_column(&mut self, column: usize) {
-        self.needs.get_mut(column).into_iter().for_each(|need| *need = Need::Nothing);
-    }
-
-    fn skip_spelling_times(&mut self, column: usize) {
-        self.needs.get_mut(column).into_iter().for_each(|need| *need = Need::Time);
+    fn need_only(&mut self, column: usize, need: Need) {
+        self.needs.get_mut(column).into_iter().for_each(|own| *own = need);
     }
 }
 
@@ -189,8 +185,8 @@ impl Reader for WithConstant<'_> {
         Ok(found)
     }
 
-    fn skip_column(&mut self, column: usize) {
-        self.inner.skip_column(column);
+    fn need_only(&mut self, column: usize, need: Need) {
+        self.inner.need_only(column, need);
     }
 
     fn late_names(&self) -> &[String] {

@@ -14,7 +14,7 @@ use parquet::schema::types::ColumnDescPtr;
 
 use self::column::Batch;
 use self::pages::{CheckedFile, CheckedPages};
-use super::{Reader, Row};
+use super::{Need, Reader, Row};
 use crate::input::MAX_COLUMNS;
 use crate::input::source::Stream;
 use crate::message::{Result, ensure, error, for_terminal};
@@ -150,8 +150,8 @@ impl Reader for Parquet {
         Ok(true)
     }
 
-    fn skip_column(&mut self, column: usize) {
-        if let Some(column) = self.columns.get_mut(column) {
+    fn need_only(&mut self, column: usize, need: Need) {
+        if let (Some(column), Need::Nothing) = (self.columns.get_mut(column), need) {
             (column.is_wanted, column.reader) = (false, None);
         }
     }
