@@ -64,7 +64,7 @@ impl Links {
     }
 
     pub fn targets_among(&self, items: &[u32]) -> Targets {
-        let slots = (0..).zip(items.iter().map(|&item| self.slots[item as usize]));
+        let slots = (0..).zip(items.iter().map(|&item| self.slot(item) as u32));
         slots.filter(|&(_, slot)| (slot as usize) < self.targets.len()).collect()
     }
 
