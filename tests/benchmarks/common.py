@@ -8,7 +8,7 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -32,6 +32,14 @@ def arguments(about: str | None, parts: Sequence[str] = ()) -> argparse.Namespac
     found.work = found.work or Path(_temporary_folder().name)
     found.work.mkdir(parents=True, exist_ok=True)
     return found
+
+
+def run_parts(about: str | None, *parts: Callable[[Path, Path], None]) -> None:
+    """Calls each part that `--only` names with the data folder and the folder to work in."""
+    by_name = {part.__name__: part for part in parts}
+    args = arguments(about, list(by_name))
+    for name in args.only:
+        by_name[name](args.data, args.work)
 
 
 @functools.cache

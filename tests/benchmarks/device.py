@@ -10,11 +10,11 @@ from common import (
     ROOT,
     Table,
     Word,
-    arguments,
     at_least,
     at_most,
     evaluate,
     on_board,
+    run_parts,
     train,
     write_rows,
 )
@@ -150,7 +150,4 @@ def storage(data: Path, work: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in [boards, index, shaping, storage]}
-    args = arguments(__doc__, list(parts))
-    for part in args.only:
-        parts[part](args.data, args.work)
+    run_parts(__doc__, boards, index, shaping, storage)

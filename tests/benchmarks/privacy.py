@@ -10,12 +10,12 @@ from common import (
     ROOT,
     Table,
     Word,
-    arguments,
     at_least,
     at_most,
     evaluate,
     read_rows,
     run,
+    run_parts,
     train,
     write_rows,
 )
@@ -102,7 +102,4 @@ def private(data: Path, work: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in [defaults, smoothing, private]}
-    args = arguments(__doc__, list(parts))
-    for part in args.only:
-        parts[part](args.data, args.work)
+    run_parts(__doc__, defaults, smoothing, private)

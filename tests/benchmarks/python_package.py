@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 import pocketrec
 import polars as pl
-from common import Table, arguments, at_most, program, run, train, write_rows
+from common import Table, at_most, program, run, run_parts, train, write_rows
 
 ROUNDS = 3
 QUERY_ROUNDS = 5000
@@ -122,7 +122,4 @@ def frames(_: Path, work: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in [batch, query, frames]}
-    args = arguments(__doc__, list(parts))
-    for part in args.only:
-        parts[part](args.data, args.work)
+    run_parts(__doc__, batch, query, frames)

@@ -13,7 +13,7 @@ import numpy as np
 import pytorch_sequence
 import torch
 import torch.nn.functional as F
-from common import NEW_USERS, Table, Word, arguments, at_least, train
+from common import NEW_USERS, Table, Word, at_least, run_parts, train
 from torch import Tensor
 
 EPOCHS = 4
@@ -174,7 +174,4 @@ def sequence(data: Path, work: Path) -> None:
 
 if __name__ == "__main__":
     torch.set_num_threads(THREADS)
-    parts = {part.__name__: part for part in [papers, sequence]}
-    args = arguments(__doc__, list(parts))
-    for part in args.only:
-        parts[part](args.data, args.work)
+    run_parts(__doc__, papers, sequence)

@@ -14,13 +14,13 @@ from common import (
     Run,
     Table,
     Word,
-    arguments,
     at_least,
     at_most,
     evaluate,
     on_board,
     read_rows,
     run,
+    run_parts,
     train,
     write_rows,
 )
@@ -193,11 +193,16 @@ def next_step(data: Path, work: Path) -> None:
             table.row(f"{name}, new items only", f"{kb}K", *quality, *[""] * len(rest))
 
 
+def recommended(model: Path, histories: Path, *flags: Word) -> list[dict[str, str]]:
+    """A row for each place of each user's list."""
+    where: list[Word] = ["--histories", histories, *flags, "--format", "csv"]
+    return list(csv.DictReader(run("pocketrec", "recommend", model, *where).output.splitlines()))
+
+
 def among_new_items(model: Path, folder: Path) -> float:
     """NDCG@10 of lists that are limited to the new items. Each user has one item to find."""
-    where: list[Word] = ["--histories", folder / "train.csv", "--only-in", folder / "new.csv"]
-    lists = run("pocketrec", "recommend", model, *where, "--format", "csv").output.splitlines()
-    ranks = {(row["user"], row["item"]): int(row["rank"]) for row in csv.DictReader(lists)}
+    lists = recommended(model, folder / "train.csv", "--only-in", folder / "new.csv")
+    ranks = {(row["user"], row["item"]): int(row["rank"]) for row in lists}
     truth = [(user, item) for user, item, *_ in read_rows(folder / "truth.csv")[1:]]
     return sum(1 / math.log2(1 + ranks[pair]) for pair in truth if pair in ranks) / len(truth)
 
@@ -219,9 +224,7 @@ def first_lists(data: Path, work: Path) -> None:
     likes = Counter(item for _, item, rating, _ in read_rows(log)[1:] if float(rating) >= 4)
     liked = [item for item, count in likes.items() if count >= 3]
     write_rows(work / "one.csv", [("user", "item"), *((f"u{item}", item) for item in liked)])
-    where: list[Word] = ["--histories", work / "one.csv", "--format", "csv"]
-    lists = run("pocketrec", "recommend", work / "small", *where).output.splitlines()
-    places = Counter(row["item"] for row in csv.DictReader(lists))
+    places = Counter(row["item"] for row in recommended(work / "small", work / "one.csv"))
     popular = sum(places[item] for item, _ in likes.most_common(50)) / places.total()
     table = Table("One-film histories", "Lists", "Most that one film is in", "The top 50's places")
     table.row(len(liked), at_most(max(places.values()) / len(liked), 0.4), at_most(popular, 0.4))
@@ -253,7 +256,4 @@ def warm(data: Path, work: Path) -> None:
 
 if __name__ == "__main__":
     every = [next_step, catalogue, first_lists, cdae, ratings, towers, gowalla, auto, waiting, warm]
-    parts = {part.__name__: part for part in every}
-    args = arguments(__doc__, list(parts))
-    for part in args.only:
-        parts[part](args.data, args.work)
+    run_parts(__doc__, *every)

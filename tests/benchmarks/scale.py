@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import numpy as np
-from common import KB, MB, Table, Word, arguments, at_least, at_most, train
+from common import KB, MB, Table, Word, at_least, at_most, run_parts, train
 
 ITEMS = 20_000
 ROWS_A_USER = 50
@@ -82,7 +82,4 @@ def found(data: Path, work: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in [generated, found]}
-    args = arguments(__doc__, list(parts))
-    for part in args.only:
-        parts[part](args.data, args.work)
+    run_parts(__doc__, generated, found)
