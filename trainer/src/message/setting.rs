@@ -35,6 +35,8 @@ settings! {
     Flash FLASH
     Ram RAM
     MinUsers MIN_USERS
+    MaxExposure MAX_EXPOSURE
+    MaxInstructions MAX_INSTRUCTIONS
     Epsilon EPSILON
     Delta DELTA
     MaxItems MAX_ITEMS
@@ -101,6 +103,10 @@ settings! {
     DateOrder DATE_ORDER
     Header HEADER
     Encoding ENCODING
+    Separator SEPARATOR
+    SkipRows SKIP_ROWS
+    TimeFormat TIME_FORMAT
+    Table TABLE
     // Reading a catalogue
     IdColumn ID_COLUMN
     TitleColumn TITLE_COLUMN
@@ -108,6 +114,9 @@ settings! {
     FilterTags FILTER_TAGS
     GroupColumn GROUP_COLUMN
     BoostColumn BOOST_COLUMN
+    PopularityColumn POPULARITY_COLUMN
+    OrderColumn ORDER_COLUMN
+    ItemVectors ITEM_VECTORS
     ItemsHeader ITEMS_HEADER
     ItemsEncoding ITEMS_ENCODING
     // Splitting
