@@ -22,6 +22,9 @@ pub struct Training {
     pub limits: Limits,
     /// The lowest rating that is a like. The default is the upper part of the scale, such as 4 of 5.
     pub like_from: Option<f32>,
+    /// The greatest share of the log's users whom the audit may recognise in the file. Without one,
+    /// a search keeps to 0.1, and a named model is not measured.
+    pub max_exposure: Option<f64>,
     /// Differential privacy for every user, if it is wanted.
     pub privacy: Option<Privacy>,
     /// What the file holds besides the weights.
@@ -145,6 +148,7 @@ impl Training {
             budget: checkpoint.budget,
             limits: checkpoint.limits,
             like_from: None,
+            max_exposure: None,
             privacy: None,
             extras: Extras { titles: checkpoint.had_titles, ..Extras::default() },
             start: Some(checkpoint),
