@@ -42,11 +42,8 @@ impl Items {
     pub fn read(&self, logs: &ReadOptions, items: &Ids) -> Result<Option<Catalogue>> {
         let mut options = self.options.options();
         options.items_encoding = options.items_encoding.or(logs.encoding);
-        Ok(self
-            .path
-            .as_ref()
-            .map(|path| read_catalogue(path, &options, Some(items)))
-            .transpose()?)
+        let items = Some(items).filter(|items| !items.is_empty());
+        Ok(self.path.as_ref().map(|path| read_catalogue(path, &options, items)).transpose()?)
     }
 }
 

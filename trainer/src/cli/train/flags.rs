@@ -31,8 +31,8 @@ fn model_parser() -> impl TypedValueParser<Value = Chosen> {
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct TrainingFlags {
-    /// The log: one file, several, or a folder
-    #[arg(required = true, value_name = "LOG")]
+    /// The log: one file, several, or a folder; without one, the model is made from --items alone
+    #[arg(required_unless_present = "path", value_name = "LOG")]
     logs: Vec<PathBuf>,
     /// The kind of model [default: auto]
     #[arg(long, value_parser = model_parser())]
@@ -48,6 +48,9 @@ pub struct TrainingFlags {
     /// Learn nothing about an item that fewer people have, and leave its id out unless --items lists it [default: 3]
     #[arg(long, value_name = "N")]
     min_users: Option<u32>,
+    /// The greatest share of the log's users whom the audit may recognise; 1 sets no limit [default: 0.1 for auto]
+    #[arg(long, value_name = "SHARE")]
+    max_exposure: Option<f64>,
     /// Give each user (ε, δ) differential privacy, with this ε; no two runs give the same file
     #[arg(long, value_name = "E")]
     epsilon: Option<f64>,
@@ -86,6 +89,7 @@ impl TrainingFlags {
         training.limits.min_users = self.min_users.unwrap_or(training.limits.min_users);
         training.limits.max_items = self.max_items.or(training.limits.max_items);
         training.like_from = self.like_from;
+        training.max_exposure = self.max_exposure.or(training.max_exposure);
         training.privacy = Privacy::given(self.epsilon, self.delta)?;
         training.add_extras(self.extras.unread());
         training.check()?;
@@ -95,10 +99,13 @@ impl TrainingFlags {
     /// Reads the log, and any catalogue into `training`. Also returns the facts of the reading.
     pub fn read(&self, training: &mut Training, terminal: &mut Terminal) -> Result<(Log, Record)> {
         let (reading, started) = (training.reading(&self.read.options()), Instant::now());
-        let (log, read) = read_logs(&self.logs, &reading, Purpose::Training)?;
-        let mut facts = Record::default();
-        facts.add("seconds", started.elapsed().as_secs_f64())?.add_fields(&read)?;
-        terminal.say(read);
+        let (mut log, mut facts) = (Log::default(), Record::default());
+        if !self.logs.is_empty() {
+            let read;
+            (log, read) = read_logs(&self.logs, &reading, Purpose::Training)?;
+            facts.add("seconds", started.elapsed().as_secs_f64())?.add_fields(&read)?;
+            terminal.say(read);
+        }
         training.extras.catalogue = self.extras.read(&reading, &log.items, terminal)?.catalogue;
         Ok((log, facts))
     }
