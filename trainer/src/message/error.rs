@@ -4,7 +4,7 @@ use std::{fmt, io};
 
 use pocketrec_formats::FormatError;
 
-use super::Message;
+use super::{Message, Setting};
 
 /// The result of anything in this library that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -36,12 +36,13 @@ pub enum ErrorKind {
 pub struct Error {
     kind: ErrorKind,
     message: Message,
+    answers: Vec<(Setting, String)>,
 }
 
 impl Error {
     /// See [`Message::new`] for the text.
     pub(crate) fn new(kind: ErrorKind, text: impl AsRef<str>) -> Self {
-        Self { kind, message: Message::new(text) }
+        Self { kind, message: Message::new(text), answers: Vec::new() }
     }
 
     /// Puts a place, such as a file's name or a setting, before the message.
@@ -52,6 +53,18 @@ impl Error {
     /// Adds to the end of the message.
     pub(crate) fn and(self, more: impl AsRef<str>) -> Self {
         Self { message: self.message.and(more), ..self }
+    }
+
+    /// Adds [`answers`](Self::answers).
+    pub fn answered_by(mut self, answers: impl IntoIterator<Item = (Setting, String)>) -> Self {
+        self.answers.extend(answers);
+        self
+    }
+
+    /// The likeliest answer to each of its questions: a setting, and its value as it would be typed,
+    /// with no quotes. A switch's value is `true`.
+    pub fn answers(&self) -> &[(Setting, String)] {
+        &self.answers
     }
 
     /// What sort of thing went wrong.

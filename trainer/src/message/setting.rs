@@ -154,6 +154,12 @@ impl Setting {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Mention(Setting);
 
+impl From<Mention> for Setting {
+    fn from(mention: Mention) -> Self {
+        mention.0
+    }
+}
+
 impl Mention {
     /// The setting together with a value, as a user would give it.
     pub fn is(self, value: impl fmt::Display) -> String {
