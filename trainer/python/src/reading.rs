@@ -84,6 +84,7 @@ impl Items {
             items_encoding: keywords.parsed("items_encoding", parse_encoding)?.or(logs.encoding),
             group_column: column(keywords, "group_column")?,
             boost_column: column(keywords, "boost_column")?,
+            ..CatalogueOptions::default()
         };
         Ok(Self { input, options })
     }

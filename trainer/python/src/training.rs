@@ -79,7 +79,7 @@ impl Trained {
 
 fn budget(keywords: &Keywords) -> Result<Budget> {
     let size = |keyword| keywords.parsed(keyword, parse_size);
-    Ok(Budget { flash: size("flash")?, ram: size("ram")? })
+    Ok(Budget { flash: size("flash")?, ram: size("ram")?, ..Budget::default() })
 }
 
 fn extras(keywords: &Keywords, items: &Items) -> Result<Extras> {

@@ -20,7 +20,7 @@ pub struct BudgetFlags {
 
 impl BudgetFlags {
     pub fn budget(&self) -> Budget {
-        Budget { flash: self.flash, ram: self.ram }
+        Budget { flash: self.flash, ram: self.ram, ..Budget::default() }
     }
 }
 

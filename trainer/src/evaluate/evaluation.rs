@@ -23,6 +23,22 @@ pub struct Figure {
 }
 
 impl Figure {
+    /// The mean of one metric's figures, with the baselines that all of them have.
+    fn mean(figures: &[&Self]) -> Option<Self> {
+        let mean = |value: &dyn Fn(&Self) -> Option<f64>| {
+            Some(figures.iter().map(|own| value(own)).sum::<Option<f64>>()? / figures.len() as f64)
+        };
+        let baseline = |&(name, _): &(Baseline, f64)| {
+            Some((name, mean(&|own| Some(own.baselines.iter().find(|own| own.0 == name)?.1))?))
+        };
+        let Self { metric, model, baselines } = *figures.first()?;
+        Some(Self {
+            metric: *metric,
+            model: Estimate { value: mean(&|own| Some(own.model.value))?, ..*model },
+            baselines: baselines.iter().filter_map(baseline).collect(),
+        })
+    }
+
     /// The baseline with the best figure, or the first of those that tie. Variety has no best, so
     /// for its metrics this is popularity.
     pub fn best_baseline(&self) -> (Baseline, f64) {
@@ -106,6 +122,44 @@ impl Evaluation {
         let figures = figures_of(&(0..model.len()).collect::<Vec<_>>());
         let headline = figures.first().map_or(Metric::Rmse, |figure| figure.metric);
         Self { figures, bands, counts, headline, model, rivals }
+    }
+
+    /// Gives the users other numbers, for [`pooled`](Self::pooled). They start as 0, 1, 2 and so on.
+    #[allow(dead_code)]
+    pub(crate) fn renumber_users(&mut self, number: impl Fn(u32) -> u32) {
+        let rivals = self.rivals.iter_mut().flat_map(|rival| &mut rival.1);
+        self.model.iter_mut().chain(rivals).for_each(|own| own.user = number(own.user));
+    }
+
+    /// One evaluation from those of at least one file, such as the folds of a cross-validation. A
+    /// user's number means the same user in every part.
+    #[allow(dead_code)]
+    pub(crate) fn pooled(parts: Vec<Self>) -> Self {
+        let by_user = |outcomes: Vec<&Vec<Outcome>>| {
+            let mut all: Vec<_> = outcomes.into_iter().flatten().cloned().collect();
+            all.sort_by_key(|outcome| outcome.user);
+            all
+        };
+        let model = by_user(parts.iter().map(|part| &part.model).collect());
+        let rival = |&(baseline, _): &(Baseline, _)| {
+            let each = parts.iter().map(|part| part.rivals.iter().find(|own| own.0 == baseline));
+            Some((baseline, by_user(each.map(|own| Some(&own?.1)).collect::<Option<_>>()?)))
+        };
+        let rivals = parts[0].rivals.iter().filter_map(rival).collect();
+        let mut counts = Counts::default();
+        parts.iter().for_each(|part| counts += part.counts);
+        counts.users = model.chunk_by(|a, b| a.user == b.user).count();
+
+        // Variety is of one file's rows, so it cannot be measured on the pooled lists.
+        let metrics = parts[0].figures.iter().map(|figure| figure.metric);
+        let (varieties, accuracies): (Vec<_>, Vec<_>) =
+            metrics.partition(|metric| metric.variety().is_some());
+        let mut all = Self::new(&accuracies, &Fame::default(), counts, model, rivals);
+        let means = varieties.into_iter().filter_map(|metric| {
+            Figure::mean(&parts.iter().map(|part| part.figure(metric)).collect::<Option<Vec<_>>>()?)
+        });
+        all.figures.extend(means);
+        all
     }
 
     /// The overall figure for a metric, if it applies.

@@ -17,6 +17,7 @@ pub(super) struct Judge<'a> {
     rivals: Vec<Baseline>,
     cutoffs: &'a [usize],
     longest: usize,
+    has_index: bool,
     repeats: bool,
     /// How far the model's lists favour less popular items.
     pub novelty: f32,
@@ -38,7 +39,8 @@ impl<'a> Judge<'a> {
         repeats: bool,
     ) -> Self {
         let longest = cutoffs.iter().copied().max().unwrap_or(0);
-        Self { model, rivals: baselines.all(), baselines, cutoffs, longest, repeats, novelty: 0.0 }
+        let (rivals, has_index) = (baselines.all(), model.index_reach().is_some());
+        Self { model, rivals, baselines, cutoffs, longest, has_index, repeats, novelty: 0.0 }
     }
 
     /// Judges each user's cases, on all cores.
@@ -104,13 +106,19 @@ impl<'a> Judge<'a> {
                 novelty: self.novelty,
                 ..Query::default()
             };
-            let answer = session.recommend(&case.owner, &query, n)?;
-            judged.counts.users_served_popular = usize::from(answer.popular);
-            self.score_list(
-                answer.items.iter().map(|item| (item.row, item.score)).collect(),
-                case,
-                &mut judged.model,
-            );
+            let mut ask = |n, outcome: &mut Outcome| {
+                let answer = session.recommend(&case.owner, &query, n)?;
+                let list = answer.items.iter().map(|item| (item.row, item.score));
+                self.score_list(list.collect(), case, outcome);
+                Result::<_>::Ok(answer.popular)
+            };
+            judged.counts.users_served_popular = ask(n, &mut judged.model)?.into();
+            let may_differ = self.has_index && case.candidates.is_none();
+            for &cutoff in self.cutoffs.iter().filter(|&&cutoff| may_differ && cutoff < n) {
+                let mut outcome = Outcome::default();
+                ask(cutoff, &mut outcome)?;
+                judged.model.shorter.push((cutoff, outcome));
+            }
             for (&rival, outcome) in self.rivals.iter().zip(&mut judged.rivals) {
                 self.score_list(self.baselines.list(rival, case, self.longest), case, outcome);
             }

@@ -25,9 +25,17 @@ pub(super) struct Outcome {
     pub rated: f64,
     pub squared: f64,
     pub absolute: f64,
+    /// What came of asking for shorter lists, with their lengths. An index searches further for a
+    /// longer list, so a short one need not be its start.
+    pub shorter: Vec<(usize, Outcome)>,
 }
 
 impl Outcome {
+    /// The outcome whose first `n` places are what a device gets when it asks for `n`.
+    pub fn asked_for(&self, n: usize) -> &Self {
+        self.shorter.iter().find(|own| own.0 == n).map_or(self, |own| &own.1)
+    }
+
     pub fn add_errors(&mut self, predicted_and_true: impl Iterator<Item = (f32, f32)>) {
         for error in predicted_and_true.map(|(predicted, rating)| f64::from(predicted - rating)) {
             self.rated += 1.0;
@@ -125,7 +133,7 @@ impl Metric {
 
     /// An outcome's (numerator, denominator), if the metric applies to it.
     fn sample(self, outcome: &Outcome) -> Option<(f64, f64)> {
-        let at = |n| Ranking::of(outcome.hits.iter().copied(), outcome.relevant, n);
+        let at = |n| Ranking::of(outcome.asked_for(n).hits.iter().copied(), outcome.relevant, n);
         let listed = f64::from(outcome.relevant > 0);
         let sample = match self {
             Self::Rmse => (outcome.squared, outcome.rated),

@@ -38,7 +38,7 @@ impl Fame {
     ) -> Option<f64> {
         let (mut places, mut lists) = (vec![0u32; self.surprise.len()], 0);
         for outcome in outcomes.filter(|outcome| !outcome.list.is_empty()) {
-            outcome.list.iter().take(n).for_each(|&row| places[row as usize] += 1);
+            outcome.asked_for(n).list.iter().take(n).for_each(|&row| places[row as usize] += 1);
             lists += 1;
         }
         let total = |worth: &dyn Fn(usize) -> f32| -> f64 {
