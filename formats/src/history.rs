@@ -221,6 +221,11 @@ impl<'a> Contents<'a> {
         let list = Head::open(FileKind::History, record)?;
         let (count, body) =
             postcard::take_from_bytes::<u32>(list).map_err(|_| FormatError::Malformed)?;
+        Self::split(count, body)
+    }
+
+    /// Checks `count` entries at the start of `body`. The rest is the record of evicted items.
+    pub fn split(count: u32, body: &'a [u8]) -> Result<Self, FormatError> {
         let mut seen = body;
         let sound = count as usize <= MAX_HISTORY
             && (0..count).all(|_| {
