@@ -8,6 +8,7 @@ use pocketrec_formats::RatingScale;
 use rayon::prelude::*;
 use serde::Serialize;
 use strum::{EnumMessage, EnumString, IntoStaticStr, VariantArray};
+use twox_hash::XxHash64;
 
 use super::{Examples, FeedbackRules};
 use crate::message::mention::{MAX_ITEMS, MIN_USERS};
@@ -15,7 +16,7 @@ use crate::message::{Result, ensure};
 
 use super::timeline::latest_of_each;
 use super::{Entry, History, Ids, Log, Occurrence, Timeline};
-use crate::numeric::{Sparse, places};
+use crate::numeric::{Blur, Sparse, places};
 
 /// Which items are kept, and which are learned from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -103,6 +104,7 @@ pub struct Dataset {
     pub limits: Limits,
     /// What they took.
     pub left_out: LeftOut,
+    digest: u64,
 }
 
 impl Dataset {
@@ -198,7 +200,7 @@ impl Dataset {
             Arc::new(numbers.iter().map(|&number| ids.get(number as usize)).collect())
         };
         let (users, items) = (named(&log.users, &users), named(&ids, &items));
-        Ok(Self {
+        let dataset = Self {
             users,
             items,
             events,
@@ -208,7 +210,39 @@ impl Dataset {
             rules: log.rules.clone(),
             limits,
             left_out,
-        })
+            digest: 0,
+        };
+        Ok(dataset.digested())
+    }
+
+    /// A hash of all that can be learned from: who had what, when, how often and with what rating.
+    /// All noise is seeded from it. The order of rows and the events of rare items do not change it.
+    pub fn digest(&self) -> u64 {
+        self.digest
+    }
+
+    fn digested(self) -> Self {
+        let hashed = |id: &str| XxHash64::oneshot(0, id.as_bytes());
+        let items: Vec<u64> = self.items.iter().map(hashed).collect();
+        // A rating counts by its place on the scale, whose unit means nothing to a model.
+        let level = |rating: f32| match self.scale.filter(|_| !rating.is_nan()) {
+            Some(scale) => ((rating - scale.min) / (scale.max - scale.min) * 1e5).round() as u64,
+            None => u64::MAX,
+        };
+        let of_user = |words: &mut Vec<[u8; 8]>, user: usize| {
+            words.clear();
+            for (item, rating) in self.events.entries(user) {
+                words.extend([items[item as usize], level(rating)].map(u64::to_le_bytes));
+            }
+            for (had, time) in self.timeline.iter().flat_map(|timeline| timeline.timed(user)) {
+                let how = u64::from(had.step) << 32 | u64::from(had.count);
+                let all = [items[had.item as usize], how, level(had.rating), time as u64];
+                words.extend(all.map(u64::to_le_bytes));
+            }
+            XxHash64::oneshot(hashed(self.users.get(user)), words.as_flattened())
+        };
+        let users = (0..self.users.len()).into_par_iter();
+        Self { digest: users.map_init(Vec::new, of_user).reduce(|| 0, u64::wrapping_add), ..self }
     }
 
     /// `[items]`: how many people have each item, liked or not; 0 below `min_users`.
@@ -287,6 +321,7 @@ impl Dataset {
             rules: self.rules.clone(),
             ..*self
         }
+        .digested()
     }
 
     /// The likes or the ratings. An item needs `min_users` of that very kind: otherwise two
@@ -313,7 +348,13 @@ impl Dataset {
             }
         }
         let (min_users, timeline) = (self.limits.min_users, self.timeline.clone());
+        let dislikes = self.count(|rating| self.entry(0, rating).dislike > 0.0);
+        let is_rejected = |&item: &u32| {
+            goal == Goal::Lists && people[item as usize] == 0 && dislikes[item as usize] > 0
+        };
         Examples {
+            rejected: (0..people.len() as u32).filter(is_rejected).collect(),
+            blur: Blur(self.digest),
             ranked_links: Default::default(),
             matrix,
             users,

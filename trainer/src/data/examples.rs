@@ -6,7 +6,7 @@ use pocketrec_formats::RatingScale;
 
 use super::dataset::is_like;
 use super::{Occurrence, Timeline};
-use crate::numeric::{Sparse, places};
+use crate::numeric::{Blur, Sparse, Total, places};
 
 /// "Whoever has `source` wants `target` this much more."
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -28,6 +28,10 @@ pub struct Examples {
     pub users: Vec<u32>,
     /// The dataset's number for each column.
     pub items: Vec<u32>,
+    /// The dataset's items that `min_users` people dislike, and too few like to learn from.
+    pub rejected: Vec<u32>,
+    /// The noise for whatever a model counts.
+    pub blur: Blur,
     /// The scale of the ratings, if the log has any.
     pub scale: Option<RatingScale>,
     /// The fewest people from whom anything may be learned.
@@ -41,6 +45,12 @@ pub struct Examples {
 }
 
 impl Examples {
+    /// `[items]`: how many users each has, blurred.
+    pub fn fans(&self) -> Vec<f32> {
+        let exact = self.matrix.count_by_column(|_| true).into_iter().enumerate();
+        exact.map(|(item, fans)| self.blur.count(Total::Fans(item), fans as f32)).collect()
+    }
+
     /// `[items, words]`, if a catalogue says anything of the items.
     pub fn words(&self) -> Option<Sparse> {
         let own = self.words.as_ref()?.select_rows(self.items.iter().map(|&item| item as usize));

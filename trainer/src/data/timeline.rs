@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Event, Log, Timing};
+use crate::numeric::{Blur, Total};
 
 /// What one user did with one item in one step.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -97,6 +98,7 @@ impl Timeline {
             }));
             own.clear();
         }
+        Arc::make_mut(&mut timeline.stored).clock.iter_mut().for_each(|clock| mend_dates(clock));
         timeline
     }
 
@@ -146,7 +148,7 @@ impl Timeline {
     }
 
     /// The time in milliseconds, or [`Log::NO_TIME`], of each of [`Self::all`]; nothing without a
-    /// clock.
+    /// clock. Wrong dates are mended, so the greatest is the log's "now".
     pub fn times(&self) -> impl Iterator<Item = i64> + Clone {
         let clock = self.stored.clock.iter();
         clock.flat_map(|clock| self.spans.iter().flat_map(|span| &clock[span.clone()])).copied()
@@ -161,6 +163,20 @@ impl Timeline {
     pub fn timed(&self, user: usize) -> impl Iterator<Item = (Occurrence, i64)> {
         let time = |at: usize| self.stored.clock.as_ref().map_or(Log::NO_TIME, |clock| clock[at]);
         self.span(user).map(move |at| (self.at(at), time(at)))
+    }
+
+    /// `[items]`: how many people had each, blurred. Someone who had it many times counts for more.
+    pub(crate) fn popularity(&self, blur: Blur) -> Vec<f32> {
+        let mut totals = vec![(0.0, 0.0); self.items];
+        for had in (0..self.users()).flat_map(|user| latest_of_each(self.of(user))) {
+            let ((sum, squares), part) = (&mut totals[had.item as usize], strength(had.count));
+            (*sum, *squares) = (*sum + f64::from(part), *squares + f64::from(part * part));
+        }
+        // The noise counts in one person's usual part.
+        let blurred = |(item, (sum, squares)): (usize, (f64, f64))| {
+            (squares / sum) as f32 * blur.count(Total::Fans(item), (sum * sum / squares) as f32)
+        };
+        totals.into_iter().enumerate().map(blurred).collect()
     }
 
     /// Whether it has order, a clock or play counts, none of which a set of items can hold.
@@ -178,6 +194,36 @@ impl Timeline {
     pub fn has_order(&self) -> bool {
         let ordered = (0..self.users()).filter(|&user| self.steps(user).nth(1).is_some());
         4 * ordered.map(|user| self.span(user).len()).sum::<usize>() >= self.occurrences().max(1)
+    }
+}
+
+/// Keeps wrong dates from becoming a log's start or its present.
+///
+/// Dates such as 1970 and 2099 lie beyond a gap that is longer than a year and than the log itself,
+/// and become unknown. Of the others, the very first and last few are drawn in to their neighbours.
+fn mend_dates(clock: &mut [i64]) {
+    const YEAR: u64 = 366 * 24 * 3600 * 1000;
+    const SAMPLE: usize = 1 << 20;
+    let known = clock.iter().copied().filter(|&time| time != Log::NO_TIME);
+    let mut sorted: Vec<i64> = known.step_by(clock.len().div_ceil(SAMPLE).max(1)).collect();
+    sorted.sort_unstable();
+    let Some(end) = sorted.len().checked_sub(1) else { return };
+
+    // Taking real dates for wrong ones does more harm at the end, so fewer are doubted there.
+    let (mut first, mut last) = (end / 4, end - end / 10);
+    let reach = sorted[last].abs_diff(sorted[first]).max(YEAR);
+    while first > 0 && sorted[first].abs_diff(sorted[first - 1]) <= reach {
+        first -= 1;
+    }
+    while last < end && sorted[last].abs_diff(sorted[last + 1]) <= reach {
+        last += 1;
+    }
+    let plausible =
+        sorted[first].saturating_sub_unsigned(reach)..=sorted[last].saturating_add_unsigned(reach);
+    let strays = ((last - first) / 50).min(5).max((last - first) / 2000);
+    let (start, now) = (sorted[first + strays], sorted[last - strays]);
+    for time in clock.iter_mut().filter(|time| **time != Log::NO_TIME) {
+        *time = if plausible.contains(time) { (*time).clamp(start, now) } else { Log::NO_TIME };
     }
 }
 

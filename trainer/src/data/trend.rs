@@ -7,8 +7,8 @@
 use ndarray::Array2;
 use rayon::prelude::*;
 
-use super::{Dataset, Goal, Timeline, strength};
-use crate::numeric::row;
+use super::{Dataset, Goal, Timeline};
+use crate::numeric::{Blur, Total, row};
 
 /// The most periods. Each holds about as many events.
 const MOST_PERIODS: usize = 64;
@@ -25,6 +25,8 @@ pub(crate) struct Trend {
     offsets: Array2<f32>,
     /// `[occurrences]`, or empty if there is only one period.
     periods: Vec<u8>,
+    /// `[items]`: the last period's offsets, from blurred counts.
+    latest: Vec<f32>,
 }
 
 /// A log's occurrences in order of time.
@@ -46,21 +48,29 @@ struct Dated {
 }
 
 impl Trend {
-    pub fn new(timeline: &Timeline) -> Self {
+    pub fn new(timeline: &Timeline, blur: Blur) -> Self {
         let times = times(timeline);
         let calendar = Calendar::new(timeline, &times);
         let mut offsets = Array2::zeros((calendar.ends.len(), calendar.items));
+        let mut latest = vec![0.0; calendar.items];
         if calendar.ends.len() == 1 {
-            return Self { offsets, periods: Vec::new() };
+            return Self { offsets, periods: Vec::new(), latest };
         }
         let mut all_time = vec![0.0; calendar.items];
         calendar.events.iter().for_each(|event| all_time[event.item as usize] += event.weight);
         calendar.fade(calendar.best_half_life(), |period, so_far| {
             let offsets = offsets.row_mut(period).into_iter();
             offsets.zip(ratios(&so_far.recent, &all_time)).for_each(|(to, ratio)| *to = ratio.ln());
+            if period + 1 == calendar.ends.len() {
+                let blurred = |total: fn(usize) -> Total, counts: &[f32]| -> Vec<f32> {
+                    counts.iter().enumerate().map(|(item, &n)| blur.count(total(item), n)).collect()
+                };
+                let recent = blurred(Total::Recent, &so_far.recent);
+                latest = ratios(&recent, &blurred(Total::Fans, &all_time)).map(f32::ln).collect();
+            }
         });
         let period = |&time: &i64| calendar.ends.partition_point(|&end| end < time) as u8;
-        Self { offsets, periods: times.iter().map(period).collect() }
+        Self { offsets, periods: times.iter().map(period).collect(), latest }
     }
 
     /// The period of the occurrence at this place in the timeline.
@@ -74,15 +84,15 @@ impl Trend {
         row(&self.offsets, period)
     }
 
-    /// The last period's offsets.
+    /// `[items]`: the offsets that a file may hold.
     pub fn latest(&self) -> &[f32] {
-        self.offsets(self.offsets.nrows() - 1)
+        &self.latest
     }
 }
 
 impl Dataset {
     /// `[items]`: how many people would like each item if the present fashion had always held,
-    /// with those who had it many times counting for more. 0 below `min_users`.
+    /// with those who had it many times counting for more. Blurred, and 0 below `min_users`.
     pub fn recent_popularity(&self) -> Vec<f32> {
         let examples = self.examples(Goal::Lists);
         let mut popularity = vec![0.0; self.items.len()];
@@ -90,34 +100,25 @@ impl Dataset {
             return popularity;
         }
         let timeline = examples.liked_timeline();
-        let trend = Trend::new(&timeline);
-        for user in 0..timeline.users() {
-            for had in super::timeline::latest_of_each(timeline.of(user)) {
-                popularity[examples.items[had.item as usize] as usize] += strength(had.count);
-            }
-        }
-        for (&item, offset) in examples.items.iter().zip(trend.latest()) {
-            popularity[item as usize] *= offset.exp();
+        let (trend, fans) =
+            (Trend::new(&timeline, examples.blur), timeline.popularity(examples.blur));
+        for ((&item, fans), offset) in examples.items.iter().zip(fans).zip(trend.latest()) {
+            popularity[item as usize] = fans * offset.exp();
         }
         popularity
     }
 }
 
-/// `[occurrences]`: their times. The very first and last are drawn in, so that a few wrong dates
-/// do not become the log's start or its present. Those without a time count as the oldest.
+/// `[occurrences]`: their times. Those without a time count as the oldest.
 fn times(timeline: &Timeline) -> Vec<i64> {
-    let mut known: Vec<i64> = timeline.known_times().collect();
-    if known.is_empty() {
+    let Some(first) = timeline.known_times().min() else {
         let from_last = |user| {
             let own = timeline.of(user);
             own.iter().map(|had| i64::from(had.step) - i64::from(own[own.len() - 1].step))
         };
         return (0..timeline.users()).flat_map(from_last).collect();
-    }
-    let strays = known.len() / 2000;
-    let [first, last] =
-        [strays, known.len() - 1 - strays].map(|at| *known.select_nth_unstable(at).1);
-    timeline.times().map(|time| time.clamp(first, last)).collect()
+    };
+    timeline.times().map(|time| time.max(first)).collect()
 }
 
 /// Each item's recent count over what `counts` expect of it.

@@ -1,6 +1,5 @@
 //! A float [`Network`] → the file that a device scores.
 
-mod blur;
 mod catalogue;
 mod index;
 mod order;

@@ -2,12 +2,12 @@
 
 use ndarray::{Array2, ArrayRef2, Axis, concatenate};
 use pocketrec_formats::RatingScale;
+use rand::RngExt;
 
-use super::blur::Blur;
 use super::by_popularity;
 use crate::data::{Dataset, History, Ids};
 use crate::network::{Encoder, Network};
-use crate::numeric::covariance_root;
+use crate::numeric::{Blur, Total, covariance_root};
 
 /// How many users' queries show what a device will meet.
 const SAMPLE: usize = 2048;
@@ -35,7 +35,7 @@ impl Profile {
     pub fn new(network: &Network, dataset: &Dataset) -> Self {
         let texts = |ids: &Ids| ids.iter().map(String::from).collect();
         let (mut counts, mut means) = (dataset.popularity(), Vec::new());
-        let mut blur = Blur::new(dataset);
+        let blur = Blur(dataset.digest());
         if let Some(RatingScale { min, max, .. }) =
             dataset.scale.filter(|_| network.output.is_rating)
         {
@@ -47,21 +47,28 @@ impl Profile {
             // An item with too few raters gets the mean of the others.
             let overall =
                 totals.iter().flatten().fold((0.0, 0.0), |all, one| (all.0 + one.0, all.1 + one.1));
-            let mut mean =
-                |(count, sum)| (blur.mean(count, sum, (max - min).into()) as f32).clamp(min, max);
-            let overall = mean(overall);
-            means = totals.into_iter().map(|total| total.map_or(overall, &mut mean)).collect();
+            let mean = |at: usize, (count, sum)| {
+                blur.mean(Total::Ratings(at), count, sum, max - min).clamp(min, max)
+            };
+            let overall = mean(totals.len(), overall);
+            let of_item =
+                |(item, total): (usize, &Option<_>)| total.map_or(overall, |own| mean(item, own));
+            means = totals.iter().enumerate().map(of_item).collect();
         }
-        let counts: Vec<f64> = match network.encoder {
-            Encoder::Sequence(_) => {
-                dataset.recent_popularity().into_iter().map(f64::from).collect()
+        let counts: Vec<f32> = match network.encoder {
+            Encoder::Sequence(_) => dataset.recent_popularity(),
+            _ => {
+                let mut counts: Vec<f32> = counts.into_iter().map(|count| count as f32).collect();
+                let learned = counts.iter_mut().filter(|count| **count > 0.0).enumerate();
+                learned.for_each(|(at, count)| *count = blur.count(Total::Fans(at), *count));
+                counts
             }
-            _ => counts.into_iter().map(f64::from).collect(),
         };
+        let greatest = counts.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
         Self {
             items: texts(&dataset.items),
             users: network.user_rows.as_ref().map_or(Vec::new(), |_| texts(&dataset.users)),
-            popularity: blur.popularity(counts),
+            popularity: counts.iter().map(|count| in_65535ths(count / greatest)).collect(),
             means,
             scale: dataset.scale,
             queries: sigma_points(&network.queries(&sample(dataset))),
@@ -76,8 +83,7 @@ impl Profile {
         shares: &[f32],
         scale: Option<RatingScale>,
     ) -> Self {
-        let popularity: Vec<u16> =
-            shares.iter().map(|share| (share * f32::from(u16::MAX)).ceil() as u16).collect();
+        let popularity: Vec<u16> = shares.iter().copied().map(in_65535ths).collect();
         let history = |(at, item): (usize, usize)| {
             let linked = network.links_from(item as u32).map(|link| link.target).take(at % 16);
             History::of_likes(linked.chain([item as u32]))
@@ -87,17 +93,27 @@ impl Profile {
         Self { items, users: Vec::new(), popularity, means: Vec::new(), scale, queries }
     }
 
-    /// The popularity that goes into a file. An item that was placed by its words gets the least
-    /// of the learned items', since a device ignores a history's items whose popularity is 0.
+    /// The popularity that goes into a file. An item that was placed by its words needs one, since
+    /// a device ignores a history's items whose popularity is 0. It gets that of a usual learned
+    /// item, so that novelty does not favour it, but never that of one of the first list's.
     pub fn popularity_with_placed(&self, network: &Network) -> Vec<u16> {
-        let least = self.popularity.iter().copied().filter(|&own| own > 0).min().unwrap_or(0);
+        const LIST: usize = 10;
+        let mut learned: Vec<u16> =
+            self.popularity.iter().copied().filter(|&own| own > 0).collect();
+        learned.sort_unstable_by(|a, b| b.cmp(a));
+        let usual = *learned.get((learned.len() / 3).max(LIST)).or(learned.last()).unwrap_or(&1);
         let is_placed = |item| {
             network.can_place_items() && network.item_rows.row(item).iter().any(|&x| x != 0.0)
         };
         let of =
-            |(item, &own): (usize, &u16)| if own == 0 && is_placed(item) { least } else { own };
+            |(item, &own): (usize, &u16)| if own == 0 && is_placed(item) { usual } else { own };
         self.popularity.iter().enumerate().map(of).collect()
     }
+}
+
+/// Only a share of 0 gives 0.
+fn in_65535ths(share: f32) -> u16 {
+    (share * f32::from(u16::MAX)).ceil() as u16
 }
 
 /// `[items]`: the number of ratings and their sum, where enough people gave one.
@@ -112,10 +128,14 @@ fn rating_totals(dataset: &Dataset) -> Vec<Option<(f64, f64)>> {
     totals.into_iter().map(|total| Some(total).filter(|total| total.0 >= enough)).collect()
 }
 
-/// Evenly spaced users, as strangers.
+/// Evenly spaced users, as strangers. The noise leaves some out, so that their mean is not exact.
 fn sample(dataset: &Dataset) -> Vec<History> {
-    let users: Vec<usize> =
+    let is_drawn = |user| Blur(dataset.digest()).random(Total::User(user)).random_bool(0.75);
+    let mut users: Vec<usize> =
         (0..dataset.users.len()).filter(|&user| !dataset.events.row(user).is_empty()).collect();
+    if users.iter().any(|&user| is_drawn(user)) {
+        users.retain(|&user| is_drawn(user));
+    }
     let stride = users.len().div_ceil(SAMPLE).max(1);
     users.iter().step_by(stride).map(|&user| dataset.history(user)).collect()
 }

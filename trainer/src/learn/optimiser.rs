@@ -6,7 +6,7 @@ use super::parameter::{PIECE, Parameter};
 use crate::numeric::{flat_mut, vectorised};
 
 /// A rule for stepping. Each also applies a parameter's decoupled decay.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
 pub enum Optimiser {
     /// AdamW, with a rate that rises and then falls to nothing
     Adam,

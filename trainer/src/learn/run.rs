@@ -42,7 +42,8 @@ pub(super) fn run(
     until: Until,
     watch: Watch,
 ) -> Result<Run> {
-    let random = &mut random(job.recipe.common().seed(), Stream::Training);
+    // Two fits with the same first weights and batches would differ by just what their logs do.
+    let random = &mut random(job.recipe.common().seed() ^ dataset.digest(), Stream::Training);
     let mut model = job.recipe.build(examples, random)?;
     if let Some(start) = job.start {
         let wanted = |numbers: &[u32]| numbers.iter().copied().map(Some).collect::<Vec<_>>();
@@ -116,12 +117,15 @@ pub(super) fn over_catalogue(model: &dyn Model, examples: &Examples, dataset: &D
     let network = model.network();
     let items = places(&examples.items, dataset.items.len());
     let users = places(&examples.users, dataset.users.len());
-    let bias = model.unknown_item_bias(&network);
+    let bias = model.unknown_item_bias(&network).max(Network::REJECTED + 1.0);
     let row = model.unknown_item_row(&network);
     let mut network = network.renumbered(&items, &users, bias);
     if let Some(row) = row {
         let unknown = (0..items.len()).filter(|&item| items[item].is_none());
         unknown.for_each(|item| network.item_rows.row_mut(item).assign(&row));
+    }
+    for &item in &examples.rejected {
+        network.item_bias[item as usize] = Network::REJECTED;
     }
     network
 }

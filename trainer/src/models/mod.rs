@@ -31,3 +31,5 @@ pub(crate) mod fixtures;
 mod gradients;
 #[cfg(test)]
 mod reference;
+#[cfg(test)]
+mod releases;

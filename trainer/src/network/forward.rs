@@ -96,17 +96,21 @@ impl Network {
         scores
     }
 
-    /// What links and the repeat term add to the dot products. An item may be named many times.
-    fn history_terms(&self, history: &History) -> Vec<(u32, f32)> {
-        let sources = match &self.encoder {
+    /// Each entry's item, with what its links are multiplied by.
+    pub(crate) fn link_sources(&self, history: &History) -> Vec<(u32, f32)> {
+        match &self.encoder {
             Encoder::Sequence(sequence) => sequence.link_sources(history),
             _ => {
                 let damping = (history.likes().count().max(1) as f32).powf(-0.25);
                 let damped = |(item, weight)| (item, damping * weight);
                 Input::Likes.weights(history).into_iter().map(damped).collect()
             }
-        };
-        let linked = sources.into_iter().flat_map(|(source, weight)| {
+        }
+    }
+
+    /// What links and the repeat term add to the dot products. An item may be named many times.
+    fn history_terms(&self, history: &History) -> Vec<(u32, f32)> {
+        let linked = self.link_sources(history).into_iter().flat_map(|(source, weight)| {
             self.links_from(source).map(move |link| (link.target, weight * link.weight))
         });
         linked

@@ -39,6 +39,15 @@ pub struct Network {
 }
 
 impl Network {
+    /// The bias of an item that people have only rejected. It has no row, and ranks under all
+    /// others, even those that nobody has had.
+    pub const REJECTED: f32 = -64.0;
+
+    /// Whether people have only rejected this item, so that nothing may raise it.
+    pub fn is_rejected(&self, item: usize) -> bool {
+        self.item_bias[item] == Self::REJECTED
+    }
+
     /// Whether an item can be given a row from its words: whether this makes lists by dot product.
     pub fn can_place_items(&self) -> bool {
         matches!(self.scorer, Scorer::Dot { .. }) && !self.output.is_rating

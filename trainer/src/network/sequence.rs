@@ -21,6 +21,7 @@ use pocketrec_formats::buckets::{self, BUCKETS, MAX_AGE};
 
 use super::Dense;
 use crate::data::{Entry, History};
+use crate::numeric::scale_to;
 
 /// An encoder that knows how often and how lately each item was had. It sums the item rows.
 #[derive(Clone, Debug)]
@@ -97,7 +98,7 @@ impl Sequence {
                 query.scaled_add(*per_row * weight / norm.max(1.0), &rows.row(item as usize));
             }
             if let Some(length) = self.length.filter(|_| history.likes().next().is_some()) {
-                query *= length / query.dot(&query).sqrt().max(f32::MIN_POSITIVE);
+                query *= scale_to(length, query.dot(&query).sqrt());
             }
         }
         queries
@@ -108,10 +109,14 @@ impl Sequence {
     /// which was not trained on dislikes.
     pub fn query_per_row(&self, rows: &ArrayRef2<f32>) -> f32 {
         const SAMPLE: usize = 256;
-        let sample = rows.slice(s![..;rows.nrows().div_ceil(SAMPLE), ..]);
-        let joined = concatenate(Axis(1), &vec![sample; self.sums.len()]).expect("equal shapes");
+        let has_row = |&item: &usize| rows.row(item).iter().any(|&weight| weight != 0.0);
+        let items: Vec<usize> = (0..rows.nrows()).filter(has_row).collect();
+        let some = items.iter().copied().step_by(items.len().div_ceil(SAMPLE).max(1));
+        let sample = rows.select(Axis(0), &some.collect::<Vec<_>>());
+        let joined =
+            concatenate(Axis(1), &vec![sample.view(); self.sums.len()]).expect("equal shapes");
         let moves = self.combine(&joined) - self.combine(&Array2::zeros((1, joined.ncols())));
-        (moves.pow2().sum() / sample.pow2().sum().max(f32::MIN_POSITIVE)).sqrt()
+        scale_to(moves.pow2().sum().sqrt(), sample.pow2().sum().sqrt())
     }
 
     /// `[histories, sums × width]`
@@ -128,7 +133,7 @@ impl Sequence {
                         squares += x * x;
                     }
                 }
-                total /= squares.sqrt().max(f32::MIN_POSITIVE);
+                total *= scale_to(1.0, squares.sqrt());
             }
         }
         joined
@@ -163,7 +168,7 @@ const NEGLIGIBLE: f32 = 1e-6;
 
 impl Repeats {
     /// Each liked item, with what is added to its score.
-    pub(super) fn terms(&self, history: &History) -> impl Iterator<Item = (u32, f32)> {
+    pub(crate) fn terms(&self, history: &History) -> impl Iterator<Item = (u32, f32)> {
         let oldest = likes(history).map(|(_, steps)| steps as u32).max().unwrap_or(0);
         let shared = self.by_span[buckets::of_age(oldest)];
         likes(history).map(move |(&Entry { item, count, .. }, steps)| {

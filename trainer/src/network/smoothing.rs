@@ -9,7 +9,7 @@ use ndarray::{Array2, ArrayRef2, Axis};
 use rayon::prelude::*;
 
 use super::{Encoder, Network};
-use crate::numeric::{dot, product, row};
+use crate::numeric::{dot, product, row, scale_to};
 
 /// How many rows are averaged.
 const NEIGHBOURS: usize = 5;
@@ -41,7 +41,7 @@ impl Network {
             let directions = directions(rows);
             for (&item, neighbours) in thin.iter().zip(&neighbours) {
                 let sum = directions.select(Axis(0), neighbours).sum_axis(Axis(0));
-                let scale = length(row(rows, item)) / sum.dot(&sum).sqrt().max(f32::MIN_POSITIVE);
+                let scale = scale_to(length(row(rows, item)), sum.dot(&sum).sqrt());
                 rows.row_mut(item).assign(&(sum * scale));
             }
         }
@@ -54,8 +54,8 @@ fn length(row: &[f32]) -> f32 {
 
 /// The rows at length 1.
 fn directions(rows: &ArrayRef2<f32>) -> Array2<f32> {
-    let lengths = rows.pow2().sum_axis(Axis(1)).sqrt().mapv(|own| own.max(f32::MIN_POSITIVE));
-    &rows.view() / &lengths.insert_axis(Axis(1))
+    let scales = rows.pow2().sum_axis(Axis(1)).sqrt().mapv(|norm| scale_to(1.0, norm));
+    &rows.view() * &scales.insert_axis(Axis(1))
 }
 
 /// For each of `items`, those of `others` that point most nearly its way, itself apart.

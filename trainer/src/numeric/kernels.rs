@@ -75,6 +75,12 @@ pub fn add_scaled(y: &mut [f32], a: f32, x: &[f32]) {
     y.iter_mut().zip(x).for_each(|(y, x)| *y += a * x);
 }
 
+/// What brings a vector whose length is `norm` to `length`: 0 for one too short to have a direction.
+#[inline(always)]
+pub fn scale_to(length: f32, norm: f32) -> f32 {
+    if norm > 1e-15 { length / norm } else { 0.0 }
+}
+
 /// A row's index with its weight, which is 1 for an index alone.
 pub trait Weighted: Copy {
     /// (index, weight)

@@ -2,6 +2,7 @@
 //! numbers, changes of basis and the quantiser.
 
 mod basis;
+mod blur;
 mod kernels;
 mod quantise;
 mod random;
@@ -9,6 +10,7 @@ mod ridge;
 mod sparse;
 
 pub use self::basis::*;
+pub use self::blur::*;
 pub use self::kernels::*;
 pub use self::quantise::*;
 pub use self::random::*;

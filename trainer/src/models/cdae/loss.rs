@@ -4,7 +4,7 @@ use crate::network::Activation;
 use crate::numeric::{LANES, activate, exp_of_minus_abs, sigmoid, slope, softplus, vectorised};
 
 /// What a loss is applied to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
 pub enum Objective {
     /// Each item's output
     Pointwise,
@@ -13,7 +13,7 @@ pub enum Objective {
 }
 
 /// The cost of an output ŷ.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
 pub enum Loss {
     /// ½ (y − ŷ)², with labels 0 and 1
     Square,

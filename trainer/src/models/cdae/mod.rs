@@ -76,7 +76,7 @@ impl<'a> Cdae<'a> {
             config,
             decoder: rows("W'"),
             encoder: (!config.tied).then(|| rows("W")),
-            item_bias: Parameter::new("b'", first_item_bias(likes, &config))
+            item_bias: Parameter::new("b'", first_item_bias(examples, &config))
                 .penalised(l2, 0.0)
                 .lazy(lazy),
             hidden_bias: Parameter::zeros("b", (1, width)).penalised(l2, 0.0),
@@ -117,14 +117,14 @@ impl<'a> Cdae<'a> {
 }
 
 /// b' starts at each item's log-odds of being a target, so that W' need not learn popularity.
-fn first_item_bias(likes: &Sparse, config: &Config) -> Array2<f32> {
-    let fans = likes.count_by_column(|_| true);
+fn first_item_bias(examples: &Examples, config: &Config) -> Array2<f32> {
+    let fans = examples.fans();
     let is_calibrated = config.criterion.loss == Loss::Logistic
         && !matches!(config.negatives, Negatives::PerPositive(_));
     let target_share = if config.reconstructs_input { 1.0 } else { config.corruption };
     Array2::from_shape_fn((fans.len(), 1), |(item, _)| {
-        let others = likes.rows() - fans[item] as usize + 1;
-        if is_calibrated { (target_share * fans[item] as f32 / others as f32).ln() } else { 0.0 }
+        let others = (examples.users.len() as f32 - fans[item]).max(0.0) + 1.0;
+        if is_calibrated { (target_share * fans[item] / others).ln() } else { 0.0 }
     })
 }
 

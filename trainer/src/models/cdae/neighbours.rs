@@ -8,10 +8,11 @@
 use std::cmp::Reverse;
 
 use ndarray::{Array2, Axis, s};
+use rand::RngExt;
 use rayon::prelude::*;
 
 use crate::data::{Examples, Link};
-use crate::numeric::{Sparse, places};
+use crate::numeric::{Blur, Sparse, Total, places};
 use crate::numeric::{add_product, flat_mut, product, to_array, to_matrix};
 
 /// The largest catalogue that is solved whole.
@@ -31,7 +32,7 @@ const RANKED_AN_ITEM: usize = 12;
 pub(in crate::models) fn find(examples: &Examples, count: usize) -> Vec<Link> {
     let (likes, usual) = (&examples.matrix, RANKED_AN_ITEM * examples.items.len());
     let size = if likes.columns() <= WHOLE { WHOLE } else { NEIGHBOURHOOD };
-    let rank = |count| Search::new(likes, examples.min_users).links(count, size);
+    let rank = |count| Search::new(likes, examples.min_users, examples.blur).links(count, size);
     let mut links = match count <= usual {
         true => examples.ranked_links.get_or_init(|| rank(usual)).clone(),
         false => rank(count),
@@ -46,16 +47,19 @@ struct Search<'a> {
     /// Items × users.
     fans: Sparse,
     /// `[users]`: length^−½ scaled to a mean of 1, so that long histories do not drown the rest.
+    /// Each has noise of its own, which blurs every count of XᵀX and keeps it positive definite.
     weights: Vec<f32>,
     min_users: u32,
+    blur: Blur,
 }
 
 impl<'a> Search<'a> {
-    fn new(likes: &'a Sparse, min_users: u32) -> Self {
-        let weight = |user| (likes.row(user).len() as f64).sqrt().recip();
+    fn new(likes: &'a Sparse, min_users: u32, blur: Blur) -> Self {
+        let noise = |user| blur.random(Total::User(user)).random_range(0.6..1.4);
+        let weight = |user| noise(user) / (likes.row(user).len() as f64).sqrt();
         let mean = (0..likes.rows()).map(weight).sum::<f64>() / likes.rows() as f64;
         let weights = (0..likes.rows()).map(|user| (weight(user) / mean) as f32).collect();
-        Self { likes, fans: likes.transposed(), weights, min_users }
+        Self { likes, fans: likes.transposed(), weights, min_users, blur }
     }
 
     fn popularity(&self, item: u32) -> usize {
@@ -155,7 +159,14 @@ impl<'a> Search<'a> {
                 }
             }
             sums[member] += PENALTY;
-            people.iter().map(|&people: &u32| people >= self.min_users).collect()
+            let target = members[member];
+            let is_supported = |(&source, people): (&u32, u32)| {
+                let pair = Total::Pair(source.min(target), source.max(target));
+                // The noise decides nothing this far above the limit.
+                people > 4 * self.min_users + 8
+                    || self.blur.support(pair, people, self.min_users).is_some()
+            };
+            members.iter().zip(people).map(is_supported).collect()
         };
         let is_supported: Vec<Vec<bool>> =
             flat_mut(&mut gram).par_chunks_mut(size).enumerate().map(fill).collect();
@@ -259,17 +270,17 @@ mod tests {
 
     #[test]
     fn a_link_needs_enough_people_who_share_both_items() {
-        let links = Search::new(&pairs(2, |pair| 2 + pair), 3).links(100, WHOLE);
+        let links = Search::new(&pairs(2, |pair| 2 + 18 * pair), 3, Blur(0)).links(100, WHOLE);
         assert!(links.len() == 2 && links.iter().all(|link| link.source + link.target == 5));
-        // The regression of one item on another that the same three people have.
-        assert!((links[0].weight - 3.0 / (3.0 + PENALTY)).abs() < 1e-6);
+        // The regression of one item on another that the same twenty people have.
+        assert!((links[0].weight - 20.0 / (20.0 + PENALTY)).abs() < 0.005);
     }
 
     #[test]
     fn neighbourhoods_find_what_the_whole_does() {
-        let likes = pairs(12, |pair| 3 + pair);
+        let likes = pairs(12, |pair| 3 + pair * pair);
         let [whole, parts] = [24, 4].map(|size| {
-            let mut links = Search::new(&likes, 3).links(10, size);
+            let mut links = Search::new(&likes, 3, Blur(0)).links(10, size);
             links.sort_by_key(|link| link.source);
             links
         });
@@ -281,8 +292,8 @@ mod tests {
     #[test]
     fn no_source_has_more_links_than_the_file_can_count() {
         let mut likes = Sparse::with_capacity(301, 0, false);
-        (0..900).for_each(|user| likes.push_row([(0, 1.0), (1 + user / 3, 1.0)]));
-        let links = Search::new(&likes, 3).links(1000, WHOLE);
+        (0..1800).for_each(|user| likes.push_row([(0, 1.0), (1 + user / 6, 1.0)]));
+        let links = Search::new(&likes, 3, Blur(0)).links(1000, WHOLE);
         assert_eq!(links.iter().filter(|link| link.source == 0).count(), 255);
     }
 }

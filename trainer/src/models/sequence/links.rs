@@ -7,12 +7,12 @@ use crate::data::{Examples, Occurrence, Timeline};
 use crate::learn::Parameter;
 use crate::models::cdae::{LINK_GAIN, neighbours};
 use crate::network::Link;
-use crate::numeric::{Sparse, flat, flat_mut};
+use crate::numeric::{Blur, Sparse, Total, flat, flat_mut};
 
 /// μ: what is left of a link after each step.
 pub(super) const FADE: f32 = 0.4;
-/// μ^age for the ages that training applies. Older links have faded to a few hundredths.
-pub(super) const FADED: [f32; 3] = [1.0, FADE, FADE * FADE];
+/// A file holds μ^age in 255ths, so a device applies no link that has faded to less than this.
+pub(super) const FAINTEST: f32 = 0.5 / 255.0;
 /// The most successors of one item.
 const MOST_FROM_ONE: usize = 32;
 /// Two steps with more pairs than this between them say too little about any one pair.
@@ -41,15 +41,17 @@ impl Links {
         let (items, has_order) = (timeline.items(), timeline.has_order());
         match count {
             0 => Self::new(&[], items, 0.0),
-            _ if has_order => Self::of_successors(timeline, count, examples.min_users),
+            _ if has_order => {
+                Self::of_successors(timeline, count, examples.min_users, examples.blur)
+            }
             _ => Self::new(&neighbours::find(examples, count), items, LINK_GAIN),
         }
     }
 
     /// The `count` pairs in which the target most clearly follows the source, among those that
     /// `min_users` people had one step apart.
-    pub fn of_successors(timeline: &Timeline, count: usize, min_users: u32) -> Self {
-        let mut found = successors(timeline, min_users);
+    pub fn of_successors(timeline: &Timeline, count: usize, min_users: u32, blur: Blur) -> Self {
+        let mut found = successors(timeline, min_users, blur);
         keep_strongest(&mut found, count);
         found.sort_unstable_by_key(|link| (link.source, link.target));
         let Self { graph, weights } = Self::new(&found, timeline.items(), 0.0);
@@ -126,7 +128,7 @@ type Step<'a> = (u32, &'a [Occurrence]);
 
 /// Each item's likeliest successors, weighted by the evidence that they follow it more often than
 /// their popularity explains.
-fn successors(timeline: &Timeline, min_users: u32) -> Vec<Link> {
+fn successors(timeline: &Timeline, min_users: u32, blur: Blur) -> Vec<Link> {
     let mut next_steps: Vec<Vec<Step>> = vec![Vec::new(); timeline.items()];
     // For each item: how many pairs it is the target of.
     let mut as_target = vec![0.0_f64; timeline.items()];
@@ -153,8 +155,9 @@ fn successors(timeline: &Timeline, min_users: u32) -> Vec<Link> {
         let share = steps.iter().map(|(_, step)| step.len()).sum::<usize>() as f64 / pairs;
         let link = |target: u32| {
             let count = std::mem::replace(&mut people[target as usize], NOBODY).0;
-            let (seen, expected) = (count as f32, (share * as_target[target as usize]) as f32);
-            (count >= min_users && seen > expected && target as usize != source).then(|| {
+            let seen = blur.support(Total::Pair(source as u32, target), count, min_users)?;
+            let expected = (share * as_target[target as usize]) as f32;
+            (seen > expected && target as usize != source).then(|| {
                 // The log-likelihood ratio of a Poisson count.
                 let weight = seen * (seen / expected).ln() - seen + expected;
                 Link { source: source as u32, target, weight }

@@ -29,7 +29,7 @@ use self::repeats::Repeats;
 use self::rows::Rows;
 pub use self::settings::SequenceSettings;
 use self::windows::Windows;
-use crate::data::{Examples, Trend, strength};
+use crate::data::{Examples, Trend};
 use crate::learn::{Model, Parameter, Stage};
 use crate::network::{Activation, Encoder, Network, Output, Scorer};
 use crate::numeric::Random;
@@ -54,18 +54,17 @@ impl Sequence {
     fn new(examples: &Examples, settings: &SequenceSettings, random: &mut Random) -> Self {
         let timeline = examples.liked_timeline();
         let config = Config::new(&timeline, examples.min_users, settings);
-        let mut popularity = vec![0.0; timeline.items()];
-        timeline.all().for_each(|had| popularity[had.item as usize] += strength(had.count));
+        let popularity = timeline.popularity(examples.blur);
         let mean = popularity.iter().sum::<f32>() / popularity.len() as f32;
         let words = examples.words().filter(|_| settings.words != Some(false));
         Self {
             pool: Pool::new(&popularity, config.pool),
-            trend: Trend::new(&timeline),
+            trend: Trend::new(&timeline, examples.blur),
             bias: popularity.iter().map(|own| 0.5 * (own / mean).ln()).collect(),
             rows: Rows::new(&popularity, words, &config, random),
             mixer: Mixer::new(&config, random),
             links: Links::choose(examples, &timeline, config.links),
-            repeats: Repeats::new(&timeline, examples.min_users),
+            repeats: Repeats::new(&timeline, examples),
             windows: Windows::new(timeline, config.cut),
             config,
         }

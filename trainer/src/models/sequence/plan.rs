@@ -8,7 +8,7 @@ use std::ops::Range;
 use pocketrec_formats::buckets;
 
 use super::Sequence;
-use super::links::{FADED, Lift};
+use super::links::{FADE, FAINTEST, Lift};
 use super::repeats::Repeat;
 use super::sums::{EachSum, MOST_SUMS, Op};
 use super::windows::{Example, Had};
@@ -211,7 +211,10 @@ impl Planner<'_> {
         let in_newest = history.iter().rev().take_while(|had| had.step == newest).count();
         let damping = 1.0 / (in_newest as f32).sqrt().sqrt();
         for (at, had) in history.iter().enumerate().rev() {
-            let Some(faded) = FADED.get((newest - had.step) as usize) else { break };
+            let faded = FADE.powi((newest - had.step) as i32);
+            if faded < FAINTEST {
+                break;
+            }
             if !self.is_latest(at, had) {
                 continue;
             }

@@ -10,10 +10,10 @@ use ndarray::{Array1, Array2};
 use pocketrec_formats::buckets::BUCKETS;
 
 use super::config::{Config, least_count};
-use crate::data::Timeline;
+use crate::data::{Examples, Timeline};
 use crate::learn::Parameter;
 use crate::network;
-use crate::numeric::{flat, flat_mut};
+use crate::numeric::{Total, flat, flat_mut};
 
 // The rows of the table. A cell is trained as the sum of a part for its count, one for its age and
 // one of its own, so that a rare pair follows its count and its age.
@@ -72,14 +72,17 @@ pub(super) fn repeaters(timeline: &Timeline) -> Vec<u32> {
 
 impl Repeats {
     /// Until it learns better, what was had more often is more likely to be had again.
-    pub fn new(timeline: &Timeline, min_users: u32) -> Self {
+    pub fn new(timeline: &Timeline, examples: &Examples) -> Self {
+        let has_own = |(item, people)| {
+            examples.blur.support(Total::Repeaters(item), people, examples.min_users).is_some()
+        };
         let first = |(row, count)| if row == COUNTS { 0.5 * least_count(count).ln() } else { 0.0 };
         let table = Array2::from_shape_fn((PAIRS + BUCKETS, BUCKETS), first);
         Self {
             table: Parameter::new("repeat table", table).at_rate(4.0),
             slopes: Parameter::zeros("habit slopes", (1, 2)).at_rate(4.0),
             own: Parameter::zeros("habits", (timeline.items(), 1)).penalised(3.0, 0.0),
-            has_own: repeaters(timeline).iter().map(|&people| people >= min_users).collect(),
+            has_own: repeaters(timeline).into_iter().enumerate().map(has_own).collect(),
         }
     }
 

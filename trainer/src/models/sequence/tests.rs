@@ -1,10 +1,11 @@
 use rand::{RngExt, SeedableRng};
 
 use super::*;
-use crate::data::{Dataset, Entry, Goal, History};
+use crate::data::{Dataset, Entry, Goal, History, strength};
 use crate::learn::Job;
 use crate::models::fixtures::{self, DAY, Visit, dataset_of_visits, outings, unwatched};
 use crate::models::{ModelKind, ModelSettings};
+use crate::numeric::Blur;
 
 fn fitted(dataset: &Dataset, flags: &str) -> Network {
     fixtures::network(dataset, ModelKind::Sequence, flags).unwrap()
@@ -55,8 +56,8 @@ fn training_scores_each_step_as_the_shipped_network_does() {
 
 #[test]
 fn training_applies_links_as_the_shipped_network_does() {
-    // Nobody has more than four steps, so no link is too old for training.
-    let dataset = series();
+    let reader = |user: u32| (0..8).map(move |day| (user, user % 13 + day, 1, day.into()));
+    let dataset = dataset_of_visits((0..130).flat_map(reader).collect());
     let mut model = fresh(&dataset, "--hidden 8 --dropout 0");
     model.trend = no_trend(&dataset);
     // Another log's links, since this one's all lead to the very next item.
@@ -64,6 +65,7 @@ fn training_applies_links_as_the_shipped_network_does() {
         &dataset_of_visits(outings(1, false)).examples(Goal::Lists).liked_timeline(),
         60,
         1,
+        Blur(0),
     );
     model.links.weights.values.fill(2.0);
     let loss =
@@ -76,7 +78,7 @@ fn training_applies_links_as_the_shipped_network_does() {
 fn no_trend(dataset: &Dataset) -> Trend {
     let mut one_event = crate::data::Timeline::new(dataset.items.len(), false);
     one_event.push_user(dataset.order().unwrap().timed(0).take(1));
-    Trend::new(&one_event)
+    Trend::new(&one_event, Blur(0))
 }
 
 /// The loss of every step but each user's first, from a network's scores of the whole catalogue.
@@ -130,7 +132,7 @@ fn a_link_needs_enough_different_people() {
     let timeline = dataset_of_visits(visits).examples(Goal::Lists).liked_timeline();
     let ends = |people| {
         Vec::from_iter(
-            Links::of_successors(&timeline, 9, people)
+            Links::of_successors(&timeline, 9, people, Blur(0))
                 .list()
                 .iter()
                 .map(|link| (link.source, link.target)),
