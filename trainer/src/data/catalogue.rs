@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::fmt;
 
 use hashbrown::HashMap;
+use ndarray::Array2;
 use pocketrec_formats::{MAX_TAGS, MAX_TEXT};
 
 use super::Interner;
@@ -21,6 +22,10 @@ pub struct Description {
     pub group: String,
     /// How many steps up it moves in every list, or −∞ for a ban.
     pub boost: f32,
+    /// How many had it: 0 or more, and higher is more. Ranks are turned into such counts.
+    pub popularity: Option<f32>,
+    /// Its place in the series that `group` names.
+    pub order: Option<f32>,
 }
 
 /// Descriptions of items, by id. It displays as a line on what was read.
@@ -30,6 +35,8 @@ pub struct Catalogue {
     /// `[ids]`
     pub(crate) descriptions: Vec<Description>,
     pub(crate) text_columns: Vec<String>,
+    /// `[ids, length]`: embeddings that the user made, with zeros where an item has none.
+    pub(crate) vectors: Option<Array2<f32>>,
     /// The tags that were chosen to filter on, if any were.
     pub(crate) chosen_tags: Option<Vec<String>>,
     /// Whether it was read with a column of groups.
@@ -54,6 +61,11 @@ impl Catalogue {
     /// The names of its other columns of text, such as `author` or `brand`.
     pub fn text_columns(&self) -> &[String] {
         &self.text_columns
+    }
+
+    /// `[ids, length]`: each item's embedding, in the file's order, with zeros where it has none.
+    pub fn vectors(&self) -> Option<&Array2<f32>> {
+        self.vectors.as_ref()
     }
 
     /// The tags that a model of these items can filter on, sorted: those that were chosen, or else

@@ -1,11 +1,10 @@
 //! Reads a catalogue: items' titles, tags and other columns.
 
-use encoding_rs::Encoding;
 use hashbrown::{HashMap, HashSet};
 use pocketrec_formats::{MAX_TAGS, MAX_TEXT};
 
 use super::chooser::Chooser;
-use super::options::Column;
+use super::options::CatalogueOptions;
 use super::records::{Hints, Records, Row};
 use super::source::Source;
 use super::summary::{Role, UsedColumn, listed};
@@ -17,28 +16,6 @@ use crate::message::{Result, counted, ensure, error, grouped, quoted};
 
 /// The most columns that are kept beside the title and the tags.
 const MOST_TEXT_COLUMNS: usize = 64;
-
-/// How to read a catalogue, where the file does not make it plain.
-#[derive(Clone, Debug, Default)]
-pub struct CatalogueOptions {
-    /// The column of item ids.
-    pub id_column: Option<Column>,
-    /// The column of titles, or `none`.
-    pub title_column: Option<Column>,
-    /// The columns of tags, or `none`. A column of 0 and 1 is one tag, named after it.
-    pub tag_columns: Vec<Column>,
-    /// The tags that a model can filter on: by default the commonest, as many as a file holds.
-    pub filter_tags: Vec<String>,
-    /// The column of series, authors or categories that a list can be limited by. It may hold the
-    /// tags too.
-    pub group_column: Option<Column>,
-    /// The column of boosts: each a number of steps up or down in every list, or `ban`.
-    pub boost_column: Option<Column>,
-    /// Whether the first row names the columns.
-    pub items_header: Option<bool>,
-    /// The text's encoding: by default UTF-8.
-    pub items_encoding: Option<&'static Encoding>,
-}
 
 /// Reads a catalogue from a path or from any other [`Source`].
 ///

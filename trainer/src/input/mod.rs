@@ -28,10 +28,12 @@ mod words;
 
 use pocketrec_formats::MAX_TEXT;
 
-pub use self::catalogue::{CatalogueOptions, read_catalogue, read_catalogue_bytes};
+pub use self::catalogue::{read_catalogue, read_catalogue_bytes};
 use self::events::Events;
 pub use self::id_list::{IdList, read_id_list};
-pub use self::options::{Column, DateOrder, Layout, Purpose, ReadOptions, Zero, parse_encoding};
+pub use self::options::{
+    CatalogueOptions, Column, DateOrder, Layout, Purpose, ReadOptions, Zero, parse_encoding,
+};
 pub use self::records::Separator;
 pub use self::source::Source;
 pub use self::summary::{EventWord, Format, Role, Summary, UnusedColumn, UsedColumn};

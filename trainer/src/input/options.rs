@@ -3,10 +3,14 @@
 use std::convert::Infallible;
 use std::str::FromStr;
 
-use crate::data::{EventWords, FeedbackRules};
+use clap::ValueEnum;
+use clap::builder::BoolishValueParser;
 use encoding_rs::Encoding;
 use pocketrec_formats::RatingScale;
 use strum::{EnumMessage, EnumString, IntoStaticStr, VariantArray};
+
+use super::Separator;
+use crate::data::{EventWords, FeedbackRules};
 
 /// A column as an option gives it: a name, a position counted from 1, or `none`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,7 +44,16 @@ impl FromStr for Column {
 
 /// Which number comes first in a date such as 01/02/2024.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr, VariantArray, EnumMessage,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    EnumString,
+    IntoStaticStr,
+    VariantArray,
+    EnumMessage,
+    ValueEnum,
 )]
 #[strum(serialize_all = "kebab-case")]
 pub enum DateOrder {
@@ -52,7 +65,16 @@ pub enum DateOrder {
 
 /// What a rating of 0 means.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr, VariantArray, EnumMessage,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    EnumString,
+    IntoStaticStr,
+    VariantArray,
+    EnumMessage,
+    ValueEnum,
 )]
 #[strum(serialize_all = "kebab-case")]
 pub enum Zero {
@@ -64,7 +86,16 @@ pub enum Zero {
 
 /// How a file's events are arranged.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr, VariantArray, EnumMessage,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    EnumString,
+    IntoStaticStr,
+    VariantArray,
+    EnumMessage,
+    ValueEnum,
 )]
 #[strum(serialize_all = "kebab-case")]
 pub enum Layout {
@@ -79,44 +110,135 @@ pub enum Layout {
 }
 
 /// How to read a log, where the file does not make it plain.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, clap::Args)]
+#[group(skip)]
+#[command(next_help_heading = "Reading logs")]
 pub struct ReadOptions {
-    /// How the events are arranged: by default, a user and an item in each row.
+    /// How the events are arranged; by default, a user and an item in each row.
+    #[arg(long, value_name = "LAYOUT")]
     pub layout: Option<Layout>,
-    /// The column of users. `none` says that the rows are one person's, or each basket someone's.
+    /// The column of users, by name or by position from 1; "none" for one person's rows.
+    #[arg(long, value_name = "COLUMN")]
     pub user_column: Option<Column>,
     /// The column of items.
+    #[arg(long, value_name = "COLUMN")]
     pub item_column: Option<Column>,
-    /// The column of ratings, or "none".
+    /// The column of ratings or of lengths of play, or "none".
+    #[arg(long, value_name = "COLUMN")]
     pub rating_column: Option<Column>,
     /// The column of counts or quantities, negative for returns, or "none".
+    #[arg(long, value_name = "COLUMN")]
     pub count_column: Option<Column>,
     /// The column of dates or times, or "none".
+    #[arg(long, value_name = "COLUMN")]
     pub time_column: Option<Column>,
-    /// The column of words such as `purchase` and `skip`.
+    /// The column of words such as "purchase" and "skip".
+    #[arg(long, value_name = "COLUMN")]
     pub event_column: Option<Column>,
-    /// The event words that are likes. With none given, all but the dislikes are.
+    /// The event words that are likes; words in neither list mean "only seen".
+    #[arg(long, value_name = "WORD,...", value_delimiter = ',', allow_negative_numbers = true, value_parser = trimmed)]
     pub likes: Vec<String>,
-    /// The event words that are dislikes. A word in neither list means "only seen".
+    /// The event words that are dislikes; if no likes are given, all others are likes.
+    #[arg(long, value_name = "WORD,...", value_delimiter = ',', allow_negative_numbers = true, value_parser = trimmed)]
     pub dislikes: Vec<String>,
     /// Columns that are neither used nor asked about.
+    #[arg(
+        id = "ignore_column",
+        long = "ignore-column",
+        value_name = "COLUMN,...",
+        value_delimiter = ','
+    )]
     pub ignore_columns: Vec<Column>,
-    /// Values that stand for "no rating", such as `-1` or `99`. `none` says that there is no such value.
+    /// Values that mean "no rating", such as -1 or 99, or "none".
+    #[arg(long, value_name = "VALUE,...", value_delimiter = ',', allow_hyphen_values = true, value_parser = trimmed)]
     pub unrated: Vec<String>,
-    /// The lowest rating that is a like, if training will be told. Then few likes raise no question.
-    pub like_from: Option<f32>,
-    /// Take each id as it is written: none is a placeholder, a guest account or damaged.
+    /// Take each id as written: none is a placeholder, a guest account or damaged.
+    #[arg(long)]
     pub exact_ids: bool,
     /// What a rating of 0 means.
+    #[arg(long, value_name = "MEANING")]
     pub zero: Option<Zero>,
     /// How to read dates such as 01/02/2024.
+    #[arg(long, value_name = "ORDER")]
     pub date_order: Option<DateOrder>,
+    /// How the times are written, in strptime's notation, such as "%d.%m.%Y %Hh%M".
+    #[arg(long, value_name = "FORMAT")]
+    pub time_format: Option<String>,
     /// Whether the first row names the columns.
+    #[arg(long, value_name = "yes|no", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     pub header: Option<bool>,
-    /// The text's encoding, such as latin1 or shift_jis: by default UTF-8.
+    /// What parts the fields of a text file: one character, "tab", "space" or "::".
+    #[arg(long, value_name = "MARK")]
+    pub separator: Option<Separator>,
+    /// How many lines of a text file or a sheet stand above the table.
+    #[arg(long, value_name = "N")]
+    pub skip_rows: Option<u64>,
+    /// The sheet of a workbook, the table of a database, or the file in a zip.
+    #[arg(long, value_name = "NAME")]
+    pub table: Option<String>,
+    /// The text's encoding, such as latin1 or shift_jis; by default UTF-8.
+    #[arg(long, value_name = "NAME", value_parser = parse_encoding)]
     pub encoding: Option<&'static Encoding>,
+
+    /// The lowest rating that is a like, if training will be told. Then few likes raise no question.
+    #[arg(skip)]
+    pub like_from: Option<f32>,
+    /// Whether training will be differentially private. Then no row decides how another is read.
+    #[arg(skip)]
+    pub private: bool,
     /// The event words of an earlier log, which apply if this one has such words too.
+    #[arg(skip)]
     pub earlier_words: Option<EventWords>,
+}
+
+/// How to read a catalogue, where the file does not make it plain.
+#[derive(Clone, Debug, Default, clap::Args)]
+#[group(skip)]
+#[command(next_help_heading = "Reading the catalogue")]
+pub struct CatalogueOptions {
+    /// The catalogue's column of item ids, by name or by position from 1.
+    #[arg(long, value_name = "COLUMN")]
+    pub id_column: Option<Column>,
+    /// The catalogue's column of titles, or "none".
+    #[arg(long, value_name = "COLUMN")]
+    pub title_column: Option<Column>,
+    /// The catalogue's columns of tags, or "none"; a column of 0 and 1 is one tag, named after it.
+    #[arg(long, value_name = "COLUMN,...", value_delimiter = ',')]
+    pub tag_columns: Vec<Column>,
+    /// The tags that the model can filter on; by default the commonest, as many as a file holds.
+    #[arg(long, value_name = "TAG,...", value_delimiter = ',')]
+    pub filter_tags: Vec<String>,
+    /// The catalogue's column of series, authors or categories, which a list can be limited by.
+    #[arg(long, value_name = "COLUMN")]
+    pub group_column: Option<Column>,
+    /// The catalogue's column of each item's place in the series that its group names.
+    #[arg(long, value_name = "COLUMN")]
+    pub order_column: Option<Column>,
+    /// The catalogue's column of boosts: steps up or down in every list, or "ban".
+    #[arg(long, value_name = "COLUMN")]
+    pub boost_column: Option<Column>,
+    /// The catalogue's column of sales, counts of ratings, or ranks.
+    #[arg(long, value_name = "COLUMN")]
+    pub popularity_column: Option<Column>,
+    /// Whether the catalogue's first row names its columns.
+    #[arg(long, value_name = "yes|no", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    pub items_header: Option<bool>,
+    /// What parts the catalogue's fields.
+    #[arg(long, value_name = "MARK")]
+    pub items_separator: Option<Separator>,
+    /// How many lines stand above the catalogue's table.
+    #[arg(long, value_name = "N")]
+    pub items_skip_rows: Option<u64>,
+    /// The catalogue's sheet, table, or file in a zip.
+    #[arg(long, value_name = "NAME")]
+    pub items_table: Option<String>,
+    /// The catalogue's encoding; by default that of the logs.
+    #[arg(long, value_name = "NAME", value_parser = parse_encoding)]
+    pub items_encoding: Option<&'static Encoding>,
+}
+
+fn trimmed(word: &str) -> Result<String, Infallible> {
+    Ok(word.trim().to_owned())
 }
 
 impl ReadOptions {

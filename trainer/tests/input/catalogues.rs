@@ -1,13 +1,13 @@
 //! Titles and tags.
 
-use pocketrec::cli::{CatalogueFlags, spell};
+use pocketrec::cli::spell;
 use pocketrec::data::Ids;
 use pocketrec::input::{Source, read_catalogue, read_catalogue_bytes, read_id_list};
 
 use crate::{assert_has, parsed};
 
 fn entries(file: &[u8], flags: &str) -> Result<Vec<String>, String> {
-    let catalogue = read_catalogue_bytes("items", file, &parsed::<CatalogueFlags>(flags).options())
+    let catalogue = read_catalogue_bytes("items", file, &parsed(flags))
         .map_err(|error| spell(error.message()))?;
     Ok(catalogue
         .iter()
@@ -76,11 +76,8 @@ fn no_way_of_writing_a_tag_hides_it() {
 fn of_hundreds_of_tags_the_commonest_or_the_chosen_ones_filter() {
     let rows: String = (0..300).map(|item| format!("{item},T,Tag{item}|z{}\n", item % 2)).collect();
     let filters = |flags| {
-        let catalogue = read_catalogue_bytes(
-            "items",
-            format!("id,title,tags\n{rows}"),
-            &parsed::<CatalogueFlags>(flags).options(),
-        )?;
+        let catalogue =
+            read_catalogue_bytes("items", format!("id,title,tags\n{rows}"), &parsed(flags))?;
         Ok::<_, pocketrec::Error>(
             catalogue.filter_tags(catalogue.iter().map(|(id, _)| id)).join(" "),
         )

@@ -14,7 +14,7 @@ mod splits;
 mod times;
 
 use clap::Parser;
-use pocketrec::cli::{ReadFlags, spell};
+use pocketrec::cli::spell;
 use pocketrec::data::{FeedbackRules, Log, Merged};
 use pocketrec::input::{Purpose, Source, Summary, read_logs};
 
@@ -72,7 +72,7 @@ fn read_all<'a>(
     sources: impl IntoIterator<Item = Source<'a>>,
     flags: &str,
 ) -> Result<(Log, Summary), String> {
-    let read = read_logs(sources, &parsed::<ReadFlags>(flags).options(), purpose);
+    let read = read_logs(sources, &parsed(flags), purpose);
     let (log, summary) = read.map_err(|error| spell(error.message()))?;
     let left_out = summary.without_user
         + summary.without_item

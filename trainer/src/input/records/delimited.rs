@@ -26,6 +26,18 @@ pub enum Separator {
     Tab,
 }
 
+impl std::str::FromStr for Separator {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
+        let all = [Self::Spaces, Self::Bar, Self::Comma, Self::Semicolon, Self::Colons, Self::Tab];
+        let mark = text.replace("tab", "\t").replace("space", " ");
+        all.into_iter()
+            .find(|known| known.bytes() == mark.as_bytes())
+            .ok_or("expected , ; | :: tab or space")
+    }
+}
+
 impl Separator {
     pub(super) fn bytes(self) -> &'static [u8] {
         match self {
