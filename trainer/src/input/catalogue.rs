@@ -49,6 +49,13 @@ pub fn read_catalogue<'a>(
     if let Some(items) = items {
         items.refuse_damaged(&catalogue.ids.ids, ["the log or model", &name])?;
     }
+    let name_of = |used: &UsedColumn| used.name.clone().filter(|_| used.role == Role::Popularity);
+    if used.iter().find_map(name_of).is_some_and(|name| name.to_lowercase().contains("rank")) {
+        let ranks = catalogue.descriptions.iter_mut().filter_map(|item| item.popularity.as_mut());
+        let ranks: Vec<_> = ranks.collect();
+        let last = ranks.iter().fold(1.0, |last: f32, rank| last.max(**rank));
+        ranks.into_iter().for_each(|rank| *rank = last / rank.max(1.0));
+    }
     let spellings = tags::unify(&mut catalogue.descriptions);
     catalogue.chosen_tags =
         choose_tags(&options.filter_tags, &spellings).map_err(|error| error.at(&name))?;
@@ -157,7 +164,7 @@ impl Reading {
         options: &CatalogueOptions,
         items: Option<&Ids>,
     ) -> Result<()> {
-        let Columns { id, title, tags, group, boost, texts } =
+        let Columns { id, title, tags, group, boost, popularity, order, texts } =
             self.choose_columns(&records, options, items)?;
         records.require(title.into_iter().chain([id]));
         let (Catalogue { ids, descriptions, .. }, mut row) = (&mut self.catalogue, Row::default());
@@ -197,6 +204,20 @@ impl Reading {
                 let steps = steps.ok_or_else(expected).map_err(bad(column, Role::Boost))?;
                 item.boost = if item.boost.is_finite() { steps } else { item.boost };
             }
+            for (column, role, value) in [
+                (popularity, Role::Popularity, &mut item.popularity),
+                (order, Role::Order, &mut item.order),
+            ] {
+                if let Some(column) = column.filter(|&column| !field::is_missing(row.get(column))) {
+                    let number = field::count(row.get(column), records.numbers());
+                    value.get_or_insert(
+                        number
+                            .ok_or_else(|| "a number".to_owned())
+                            .map_err(bad(column, role))?
+                            .max(0.0),
+                    );
+                }
+            }
             if item.texts.is_empty() {
                 item.texts = texts
                     .iter()
@@ -219,6 +240,8 @@ impl Reading {
         let id = chooser.given(options.id_column.as_ref(), Role::Id)?;
         let mut title = chooser.given(options.title_column.as_ref(), Role::Title)?;
         let boost = chooser.given(options.boost_column.as_ref(), Role::Boost)?;
+        let popularity = chooser.given(options.popularity_column.as_ref(), Role::Popularity)?;
+        let order = chooser.given(options.order_column.as_ref(), Role::Order)?;
         // Found apart from the others, since it may be the tags or a text as well.
         let mut apart = Chooser::new(records);
         let group = apart.given(options.group_column.as_ref(), Role::Group)?;
@@ -277,6 +300,8 @@ impl Reading {
             tags: tags.into_iter().map(|column| TagColumn::new(records, column)).collect(),
             group,
             boost,
+            popularity,
+            order,
             texts,
         })
     }
@@ -288,6 +313,8 @@ struct Columns {
     tags: Vec<TagColumn>,
     group: Option<usize>,
     boost: Option<usize>,
+    popularity: Option<usize>,
+    order: Option<usize>,
     /// `[text columns]`: where this file has each.
     texts: Vec<Option<usize>>,
 }

@@ -24,6 +24,7 @@ mod tags;
 mod time;
 mod unused;
 mod value;
+mod vectors;
 mod words;
 
 use pocketrec_formats::MAX_TEXT;

@@ -250,7 +250,7 @@ impl Role {
             Self::Tags => &[is("tags tag genres genre categories category class")
                 || joins(THINGS, "tags genres genre category")],
             // These change every list, so they are used only when asked for.
-            Self::Group | Self::Boost => &[],
+            Self::Group | Self::Boost | Self::Popularity | Self::Order => &[],
         };
         fits.iter().position(|&fits| fits)
     }

@@ -40,6 +40,10 @@ pub enum Role {
     Group,
     /// A catalogue's boosts and bans.
     Boost,
+    /// A catalogue's sales, counts of ratings, or ranks.
+    Popularity,
+    /// Each item's place in its series.
+    Order,
 }
 
 impl Role {
@@ -57,6 +61,8 @@ impl Role {
             Self::Tags => Setting::TagColumns,
             Self::Group => Setting::GroupColumn,
             Self::Boost => Setting::BoostColumn,
+            Self::Popularity => Setting::PopularityColumn,
+            Self::Order => Setting::OrderColumn,
         }
     }
 }
