@@ -13,6 +13,11 @@ pub const LOWEST_RATING_LEVEL: u8 = 2;
 pub const WEIGHT_PER_LEVEL: u8 = 16;
 
 impl RatingScale {
+    /// Whether a rating is below the middle of the scale. Unless it is a like, it rejects the item.
+    pub fn is_low(&self, rating: f32) -> bool {
+        rating - self.min < self.max - rating
+    }
+
     /// The level of a rating that is not a like: 0 from the middle of the scale up, and rising
     /// evenly to [`LOWEST_RATING_LEVEL`] at its bottom.
     pub fn dislike_level(&self, rating: f32) -> u8 {

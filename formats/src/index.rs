@@ -21,29 +21,97 @@ pub const MAX_NODES: usize = 48;
 /// The length of list that a [`Reach`] is stated for.
 pub const USUAL_LIST: u32 = 10;
 
+/// How far a query searches. The trainer sets it on held-out users.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Reach {
+    /// How many allowed items the chosen blocks must hold.
+    pub items: u16,
+    /// How many nodes to open in each level below the top.
+    pub nodes: u8,
+    /// The share of its bound that a row's tail is taken to add at most, in 255ths.
+    pub tail_share: u8,
+    /// An item outside the chosen blocks is scored if links and repeats add this much to it.
+    pub least_lift: f32,
+    /// From a section of their own. Without them, every query searches equally far.
+    #[serde(default)]
+    pub margins: Option<Margins>,
+}
+
 record! {
-    /// How far a query searches. The trainer sets it on held-out users.
+    /// [`crate::Section::Margins`]: how a search adapts to its query.
     #[derive(Serialize, Deserialize)]
-    Reach {
-        /// How many allowed items the chosen blocks must hold.
-        items: u16,
-        /// How many nodes to open in each level below the top.
-        nodes: u8,
-        /// The share of its bound that a row's tail is taken to add at most, in 255ths.
-        tail_share: u8,
-        /// An item outside the chosen blocks is scored if links and repeats add this much to it.
-        least_lift: f32,
+    Margins {
+        /// A chosen block is passed over if its estimate is this far below the list's last score,
+        /// and a node if it is this far below the last estimate that is kept.
+        margin: f32,
+        /// What a widening of 1 adds to the margin.
+        growth: f32,
+        /// The widening for a history of one entry. One of n entries gets an nth of it.
+        short: f32,
+        /// The widening for a novelty of 1.
+        novelty: f32,
     }
 }
 
 impl Reach {
+    /// What it takes of the index's own section.
+    pub const BYTES: usize = 8;
+
     /// The widest that a query can hold.
     pub const WIDEST: Self = Self {
         items: (MAX_BLOCKS * BLOCK) as u16,
         nodes: MAX_NODES as u8,
         tail_share: u8::MAX,
         least_lift: 0.0,
+        margins: None,
     };
+
+    /// Reads one from the start of the index's section, which leaves out the margins.
+    #[inline(always)]
+    pub fn from_bytes(bytes: &[u8; Self::BYTES]) -> Self {
+        let [low, high, nodes, tail_share, lift @ ..] = *bytes;
+        let (items, least_lift) = (u16::from_le_bytes([low, high]), f32::from_le_bytes(lift));
+        Self { items, nodes, tail_share, least_lift, margins: None }
+    }
+
+    /// The reach of a file with these sections, if it has an index.
+    pub fn from_sections(index: &[u8], margins: &[u8]) -> Option<Self> {
+        let margins = margins.first_chunk().map(Margins::from_bytes);
+        Some(Self { margins, ..Self::from_bytes(index.first_chunk()?) })
+    }
+
+    /// Appends all but the margins to a section.
+    #[cfg(feature = "alloc")]
+    pub fn write(&self, section: &mut alloc::vec::Vec<u8>) {
+        section.extend(self.items.to_le_bytes().into_iter().chain([self.nodes, self.tail_share]));
+        section.extend(self.least_lift.to_le_bytes());
+    }
+
+    /// Puts it in the sections of a file that has an index.
+    #[cfg(feature = "alloc")]
+    pub fn store(&self, sections: &mut crate::write::Sections) {
+        let (mut start, mut margins) = Default::default();
+        self.write(&mut start);
+        self.margins.inspect(|own| own.write(&mut margins));
+        sections[crate::Section::Index].splice(..Self::BYTES, start);
+        sections[crate::Section::Margins] = margins;
+    }
+
+    /// A search 1 + `widening` times as far in every way, which tends to the exact one.
+    #[inline]
+    pub fn widened(self, widening: f32) -> Self {
+        let times = 1.0 + widening;
+        let sixteenths = ((16.0 * times) as u32).clamp(16, 1 << 16);
+        let more = |count: u32, most: u32| (count * sixteenths / 16).min(most);
+        Self {
+            items: more(self.items.into(), u16::MAX.into()) as u16,
+            nodes: more(self.nodes.into(), u8::MAX.into()) as u8,
+            tail_share: !(u32::from(!self.tail_share) * 16 / sixteenths) as u8,
+            least_lift: self.least_lift / times,
+            margins: (self.margins)
+                .map(|own| Margins { margin: own.margin + widening * own.growth, ..own }),
+        }
+    }
 }
 
 record! {

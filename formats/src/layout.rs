@@ -114,6 +114,13 @@ impl Layout {
         if self.version > other.version {
             return Err(FormatError::Version { found: self.version() });
         }
+        let later_tag = |layout: &Self| {
+            let mut later = Section::ALL.into_iter().skip(Section::KNOWN_TO_ALL);
+            later.find(|&section| section.is_required() && layout.has(section))
+        };
+        if let (Some(section), None) = (later_tag(self), later_tag(other)) {
+            return Err(FormatError::UnknownSection { tag: section as u8 });
+        }
         self.descriptor.features.are_among(other.descriptor.features)
     }
 }

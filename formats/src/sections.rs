@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::index::Margins;
 use crate::packed::{self, BLOCK, Bound, Probe};
 use crate::shaping::Steps;
 use crate::{Encoder, Features, Layout, Sum, ids, sequence};
@@ -102,6 +103,10 @@ sections! {
     Starters: "starters", SAFE_TO_SKIP;
     /// The `f64` ε and δ of a differentially private model. Only a workstation needs it.
     Privacy: "privacy", SAFE_TO_SKIP;
+    /// The `f64` limit on exposure that the model was held to. Only a workstation needs it.
+    Exposure: "exposure limit", SAFE_TO_SKIP;
+    /// The [`Margins`] by which a search of the index adapts to its query.
+    Margins: "index margins", REQUIRED;
 }
 
 /// A line of a file's directory. Tags rise, and each section starts where the last one ends.
@@ -118,6 +123,9 @@ pub struct Listing {
 impl Section {
     /// How many sections every file of version 1 has.
     pub(crate) const IN_VERSION_1: u8 = Self::SelfTest as u8 + 1;
+
+    /// How many sections every firmware that reads version 2 knows.
+    pub(crate) const KNOWN_TO_ALL: usize = Self::Privacy as usize + 1;
 
     /// The size of a ragged array's unit.
     pub const fn unit_bytes(self) -> u32 {
@@ -196,6 +204,8 @@ impl Layout {
             Section::IdHash if len > 0 => ids::HashShape::new(shape.items).bytes(),
             Section::Undescribed | Section::Banned if len > 0 => row_bits,
             Section::Groups if len > 0 => shape.items * 2,
+            Section::Exposure if len > 0 => 8,
+            Section::Margins if len > 0 => Margins::BYTES as u32,
             Section::LinkPull if len > 0 => 4,
             Section::Steps if len > 0 => Steps::BYTES as u32,
             _ => match self.elements(section) {

@@ -1,6 +1,7 @@
 //! What steps, counts and dislikes do to a list.
 
 use pocketrec::numeric::Random;
+use pocketrec::serve::Owner;
 use pocketrec_harness::generated::{
     Generated, Recipe, Steps, Weights, any_interaction, float_history,
 };
@@ -108,6 +109,25 @@ fn not_interested_undoes_part_of_a_like_on_every_kind_of_model_and_is_never_list
         let items =
             model.recommend(&mut resolved, &query, &mut [0; 8192], &mut list).unwrap().items;
         assert!(items.len() == 149 && items.iter().all(|item| item.row != 2), "{steps:?}");
+    }
+}
+
+#[test]
+fn with_repeats_an_item_rated_low_is_never_listed_and_is_still_predicted() {
+    let files = Steps::ALL.map(|steps| Recipe::new(steps).generate().file);
+    let indexed = Recipe { items: 600, index: true, ..Recipe::new(Steps::Sequence) }.generate();
+    for file in files.iter().chain([&indexed.file]) {
+        let ratings = [(5, 5.0), (9, 3.0), (2, 1.0), (60, 2.5), (7, 1.0), (7, 4.0)];
+        let with_likes = Owner::of_rows(ratings.map(|(row, rating)| (row, Some(rating))));
+        let (mut session, query) = (file.session(), Query { repeats: true, ..Query::default() });
+        let items = file.model().items() as usize;
+        let all = session.recommend(&with_likes, &query, items).unwrap().items.to_vec();
+        let is_listed = |row| all.iter().any(|item| item.row == row);
+        assert_eq!([5, 9, 7, 2, 60].map(is_listed), [true, true, true, false, false]);
+        assert!(session.predict(&with_likes, &[Some(2)]).unwrap()[0].is_some());
+
+        let alone = Owner::of_rows([(2, Some(1.0))]);
+        assert_eq!(session.recommend(&alone, &query, items).unwrap().items.len(), items - 1);
     }
 }
 

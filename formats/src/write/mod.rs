@@ -9,8 +9,14 @@ use crate::packed::{self, BLOCK, GROUP, Link, Record};
 use crate::{Bits, Descriptor, FileKind, FormatError, Head, Layout, Listing, Section};
 
 /// The contents of a model's sections.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Sections([Vec<u8>; Section::COUNT]);
+
+impl Default for Sections {
+    fn default() -> Self {
+        Self([const { Vec::new() }; Section::COUNT])
+    }
+}
 
 impl Sections {
     /// Those of a file with this layout.

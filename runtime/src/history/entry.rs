@@ -35,7 +35,7 @@ impl Entry {
 
     const COUNTS: u8 = 1;
     const LIKED: u8 = 2;
-    const NOT_INTERESTED: u8 = 4;
+    const REJECTED: u8 = 4;
     const SUMMED: u8 = 8;
 
     /// Whether the encoder takes it in. Otherwise it is only seen.
@@ -50,10 +50,11 @@ impl Entry {
         self.flags & Self::LIKED != 0
     }
 
-    /// Whether it stays out of lists even when repeats are allowed.
+    /// Whether the owner is not interested in it or rated it low. It then stays out of lists even
+    /// when repeats are allowed.
     #[inline(always)]
-    pub(crate) fn is_not_interested(&self) -> bool {
-        self.flags & Self::NOT_INTERESTED != 0
+    pub(crate) fn is_rejected(&self) -> bool {
+        self.flags & Self::REJECTED != 0
     }
 
     /// A like's count bucket, or a dislike's level.
@@ -115,7 +116,7 @@ pub(crate) struct Totals {
     pub weight: u32,
     /// The squared length that a plain sum is divided by, in 1,024ths.
     pub squared_length: u32,
-    pub not_interested: u32,
+    pub rejected: u32,
     pub user: Option<u32>,
     pub likes: LikeAges,
 }
@@ -143,7 +144,7 @@ impl Totals {
         let add = |total: &mut u32, part: u32| {
             *total = total.wrapping_add(part.wrapping_mul(sign as u32));
         };
-        add(&mut self.not_interested, entry.is_not_interested().into());
+        add(&mut self.rejected, entry.is_rejected().into());
         if entry.counts() {
             let steering = u32::from(entry.dislike_level() * WEIGHT_PER_LEVEL);
             add(&mut self.counted, 1);
@@ -180,15 +181,18 @@ impl<S: Source> Model<S> {
         let shape = self.shape();
         let mut rating = had.rating.filter(|&rating| !(shape.zero_is_unrated && rating == 0.0));
         // The level of a dislike, or nothing for a like.
-        let mut dislike = None;
+        let (mut dislike, mut is_rejected) = (None, had.not_interested);
         match (rating, shape.ratings) {
             _ if had.not_interested => {
                 (rating, dislike) = (shape.ratings.map(|scale| scale.min), Some(FULL_LEVEL));
             }
             (Some(rating), Some(scale)) if (scale.min..=scale.max).contains(&rating) => {
-                // A version 1 file keeps its scores, in which a low rating is only seen.
-                let level = if self.format_version() > 1 { scale.dislike_level(rating) } else { 0 };
-                dislike = Some(level).filter(|_| rating < scale.like_from);
+                if rating < scale.like_from {
+                    let level = scale.dislike_level(rating);
+                    is_rejected = scale.is_low(rating);
+                    // A version 1 file keeps its scores, in which a low rating is only seen.
+                    dislike = Some(if self.format_version() > 1 { level } else { 0 });
+                }
             }
             (Some(rating), None) if rating.is_finite() => {}
             (Some(_), _) => return Err(Error::Rating { position }),
@@ -207,7 +211,7 @@ impl<S: Source> Model<S> {
                 (rating.map(|rating| weight(rating) * unit), 0)
             }
         };
-        let mut flags = u8::from(had.not_interested) * Entry::NOT_INTERESTED;
+        let mut flags = u8::from(is_rejected) * Entry::REJECTED;
         if learned && weight.is_some() {
             flags |= Entry::COUNTS | (u8::from(dislike.is_none()) * Entry::LIKED) | level << 4;
         }

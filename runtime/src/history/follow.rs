@@ -1,14 +1,15 @@
 //! Keeps a resolved history in step with a stored one, one change at a time.
 
-use pocketrec_formats::Features;
 use pocketrec_formats::buckets::MAX_AGE;
+use pocketrec_formats::{Features, RatingScale};
 
 use super::stored::Removal;
 use crate::{Entry, Error, History, Interaction, Model, Resolved, Source};
 
 impl<S: Source> Model<S> {
     /// Makes `resolved` follow `history` under this model. If it does already, this costs nothing.
-    /// Otherwise, as at start-up or after a model update, it looks every id up.
+    /// Otherwise, as at start-up or after a model update, it looks every id up. A stored rating
+    /// outside this model's scale counts as the scale's nearer end.
     ///
     /// ```
     /// # use pocketrec_runtime::*;
@@ -34,7 +35,8 @@ impl<S: Source> Model<S> {
             return Ok(());
         }
         let user = resolved.totals.user.filter(|_| same_model && !history.is_empty());
-        self.fill(resolved, history.iter(), Self::find)?;
+        let scale = self.scale();
+        self.fill(resolved, history.iter().map(|had| within_scale(had, scale)), Self::find)?;
         (resolved.totals.user, resolved.revision) = (user, Some(history.revision));
         if let Some(sums) = resolved.sums.get_mut(..self.sum_words()) {
             sums.fill(0);
@@ -61,7 +63,9 @@ impl<S: Source> Model<S> {
         let row = self.find(interaction.id)?;
         let plan =
             history.plan(interaction, row.is_none_or(|row| resolved.place_of(row).is_ok()))?;
-        let entry = row.map(|row| self.weigh(&plan.entry.with_id(row), history.len() as u32));
+        let is_stored = interaction.rating.is_none();
+        let had = if is_stored { within_scale(plan.entry, self.scale()) } else { plan.entry };
+        let entry = row.map(|row| self.weigh(&had.with_id(row), history.len() as u32));
         let (entry, count, steps) = (entry.transpose()?, plan.entry.count, plan.steps);
 
         resolved.stamp = None;
@@ -112,6 +116,11 @@ impl<S: Source> Model<S> {
         self.refresh(resolved, history).map(|()| removal.is_some())
     }
 
+    /// Any scale of ratings, and whether a rating of 0 stands for none.
+    fn scale(&self) -> Option<(RatingScale, bool)> {
+        self.rating_scale().map(|scale| (scale, self.shape().zero_is_unrated))
+    }
+
     /// Ends a change.
     fn settle(&self, resolved: &mut Resolved<'_>, revision: u32) {
         let Resolved { totals, room, known, .. } = resolved;
@@ -157,6 +166,21 @@ impl Resolved<'_> {
             self.known += 1;
         }
     }
+}
+
+/// A stored interaction, whose rating may be from the days of a model with another scale.
+fn within_scale<Id>(
+    mut had: Interaction<Id>,
+    scale: Option<(RatingScale, bool)>,
+) -> Interaction<Id> {
+    if let (Some(rating), Some((scale, zero_is_unrated))) = (&mut had.rating, scale) {
+        if *rating > scale.max {
+            *rating = scale.max;
+        } else if *rating < scale.min && !(zero_is_unrated && *rating == 0.0) {
+            *rating = scale.min;
+        }
+    }
+    had
 }
 
 /// Puts `entry` in the first slot, that slot's entry in the next and so on, and returns the last.

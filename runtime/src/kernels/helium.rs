@@ -16,7 +16,8 @@ use crate::kernels::fixed::bit_length;
 #[derive(Clone, Copy, Debug)]
 pub struct Native;
 
-/// Assembly that uses q0–q3 and the loop counter `lr`, inlined since the loops are so short.
+/// Assembly that uses q0–q3 and the loop counter `lr`, inlined since the loops are so short. It
+/// must not predicate: see [`sift`].
 macro_rules! helium {
     ([$($line:expr),* $(,)?], $count:expr, $($operands:tt)*) => {
         asm!(
@@ -194,22 +195,8 @@ impl Kernel for Native {
         if !on_a_word(records) {
             return Portable.sift(records, sums, terms, threshold);
         }
-        let mut mask = 0;
-        // SAFETY: the records start on a word, and the types give the lengths.
-        unsafe {
-            helium!(
-                ["2:", four_times!(sift_four!("{bias}", "{tail}", "{threshold}")), "le lr, 2b"],
-                BLOCK / 16,
-                bias = in(reg) terms.bias,
-                tail = in(reg) terms.tail,
-                threshold = in(reg) threshold,
-                inout("r0") mask,
-                inout("r1") records.as_ptr() => _,
-                inout("r2") ROW_BITS.as_ptr() => _,
-                inout("r3") sums.as_ptr() => _,
-            );
-        }
-        mask
+        // SAFETY: the records start on a word.
+        unsafe { sift(terms.bias, records, &ROW_BITS, sums, terms.tail, threshold) }
     }
 
     const BULK: bool = true;
@@ -317,6 +304,33 @@ static ROW_BITS: [u32; BLOCK] = {
     }
     bits
 };
+
+/// [`Kernel::sift`]. It changes the predicate register, which `asm!` has no way to declare. A call
+/// may change it, so this is a function of its own.
+///
+/// # Safety
+/// The records start on a word.
+#[unsafe(naked)]
+unsafe extern "C" fn sift(
+    bias: i32,
+    records: &BlockRecords,
+    row_bits: &[u32; BLOCK],
+    sums: &BlockSums,
+    tail: i32,
+    threshold: i32,
+) -> u32 {
+    naked_asm!(
+        ".cpu cortex-m55",
+        "push {{r4, lr}}",
+        "ldrd r4, lr, [sp, #8]",
+        "mov r12, r0",
+        "movs r0, #0",
+        ".rept 8",
+        sift_four!("r12", "r4", "lr"),
+        ".endr",
+        "pop {{r4, pc}}",
+    )
+}
 
 /// Stores at r3 the sums over the block of fronts at r1, eight at a time. They must be in even
 /// registers, of which `lr` is the eighth; one `ldm` from the top of the stack starts them all.

@@ -36,7 +36,8 @@ pub struct Query<'a> {
     /// A filter on the file's tags.
     pub tags: Tags,
     /// Whether items in the history may be listed again, as groceries should be. Those that the
-    /// owner is not interested in never are.
+    /// owner rejected never are: by "not interested", or by a rating in the scale's lower half
+    /// that is no like, such as a return.
     pub repeats: bool,
     /// Scores every row in full. Without an index the answer is the same; with one, this gives the
     /// exact list that the index comes close to.
@@ -272,7 +273,7 @@ impl Boosted {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Admission {
     /// Whether some entries stay out of the list even if repeats are allowed.
-    pub not_interested: bool,
+    pub rejections: bool,
     /// Whether the file's own bans hold. A prediction is made in spite of them.
     pub bans: bool,
 }
@@ -291,9 +292,9 @@ impl Admission {
     ) -> Result<u32, Error> {
         let first = block * BLOCK as u32;
         rows &= u32::MAX.unbounded_shr((first + BLOCK as u32).saturating_sub(model.items()));
-        if !query.repeats || self.not_interested {
+        if !query.repeats || self.rejections {
             for entry in in_block(entries, block, |entry| entry.row) {
-                if !query.repeats || entry.is_not_interested() {
+                if !query.repeats || entry.is_rejected() {
                     rows &= !bit(entry.row);
                 }
             }

@@ -37,7 +37,7 @@ pub(crate) struct Progress {
 
 impl Progress {
     fn new(stage: Stage, totals: Totals, list: &[Scored]) -> Self {
-        let admission = Admission { not_interested: totals.not_interested > 0, bans: true };
+        let admission = Admission { rejections: totals.rejected > 0, bans: true };
         let walk = Walk::new(admission, Shaping::default(), list);
         Self { stage, ranker: Ranker::Popularity, totals, walk }
     }
@@ -56,10 +56,16 @@ impl Progress {
         Self::new(stage, totals, list)
     }
 
+    /// The start of one of a file's own test queries. Their stored answers may repeat an item
+    /// that the query rates low.
+    pub fn self_testing(totals: Totals, list: &[Scored]) -> Self {
+        Self::recommending(Totals { rejected: 0, ..totals }, list)
+    }
+
     /// The start of a scan in which every row gets its score, even one that no list would hold.
     pub fn predicting(totals: Totals, list: &[Scored]) -> Self {
         let mut progress = Self::new(Stage::Encoding(Encoding::default()), totals, list);
-        progress.walk.admission = Admission { not_interested: false, bans: false };
+        progress.walk.admission = Admission { rejections: false, bans: false };
         progress
     }
 }

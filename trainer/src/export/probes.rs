@@ -20,8 +20,10 @@ pub fn self_test(file: &[u8]) -> Result<Vec<u8>> {
         let mut probes: [Probe; Probe::PER_QUERY] = std::array::from_fn(|place| {
             // Crowded towards the first rows, about which most is known.
             let share = ((place * QUERIES + number) as f64 / PROBES as f64).powi(2);
+            // A list leaves a rejected item out even with repeats, and a self-test does not.
+            let is_low = place == 2 && !query.repeats;
             let rating =
-                model.rating_scale().map(|scale| if place == 2 { scale.min } else { scale.max });
+                model.rating_scale().map(|scale| if is_low { scale.min } else { scale.max });
             let row = (share * f64::from(model.items())) as u32;
             Probe { row, rating: rating.unwrap_or(f32::NAN), answer_row: u32::MAX, answer_score: 0 }
         });
