@@ -21,6 +21,8 @@ pub enum FileKind {
     History,
     /// A float checkpoint, which only the trainer reads.
     Checkpoint,
+    /// An owner's saved state.
+    Owner,
 }
 
 impl FileKind {
@@ -30,6 +32,7 @@ impl FileKind {
             Self::Model => "PRMD",
             Self::History => "PRHI",
             Self::Checkpoint => "PRCK",
+            Self::Owner => "PROW",
         }
     }
 
@@ -38,7 +41,7 @@ impl FileKind {
         match self {
             Self::Model => 2,
             Self::History => 2,
-            Self::Checkpoint => 1,
+            Self::Checkpoint | Self::Owner => 1,
         }
     }
 
@@ -48,6 +51,7 @@ impl FileKind {
             Self::Model => "model",
             Self::History => "history",
             Self::Checkpoint => "checkpoint",
+            Self::Owner => "owner's state",
         }
     }
 }

@@ -27,11 +27,13 @@ pub mod history;
 pub mod ids;
 pub mod index;
 mod layout;
+pub mod owner;
 pub mod packed;
 mod prefix;
 mod sections;
 pub mod sequence;
 pub mod shaping;
+pub mod shelves;
 #[cfg(feature = "alloc")]
 pub mod write;
 

@@ -107,6 +107,10 @@ sections! {
     Exposure: "exposure limit", SAFE_TO_SKIP;
     /// The [`Margins`] by which a search of the index adapts to its query.
     Margins: "index margins", REQUIRED;
+    /// The row of the volume that follows each row: see [`crate::shelves`].
+    NextInSeries: "series order", SAFE_TO_SKIP;
+    /// The rows that are new in the catalogue: see [`crate::shelves`].
+    NewItems: "new items", SAFE_TO_SKIP;
 }
 
 /// A line of a file's directory. Tags rise, and each section starts where the last one ends.
@@ -175,6 +179,8 @@ impl Layout {
             Section::IdOrder if !self.has(Section::IdHash) => {
                 shape.items * ids::row_number_bytes(shape.items)
             }
+            Section::NextInSeries if len > 0 => shape.items * ids::row_number_bytes(shape.items),
+            Section::NewItems => return true,
             Section::Popularity => shape.items * 2,
             Section::ItemRows => row_table(shape.groups),
             Section::Bounds if shape.is_pruned() => shape.blocks() * Bound::BYTES as u32,

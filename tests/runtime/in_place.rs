@@ -187,3 +187,20 @@ fn a_change_that_the_model_or_the_room_cannot_take_is_not_stored() {
     assert!(history.iter().map(|entry| entry.id).eq(["i1", "i3"]));
     assert_as_afresh(&mut model, &mut resolved, &history);
 }
+
+#[test]
+fn a_stored_rating_beyond_a_new_model_s_scale_counts_as_its_end() {
+    let generated = Recipe::new(Steps::Deep).generate();
+    let list_after = |high: f32, low: f32| {
+        let (mut model, mut history) = (generated.file.model(), stored(9));
+        history.rate("i1", high).unwrap();
+        history.rate("i2", low).unwrap();
+        let (mut entries, mut list) = ([Entry::EMPTY; 9], [Scored::EMPTY; 5]);
+        let mut resolved = Resolved::new(&mut entries, &mut []);
+        model.record(&mut resolved, &mut history, Interaction::had("i1")).unwrap();
+        model.recommend(&mut resolved, &Query::default(), &mut [0; 4096], &mut list).unwrap();
+        list
+    };
+    assert_eq!(list_after(10.0, -1.0), list_after(5.0, 1.0));
+    assert_ne!(list_after(10.0, -1.0), list_after(4.0, 2.0));
+}

@@ -26,6 +26,15 @@ pub struct Entry {
     flags: u8,
 }
 
+#[cfg(feature = "owner")]
+#[allow(unsafe_code, reason = "an owner's state keeps these in the caller's bytes")]
+const _: () = {
+    // SAFETY: its fields are plain numbers, so all zeros is a value.
+    unsafe impl bytemuck::Zeroable for Entry {}
+    // SAFETY: it is `repr(C)` without padding, and any bits are a value of each field.
+    unsafe impl bytemuck::Pod for Entry {}
+};
+
 impl Entry {
     /// For initialising an array.
     pub const EMPTY: Self = Self { row: 0, cursor: [0; 2], weight: 0, age: 0, flags: 0 };

@@ -1,6 +1,7 @@
 //! Titles, tags and the other things that a file says about its items.
 
 use pocketrec_formats::Section;
+use pocketrec_formats::packed::BLOCK;
 
 use crate::error::in_range;
 use crate::model::ragged;
@@ -35,6 +36,17 @@ impl<S: Source> Model<S> {
     /// The name of the tag whose bit in [`Tags`](crate::Tags) is `1 << index`.
     pub fn tag_name(&mut self, index: u32) -> Result<&str, Error> {
         self.text(Section::TagNames, index)
+    }
+
+    /// A row's tags: bit `1 << index` is set if it has the tag of [`Model::tag_name`]`(index)`.
+    pub fn tags(&mut self, row: u32) -> Result<u64, Error> {
+        in_range(row, self.items())?;
+        let (block, place) = (row / BLOCK as u32, row % BLOCK as u32);
+        let first = self.layout.span(Section::Tags).start + block * self.tag_count() * 4;
+        (0..self.tag_count()).try_rfold(0, |tags, index| {
+            let rows = u32::from_le_bytes(*self.source.record(first + 4 * index)?);
+            Ok(tags << 1 | u64::from(rows >> place & 1))
+        })
     }
 
     /// The bit that stands for a tag in [`Tags`](crate::Tags), if the file has the tag. Letter case

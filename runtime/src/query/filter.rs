@@ -57,6 +57,10 @@ pub struct Query<'a> {
     /// Items that have left the history, from [`History::seen`](crate::History::seen). They are not
     /// listed either, unless repeats are allowed.
     pub seen: Seen<'a>,
+    /// For an owner's state: given a block's number, a bit for each of its rows to leave out.
+    #[cfg(feature = "owner")]
+    #[doc(hidden)]
+    pub withheld: Option<&'a dyn Fn(u32) -> u32>,
 }
 
 /// A filter on rows.
@@ -302,6 +306,10 @@ impl Admission {
         if self.bans && model.uses(Features::BOOSTS) {
             let at = model.layout.span(Section::Banned).start + 4 * block;
             rows &= !u32::from_le_bytes(*model.source.record(at)?);
+        }
+        #[cfg(feature = "owner")]
+        if let Some(withheld) = query.withheld {
+            rows &= !withheld(block);
         }
         let Allow::If(accepts) = query.allow else { return Ok(rows) };
         Ok(places(rows)

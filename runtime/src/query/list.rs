@@ -19,6 +19,15 @@ pub struct Scored {
     pub score: f32,
 }
 
+#[cfg(feature = "owner")]
+#[allow(unsafe_code, reason = "an owner's state keeps these in the caller's bytes")]
+const _: () = {
+    // SAFETY: its fields are plain numbers, so all zeros is a value.
+    unsafe impl bytemuck::Zeroable for Scored {}
+    // SAFETY: it is `repr(C)` without padding, and any bits are a value of each field.
+    unsafe impl bytemuck::Pod for Scored {}
+};
+
 impl Scored {
     /// For initialising an array.
     pub const EMPTY: Self = Self { row: 0, score: 0.0 };
