@@ -150,6 +150,7 @@ impl Tuner<'_> {
                 nodes: reach.nodes.saturating_add(1).min(widest.nodes),
                 tail_share: reach.tail_share.saturating_add(6),
                 least_lift: reach.least_lift * 0.9,
+                ..reach
             };
         }
         Ok(reach)
