@@ -59,14 +59,16 @@ impl From<Failure> for PyErr {
 }
 
 /// A setting's keyword. Python keeps the word `from` for itself.
-fn keyword(setting: Setting) -> &'static str {
-    if setting == Setting::From { "from_" } else { setting.name() }
+fn keyword(setting: Setting) -> String {
+    if setting == Setting::From { "from_" } else { setting.name() }.into()
 }
 
 /// A setting as it would stand in a call.
 pub fn spell_setting(setting: Setting, value: Option<&str>) -> String {
-    use Setting::{ExactIds, Force, Index, KeepUsers, Repeats, Titles};
-    let is_switch = matches!(setting, ExactIds | Force | Index | KeepUsers | Repeats | Titles);
+    let is_switch = matches!(
+        setting.name(),
+        "exact_ids" | "force" | "index" | "keep_users" | "repeats" | "titles"
+    );
     let is_number = |text: &str| {
         let digits = text.strip_prefix('-').unwrap_or(text);
         let is_padded = matches!(digits.as_bytes(), [b'0', b'0'..=b'9', ..]);

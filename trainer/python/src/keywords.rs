@@ -128,7 +128,7 @@ impl<'py> Keywords<'py> {
     /// Every setting that some kind of model has. The library knows their types.
     pub fn model_settings(&self) -> Result<Vec<(Setting, String)>> {
         let mut given = Vec::new();
-        for &setting in Setting::VARIANTS {
+        for setting in self.0.keys().iter().filter_map(|key| text(&key).ok()?.parse().ok()) {
             if ModelKind::ALL.iter().any(|kind| kind.takes(setting)) {
                 given.extend(self.list(setting.name())?.map(|values| (setting, values.join(","))));
             }

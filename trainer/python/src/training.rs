@@ -55,9 +55,10 @@ impl Trained {
     }
 
     /// The kind of model, and the name and text of each setting that was given or chosen.
-    fn settings(&self) -> (String, Vec<(&'static str, String)>) {
+    fn settings(&self) -> (String, Vec<(String, String)>) {
         let settings = &self.trained.settings;
-        let given = settings.given().into_iter().map(|(setting, text)| (setting.name(), text));
+        let given =
+            settings.given().into_iter().map(|(setting, text)| (setting.name().into(), text));
         (settings.kind().to_string(), given.collect())
     }
 

@@ -142,17 +142,3 @@ impl Cli {
 fn the_flags_do_not_clash() {
     Cli::command().debug_assert();
 }
-
-#[test]
-fn every_setting_that_a_message_can_mention_is_a_flag() {
-    let command = Cli::command();
-    let flags = command
-        .get_subcommands()
-        .flat_map(|own| own.get_arguments().filter_map(|arg| arg.get_long()));
-    let flags: Vec<_> = flags.collect();
-    let settings = <crate::Setting as strum::VariantArray>::VARIANTS
-        .iter()
-        .map(|&setting| flags::long(setting));
-    let missing: Vec<_> = settings.filter(|long| !flags.contains(&long.as_str())).collect();
-    assert!(missing.is_empty(), "{missing:?}");
-}

@@ -3,7 +3,9 @@
 //! A [`Message`] keeps the settings that it mentions apart from its words, so that each interface
 //! can spell them its own way: `--min-users` on the command line, `min_users` in a program.
 
+pub(crate) mod declared;
 mod error;
+mod listed;
 mod record;
 mod setting;
 mod text;
@@ -12,10 +14,11 @@ use std::fmt;
 
 pub use self::error::{Error, ErrorKind, Result};
 pub(crate) use self::error::{bail, ensure, error};
+pub(crate) use self::listed::mention;
 pub use self::record::Record;
 pub use self::setting::Setting;
 use self::setting::{MENTION_EDGE, MENTION_VALUE};
-pub(crate) use self::setting::{Mention, mention};
+pub(crate) use self::setting::{Mention, mentions};
 pub use self::text::{
     counted, for_spreadsheet, for_terminal, from_spreadsheet, grouped, quoted, shown, size, to_json,
 };
@@ -39,8 +42,8 @@ impl Message {
                 Some((name, value)) => (name, Some(value.to_owned())),
                 None => (piece, None),
             };
-            match name.parse() {
-                Ok(setting) if index % 2 == 1 => Part::Setting(setting, value),
+            match (index % 2 == 1).then(|| name.parse()) {
+                Some(Ok(setting)) => Part::Setting(setting, value),
                 _ => Part::Words(piece.to_owned()),
             }
         };

@@ -1,16 +1,19 @@
 //! The kinds of model, and the settings of any one of them.
 
+use clap::{ArgMatches, Args, Command, FromArgMatches};
 use strum::{Display, EnumMessage, EnumString, IntoStaticStr, VariantArray};
 
-use super::fields::{Field, common_fields};
 use super::{
-    AutoRecSettings, CdaeSettings, CommonSettings, SequenceSettings, Side, TowerSettings, Towers,
+    AutoRecSettings, CdaeSettings, CommonSettings, Sampling, SequenceSettings, Side, TowerSettings,
+    Towers, fields,
 };
 use crate::data::{Examples, Goal};
 use crate::learn::{Model, Recipe};
-use crate::message::mention::MODEL;
-use crate::message::{Error, Result, Setting, error};
+use crate::message::declared::refusal;
+use crate::message::{Error, Result, Setting, error, mentions};
 use crate::numeric::Random;
+
+mentions!(LINKS, MODEL);
 
 /// A kind of model. It displays as its name and parses from it.
 #[derive(
@@ -60,12 +63,19 @@ impl ModelKind {
 
     /// Whether it has this setting.
     pub fn takes(self, setting: Setting) -> bool {
-        self.choices(setting).is_some()
+        let is_declared = self.options().get_arguments().any(|own| Setting::from(own) == setting);
+        is_declared && ModelSettings::from(self).family().uses(setting)
     }
 
-    /// If it has this setting: the values that it can take, or none if they are too many to list.
-    pub fn choices(self, setting: Setting) -> Option<&'static [&'static str]> {
-        ModelSettings::from(self).field(setting).map(|field| field.slot.choices())
+    /// The options that its family's settings declare.
+    pub(crate) fn options(self) -> Command {
+        let command = Command::new("settings").no_binary_name(true);
+        match self.into() {
+            ModelSettings::Cdae(_) => CdaeSettings::augment_args(command),
+            ModelSettings::Sequence(_) => SequenceSettings::augment_args(command),
+            ModelSettings::AutoRec(_) => AutoRecSettings::augment_args(command),
+            ModelSettings::Towers(_) => TowerSettings::augment_args(command),
+        }
     }
 
     /// The error for a setting that it does not have.
@@ -84,11 +94,12 @@ impl ModelKind {
 ///
 /// let typed = ModelSettings::Cdae(CdaeSettings { links: Some(5000), ..Default::default() });
 /// let mut named = ModelSettings::from(ModelKind::Cdae);
-/// named.set(pocketrec::Setting::Links, "5000")?;
+/// named.set(pocketrec::Setting::named("links"), "5000")?;
 /// assert_eq!(named, typed);
 /// # pocketrec::Result::<()>::Ok(())
 /// ```
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[serde(untagged)]
 #[non_exhaustive]
 pub enum ModelSettings {
     /// CDAE.
@@ -105,18 +116,13 @@ pub enum ModelSettings {
 pub(super) trait Family {
     fn kind(&self) -> ModelKind;
 
-    fn common(&self) -> &CommonSettings;
-
-    /// The common settings, and the family's own fields.
-    fn fields(&mut self) -> (&mut CommonSettings, Vec<Field<'_>>);
-
-    /// Whether this member of the family has a use for one of those fields.
+    /// Whether this member of the family has a use for one of its fields.
     fn uses(&self, _setting: Setting) -> bool {
         true
     }
 
     /// The settings that decide the shapes of the weights, which a warm start cannot change.
-    fn shape(&self) -> &'static [Setting];
+    fn shape(&self) -> &[&str];
 
     /// Refuses whatever would be wrong for any log.
     fn check(&self) -> Result<()>;
@@ -155,24 +161,22 @@ impl ModelSettings {
         }
     }
 
-    fn family_mut(&mut self) -> &mut dyn Family {
-        match self {
-            Self::Cdae(own) => own,
-            Self::Sequence(own) => own,
-            Self::AutoRec(own) => own,
-            Self::Towers(own) => own,
+    /// Takes the one setting that was parsed.
+    fn update(&mut self, setting: Setting, parsed: &ArgMatches) -> Result<(), clap::Error> {
+        match (self, parsed.try_get_one::<Sampling>(setting.name())) {
+            (
+                Self::Cdae(CdaeSettings { sampling, .. })
+                | Self::Towers(TowerSettings { sampling, .. }),
+                Ok(given),
+            ) => {
+                *sampling = given.copied();
+                Ok(())
+            }
+            (Self::Cdae(own), _) => own.update_from_arg_matches(parsed),
+            (Self::Sequence(own), _) => own.update_from_arg_matches(parsed),
+            (Self::AutoRec(own), _) => own.update_from_arg_matches(parsed),
+            (Self::Towers(own), _) => own.update_from_arg_matches(parsed),
         }
-    }
-
-    fn fields(&mut self) -> Vec<Field<'_>> {
-        let (common, mut fields) = self.family_mut().fields();
-        fields.extend(common_fields(common));
-        fields
-    }
-
-    fn field(&mut self, setting: Setting) -> Option<Field<'_>> {
-        let is_used = self.family().uses(setting);
-        self.fields().into_iter().find(|field| is_used && field.names.contains(&setting))
     }
 
     /// The kind of model.
@@ -182,12 +186,22 @@ impl ModelSettings {
 
     /// The settings that every model has.
     pub fn common(&self) -> &CommonSettings {
-        self.family().common()
+        match self {
+            Self::Cdae(CdaeSettings { common, .. })
+            | Self::Sequence(SequenceSettings { common, .. })
+            | Self::AutoRec(AutoRecSettings { common, .. })
+            | Self::Towers(TowerSettings { common, .. }) => common,
+        }
     }
 
     /// The same, to change.
     pub fn common_mut(&mut self) -> &mut CommonSettings {
-        self.family_mut().fields().0
+        match self {
+            Self::Cdae(CdaeSettings { common, .. })
+            | Self::Sequence(SequenceSettings { common, .. })
+            | Self::AutoRec(AutoRecSettings { common, .. })
+            | Self::Towers(TowerSettings { common, .. }) => common,
+        }
     }
 
     /// Whether the file will hold a row and the id of each user.
@@ -208,6 +222,23 @@ impl ModelSettings {
         }
     }
 
+    /// Whether the model is built from counts, with no gradient descent.
+    #[allow(dead_code)]
+    pub(crate) fn is_counted(&self) -> bool {
+        matches!(self, Self::Cdae(CdaeSettings { counted, .. })
+            | Self::Sequence(SequenceSettings { counted, .. }) if *counted == Some(true))
+    }
+
+    /// The most links between items that are described alike, if that was given.
+    #[allow(dead_code)]
+    pub(crate) fn text_links(&self) -> Option<usize> {
+        match self {
+            Self::Cdae(CdaeSettings { text_links, .. })
+            | Self::Sequence(SequenceSettings { text_links, .. }) => *text_links,
+            _ => None,
+        }
+    }
+
     /// The number of likes below which rows are smoothed, for a model that has that setting.
     pub(crate) fn smooth_below(&mut self) -> Option<&mut Option<usize>> {
         match self {
@@ -219,18 +250,19 @@ impl ModelSettings {
 
     /// Sets one setting from its text, such as `0.3`, `tanh` or `true`.
     pub fn set(&mut self, setting: Setting, text: &str) -> Result<()> {
-        let kind = self.kind();
-        self.field(setting).ok_or_else(|| kind.refuses(setting))?.slot.set(setting, text)
+        let mut options = self.kind().options();
+        let option = options.get_arguments().find(|&own| Setting::from(own) == setting);
+        let flag = option.and_then(clap::Arg::get_long).filter(|_| self.family().uses(setting));
+        let word =
+            format!("--{}={}", flag.ok_or_else(|| self.kind().refuses(setting))?, text.trim());
+        let parsed = options.try_get_matches_from_mut([word]);
+        let updated = parsed.and_then(|parsed| self.update(setting, &parsed));
+        updated.map_err(|refused| refusal(&options, &refused))
     }
 
     /// Each setting that is not `None`, with its text, in order of name.
     pub fn given(&self) -> Vec<(Setting, String)> {
-        let mut given = Vec::new();
-        for Field { names, slot } in self.clone().fields() {
-            given.extend(names.iter().filter_map(|&name| Some((name, slot.get(name)?))));
-        }
-        given.sort_by_key(|(setting, _)| setting.name());
-        given
+        fields::given(self)
     }
 
     /// Refuses settings that are out of range, or that do not go together.
@@ -250,7 +282,7 @@ impl ModelSettings {
     /// Those of the given settings that decide the shapes of the weights.
     pub(crate) fn shape(&self) -> Vec<(Setting, String)> {
         let mut given = self.given();
-        given.retain(|(setting, _)| self.family().shape().contains(setting));
+        given.retain(|(setting, _)| self.family().shape().contains(&setting.name()));
         given
     }
 }
@@ -265,7 +297,7 @@ impl Recipe for ModelSettings {
     }
 
     fn common(&self) -> &CommonSettings {
-        self.family().common()
+        self.common()
     }
 
     fn build<'a>(
@@ -283,8 +315,8 @@ impl Recipe for ModelSettings {
         random: &mut Random,
     ) -> Result<Box<dyn Model + 'a>> {
         let mut plain = self.clone();
-        if self.kind().takes(Setting::Links) {
-            plain.set(Setting::Links, "0")?;
+        if self.kind().takes(LINKS.into()) {
+            plain.set(LINKS.into(), "0")?;
         }
         plain.build(examples, random)
     }

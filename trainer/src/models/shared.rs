@@ -2,41 +2,19 @@
 
 use pocketrec_formats::Activation;
 
-use super::fields::Value;
 use crate::learn::{CommonSettings, Stage, check_count, check_not_negative};
 use crate::message::mention::{CORRUPTION, HIDDEN_ACTIVATION, NEGATIVES, OUTPUT_ACTIVATION, POOL};
-use crate::message::{Result, Setting, ensure};
+use crate::message::{Result, ensure};
 
 /// How the items that a user lacks are sampled.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 pub enum Sampling {
     /// This many negatives for each positive.
+    #[serde(rename = "negatives")]
     PerPositive(usize),
     /// A pool of this many negatives, which many positives share.
+    #[serde(rename = "pool")]
     Pool(usize),
-}
-
-impl Value for Sampling {
-    fn expected() -> String {
-        usize::expected()
-    }
-
-    fn parse(setting: Setting, text: &str) -> Option<Self> {
-        usize::parse(setting, text).map(if setting == Setting::Pool {
-            Self::Pool
-        } else {
-            Self::PerPositive
-        })
-    }
-
-    fn spell(&self, setting: Setting) -> Option<String> {
-        match (self, setting) {
-            (Self::PerPositive(count), Setting::Negatives) | (Self::Pool(count), Setting::Pool) => {
-                Some(count.to_string())
-            }
-            _ => None,
-        }
-    }
 }
 
 pub(super) fn check_sampling(sampling: Option<Sampling>) -> Result<()> {
@@ -85,10 +63,8 @@ pub(super) fn resolved_common(
     (decay, l2): (f32, f32),
 ) -> CommonSettings {
     CommonSettings {
-        preset: given.preset,
         hidden: Some(hidden),
         bits: Some(given.bits()),
-        index: given.index,
         epochs: Some(stage.epochs),
         seed: Some(given.seed()),
         optimiser: Some(stage.optimiser),
@@ -96,5 +72,6 @@ pub(super) fn resolved_common(
         batch: Some(stage.batch),
         decay: Some(decay),
         l2: Some(l2),
+        ..given.clone()
     }
 }

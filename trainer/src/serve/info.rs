@@ -32,6 +32,10 @@ pub struct Info {
     pub width: usize,
     /// The size of each.
     pub bits: usize,
+    /// The longest vector of a query: the `width` that `scratch_bytes` and its C macro take.
+    pub scratch_width: usize,
+    /// The length of the `sums` that a resolved history can keep.
+    pub sum_words: usize,
     /// Whether its scores are ratings.
     pub predicts_ratings: bool,
     /// The scale that histories' ratings must keep to.
@@ -74,6 +78,8 @@ impl Recommender {
             privacy: self.privacy(),
             width: shape.width(),
             bits: shape.bits.count(),
+            scratch_width: shape.widest(),
+            sum_words: model.sum_words(),
             predicts_ratings: model.predicts_ratings(),
             ratings: model.rating_scale(),
             zero_is_unrated: shape.zero_is_unrated,

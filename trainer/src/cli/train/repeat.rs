@@ -17,11 +17,10 @@ pub fn command(
     trained: &Trained,
 ) -> Result<String> {
     let chosen = trained.settings.given().into_iter().map(|(setting, _)| setting);
-    let replaced: Vec<_> =
-        chosen.chain([Setting::Model, Setting::Goal, Setting::Effort]).map(Setting::name).collect();
+    let replaced: Vec<_> = chosen.chain([Setting::Model, Setting::Goal, Setting::Effort]).collect();
     let mut kept: Vec<_> = (train.get_arguments())
         .filter(|arg| typed.value_source(arg.get_id().as_str()) == Some(ValueSource::CommandLine))
-        .filter(|arg| !replaced.contains(&arg.get_id().as_str()))
+        .filter(|arg| !replaced.contains(&Setting::from(*arg)))
         .collect();
     kept.sort_by_key(|arg| (!arg.is_positional(), typed.index_of(arg.get_id().as_str())));
 

@@ -1,15 +1,20 @@
 //! What a user can choose about AutoRec.
 
+use clap::Args;
+use serde::Serialize;
+
 use super::AutoRec;
 use super::config::Config;
 use crate::data::Examples;
 use crate::learn::{CommonSettings, Model, check_count};
-use crate::message::mention::{COMPONENTS, DEPTH};
-use crate::message::{Result, Setting, ensure};
-use crate::models::fields::{Field, fields};
+use crate::message::declared::Switch;
+use crate::message::{Result, Setting, ensure, mentions};
+use crate::models::fields::activation;
 use crate::models::shared::{check_activations, check_hidden_share, resolved_common};
 use crate::models::{Activation, Family, ModelKind, ModelSettings};
 use crate::numeric::{Random, Sparse};
+
+mentions!(COMPONENTS, DEPTH);
 
 /// What AutoRec takes as one example.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -22,23 +27,34 @@ pub enum Side {
 }
 
 /// AutoRec's settings. `docs/models.md` gives the default of each.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Args, Serialize)]
+#[group(skip)]
 pub struct AutoRecSettings {
     /// Item-based or user-based.
+    #[arg(skip)]
+    #[serde(skip)]
     pub side: Side,
     /// The settings that every model has.
+    #[command(flatten)]
+    #[serde(flatten)]
     pub common: CommonSettings,
     /// Item-based only: whether to put a row for each user, with the user's id, in the file.
+    #[arg(long, switch())]
     pub keep_users: Option<bool>,
-    /// Item-based only: how many principal components of each item's code the file keeps.
+    /// Keep this many principal components of each item's code.
+    #[arg(long, value_name = "N")]
     pub components: Option<usize>,
     /// The hidden layers: 1, or 3 with a middle one half as wide.
+    #[arg(long, value_name = "N")]
     pub depth: Option<usize>,
-    /// The hidden layers' activation: identity, sigmoid or tanh.
+    /// The hidden layers' activation.
+    #[arg(long, value_name = "FUNCTION", value_parser = activation())]
     pub hidden_activation: Option<Activation>,
     /// The output's activation: identity or sigmoid.
+    #[arg(long, value_name = "FUNCTION", value_parser = activation())]
     pub output_activation: Option<Activation>,
     /// The chance that a rating is hidden from the input to serve as a target.
+    #[arg(long, value_name = "X")]
     pub corruption: Option<f32>,
 }
 
@@ -62,24 +78,12 @@ impl Family for AutoRecSettings {
         }
     }
 
-    fn common(&self) -> &CommonSettings {
-        &self.common
-    }
-
-    fn fields(&mut self) -> (&mut CommonSettings, Vec<Field<'_>>) {
-        let own = fields!(self;
-            keep_users: KeepUsers, components: Components, depth: Depth, corruption: Corruption,
-            hidden_activation: HiddenActivation, output_activation: OutputActivation,
-        );
-        (&mut self.common, own)
-    }
-
     fn uses(&self, setting: Setting) -> bool {
-        self.side == Side::Item || !matches!(setting, Setting::KeepUsers | Setting::Components)
+        self.side == Side::Item || !matches!(setting.name(), "keep_users" | "components")
     }
 
-    fn shape(&self) -> &'static [Setting] {
-        &[Setting::Hidden, Setting::Depth]
+    fn shape(&self) -> &[&str] {
+        &["hidden", "depth"]
     }
 
     fn check(&self) -> Result<()> {
@@ -93,7 +97,6 @@ impl Family for AutoRecSettings {
     fn resolved(&self, examples: &Examples) -> Result<ModelSettings> {
         let (config, by_item) = (self.prepare(examples)?.1, self.side == Side::Item);
         Ok(ModelSettings::AutoRec(Self {
-            side: self.side,
             common: resolved_common(
                 &self.common,
                 config.width,
@@ -106,6 +109,7 @@ impl Family for AutoRecSettings {
             hidden_activation: Some(config.activation),
             output_activation: Some(config.units.output.activation),
             corruption: Some(config.corruption),
+            ..self.clone()
         }))
     }
 

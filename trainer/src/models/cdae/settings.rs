@@ -1,55 +1,82 @@
 //! What a user can choose about CDAE.
 
+use clap::Args;
+use serde::Serialize;
+
 use super::config::{Config, Negatives};
 use super::{Cdae, Loss, Objective};
 use crate::data::Examples;
 use crate::learn::{CommonSettings, Model, check_not_negative, check_positive};
-use crate::message::mention::{
-    CORRUPTION, KEEP_USERS, LINK_GAIN, LINKS, MODEL, NEGATIVES, OBJECTIVE, POOL, PRESET,
-};
-use crate::message::{Result, Setting, ensure};
-use crate::models::fields::{Field, choices, fields};
+use crate::message::declared::Switch;
+use crate::message::{Result, ensure, mentions};
+use crate::models::fields::{activation, sampling};
 use crate::models::shared::{
     check_activations, check_hidden_share, check_sampling, resolved_common,
 };
 use crate::models::{Activation, Family, ModelKind, ModelSettings, Sampling};
 use crate::numeric::Random;
 
+mentions!(CORRUPTION, KEEP_USERS, LINK_GAIN, LINKS, MODEL, NEGATIVES, OBJECTIVE, POOL, PRESET);
+
 /// CDAE's settings. `docs/models.md` gives the default of each.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Args, Serialize)]
+#[group(skip)]
+#[command(args = sampling())]
 pub struct CdaeSettings {
     /// The settings that every model has.
+    #[command(flatten)]
+    #[serde(flatten)]
     pub common: CommonSettings,
-    /// Whether to learn a row for each user and put it, with the user's id, in the file.
+    /// Put a row for each user, with the user's id, in the file.
+    #[arg(long, switch())]
     pub keep_users: Option<bool>,
-    /// The hidden layer's activation: identity, sigmoid or tanh.
+    /// The hidden layer's activation.
+    #[arg(long, value_name = "FUNCTION", value_parser = activation())]
     pub hidden_activation: Option<Activation>,
-    /// The output's activation: identity or sigmoid.
+    /// The output's activation, which cannot be tanh.
+    #[arg(long, value_name = "FUNCTION", value_parser = activation())]
     pub output_activation: Option<Activation>,
     /// How negatives are drawn. A pool is shared by a batch.
+    #[arg(skip)]
+    #[serde(flatten)]
     pub sampling: Option<Sampling>,
     /// What the loss is applied to.
+    #[arg(long)]
     pub objective: Option<Objective>,
     /// What a wrong output costs.
+    #[arg(long)]
     pub loss: Option<Loss>,
-    /// Whether the encoder and the decoder share their item rows.
+    /// Whether the encoder and the decoder share their rows.
+    #[arg(long, value_name = "BOOL")]
     pub tied: Option<bool>,
-    /// How a history is corrupted in training.
+    /// How training corrupts a history.
+    #[arg(long)]
     pub noise: Option<Noise>,
-    /// The chance that mask noise drops an entry, or the deviation of Gaussian noise.
+    /// The chance that training hides an entry, or the deviation of Gaussian noise.
+    #[arg(long, value_name = "X")]
     pub corruption: Option<f32>,
     /// Whether a history is scaled to unit length.
+    #[arg(long, value_name = "BOOL")]
     pub unit_length: Option<bool>,
-    /// The most item-to-item links to add, at three bytes each.
+    /// Add up to this many item-to-item links, at three bytes each.
+    #[arg(long, value_name = "N")]
     pub links: Option<usize>,
-    /// The multiple of their regression weights at which the links start.
+    /// Start the links at this multiple of their regression weights (default: 12).
+    #[arg(long, value_name = "X")]
     pub link_gain: Option<f32>,
-    /// Each item that fewer people like gets a row made from its neighbours', which hides its fans.
+    /// Add up to this many links between items that the catalogue describes alike.
+    #[arg(long, value_name = "N")]
+    pub text_links: Option<usize>,
+    /// Build the model from counts and the catalogue's text, with no gradient descent.
+    #[arg(long, switch())]
+    pub counted: Option<bool>,
+    /// Give each item that fewer people like a row made from its neighbours', which hides its fans.
+    #[arg(long, value_name = "N")]
     pub smooth_below: Option<usize>,
 }
 
 /// How a history is corrupted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, Serialize)]
 pub enum Noise {
     /// Drop entries at random.
     Mask,
@@ -57,31 +84,13 @@ pub enum Noise {
     Gaussian,
 }
 
-choices!(Noise: "mask" => Self::Mask, "gaussian" => Self::Gaussian);
-choices!(Objective: "pointwise" => Self::Pointwise, "pairwise" => Self::Pairwise);
-choices!(Loss: "square" => Self::Square, "logistic" => Self::Logistic, "hinge" => Self::Hinge);
-
 impl Family for CdaeSettings {
     fn kind(&self) -> ModelKind {
         ModelKind::Cdae
     }
 
-    fn common(&self) -> &CommonSettings {
-        &self.common
-    }
-
-    fn fields(&mut self) -> (&mut CommonSettings, Vec<Field<'_>>) {
-        let own = fields!(self;
-            keep_users: KeepUsers, hidden_activation: HiddenActivation,
-            output_activation: OutputActivation, sampling: Negatives | Pool, objective: Objective,
-            loss: Loss, tied: Tied, noise: Noise, corruption: Corruption, unit_length: UnitLength,
-            links: Links, link_gain: LinkGain, smooth_below: SmoothBelow,
-        );
-        (&mut self.common, own)
-    }
-
-    fn shape(&self) -> &'static [Setting] {
-        &[Setting::Hidden, Setting::Tied]
+    fn shape(&self) -> &[&str] {
+        &["hidden", "tied"]
     }
 
     fn check(&self) -> Result<()> {
@@ -138,8 +147,8 @@ impl Family for CdaeSettings {
             corruption: Some(config.corruption),
             unit_length: Some(config.unit_length),
             links: Some(self.links.unwrap_or(0)),
-            smooth_below: self.smooth_below,
             link_gain: Some(self.link_gain.unwrap_or(super::LINK_GAIN)),
+            ..self.clone()
         }))
     }
 

@@ -1,16 +1,21 @@
 //! What a user can choose about MeFL, MaFL and DDFL.
 
+use clap::Args;
+use serde::Serialize;
+
 use super::Ddfl;
 use super::branch::Meeting;
 use super::config::Config;
 use crate::data::Examples;
 use crate::learn::{CommonSettings, Model, check_count};
-use crate::message::mention::{ALPHA, HEAD_LAYERS, MATCHER_LAYERS, MATCHER_WIDTH, METRIC_LAYERS};
-use crate::message::{Result, Setting, ensure};
-use crate::models::fields::{Field, fields};
+use crate::message::declared::one_of;
+use crate::message::{Result, Setting, ensure, mentions};
+use crate::models::fields::{Widths, sampling, widths};
 use crate::models::shared::{check_hidden_share, check_sampling, resolved_common};
 use crate::models::{Distance, Family, ModelKind, ModelSettings, Sampling};
 use crate::numeric::Random;
+
+mentions!(ALPHA, HEAD_LAYERS, MATCHER_LAYERS, MATCHER_WIDTH, METRIC_LAYERS);
 
 const MOST_LAYERS: usize = 8;
 pub(super) const WIDEST_LAYER: usize = 1024;
@@ -28,31 +33,48 @@ pub enum Towers {
 }
 
 /// The settings of MeFL, MaFL and DDFL. `docs/models.md` gives the default of each.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Args, Serialize)]
+#[group(skip)]
+#[command(args = sampling())]
 pub struct TowerSettings {
     /// Which of the three it is.
+    #[arg(skip)]
+    #[serde(skip)]
     pub towers: Towers,
     /// The settings that every model has.
+    #[command(flatten)]
+    #[serde(flatten)]
     pub common: CommonSettings,
     /// How negatives are drawn. A pool is shared by one user's positives.
+    #[arg(skip)]
+    #[serde(flatten)]
     pub sampling: Option<Sampling>,
     /// The share of a user's likes that are hidden from the input to serve as positives.
+    #[arg(long, value_name = "X")]
     pub corruption: Option<f32>,
     /// Whether a history is scaled to unit length.
+    #[arg(long, value_name = "BOOL")]
     pub unit_length: Option<bool>,
-    /// Not for MaFL: the distance α in X = α(1 − Y) between a user and an item that they lack.
+    /// The distance α between a user and an item that they lack (default: 1).
+    #[arg(long, value_name = "X")]
     pub alpha: Option<f32>,
-    /// Not for MaFL: what the metric tower is told of a user's point and an item's.
+    /// Tell the metric tower the Euclidean distance, or each squared difference (default: vector).
+    #[arg(long, value_parser = one_of(&[("scalar", Distance::Scalar), ("vector", Distance::Vector)]))]
     pub distance: Option<Distance>,
-    /// Not for MaFL: the widths of the metric tower's layers.
-    pub metric_layers: Option<Vec<usize>>,
-    /// Not for MeFL: the widths of the matching tower's layers after its first.
-    pub matcher_layers: Option<Vec<usize>>,
-    /// DDFL only: the width of the matching tower's first layer, where `hidden` is the metric's.
+    /// The widths of the metric tower's layers, or 0 for none.
+    #[arg(long, value_name = "N,...", value_parser = widths)]
+    pub metric_layers: Option<Widths>,
+    /// The widths of the matching tower's later layers, or 0 for none.
+    #[arg(long, value_name = "N,...", value_parser = widths)]
+    pub matcher_layers: Option<Widths>,
+    /// The width of the matching tower's first layer in DDFL.
+    #[arg(long, value_name = "N")]
     pub matcher_width: Option<usize>,
-    /// DDFL only: the widths of the layers over the joined towers.
-    pub head_layers: Option<Vec<usize>>,
-    /// DDFL only: whether each tower is trained alone before they are joined.
+    /// The widths of the layers over the joined towers, or 0 for none.
+    #[arg(long, value_name = "N,...", value_parser = widths)]
+    pub head_layers: Option<Widths>,
+    /// Whether each tower is first trained alone.
+    #[arg(long, value_name = "BOOL")]
     pub pretrain: Option<bool>,
 }
 
@@ -65,38 +87,25 @@ impl Family for TowerSettings {
         }
     }
 
-    fn common(&self) -> &CommonSettings {
-        &self.common
-    }
-
-    fn fields(&mut self) -> (&mut CommonSettings, Vec<Field<'_>>) {
-        let own = fields!(self;
-            sampling: Negatives | Pool, corruption: Corruption, unit_length: UnitLength,
-            alpha: Alpha, distance: Distance, metric_layers: MetricLayers,
-            matcher_layers: MatcherLayers, matcher_width: MatcherWidth, head_layers: HeadLayers,
-            pretrain: Pretrain,
-        );
-        (&mut self.common, own)
-    }
-
     fn uses(&self, setting: Setting) -> bool {
-        match setting {
-            Setting::Alpha | Setting::Distance | Setting::MetricLayers => {
-                self.towers != Towers::Mafl
-            }
-            Setting::MatcherLayers => self.towers != Towers::Mefl,
-            Setting::MatcherWidth | Setting::HeadLayers | Setting::Pretrain => {
-                self.towers == Towers::Ddfl
-            }
+        match setting.name() {
+            "alpha" | "distance" | "metric_layers" => self.towers != Towers::Mafl,
+            "matcher_layers" => self.towers != Towers::Mefl,
+            "matcher_width" | "head_layers" | "pretrain" => self.towers == Towers::Ddfl,
             _ => true,
         }
     }
 
-    fn shape(&self) -> &'static [Setting] {
-        use Setting::{
-            Distance, HeadLayers, Hidden, MatcherLayers, MatcherWidth, MetricLayers, UnitLength,
-        };
-        &[Hidden, Distance, MetricLayers, MatcherWidth, MatcherLayers, HeadLayers, UnitLength]
+    fn shape(&self) -> &[&str] {
+        &[
+            "hidden",
+            "distance",
+            "metric_layers",
+            "matcher_width",
+            "matcher_layers",
+            "head_layers",
+            "unit_length",
+        ]
     }
 
     fn check(&self) -> Result<()> {

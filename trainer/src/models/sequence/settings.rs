@@ -1,40 +1,62 @@
 //! What a user can choose about the order-aware model.
 
+use clap::Args;
+use serde::Serialize;
+
 use super::Sequence;
 use super::config::Config;
 use super::sums::MOST_SUMS;
 use crate::data::Examples;
 use crate::learn::{CommonSettings, Model, check_count, check_positive};
-use crate::message::mention::{DROPOUT, FADING, GATED_UNITS, POOL, QUERY_LENGTH};
-use crate::message::{Result, Setting, ensure};
-use crate::models::fields::{Field, fields};
+use crate::message::declared::Switch;
+use crate::message::{Result, Setting, ensure, mentions};
+use crate::models::fields::{Shares, shares};
 use crate::models::shared::{check_hidden_share, resolved_common};
 use crate::models::{Family, ModelKind, ModelSettings};
 use crate::numeric::Random;
 
+mentions!(DROPOUT, FADING, GATED_UNITS, POOL, QUERY_LENGTH);
+
 /// The order-aware model's settings. `docs/models.md` gives the default of each.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Args, Serialize)]
+#[group(skip)]
 pub struct SequenceSettings {
     /// The settings that every model has.
+    #[command(flatten)]
+    #[serde(flatten)]
     pub common: CommonSettings,
-    /// For each of one to four sums, the share of an entry's weight that is left after a step.
-    pub fading: Option<Vec<f32>>,
+    /// For each of the history's sums, the share of a weight left after a step (default: 0,0.7,0.95).
+    #[arg(long, value_name = "X,...", value_parser = shares)]
+    pub fading: Option<Shares>,
     /// The units of the gated block, or 0 for none.
+    #[arg(long, value_name = "N")]
     pub gated_units: Option<usize>,
-    /// The length to which a query is scaled. A longer one trusts the history more, and
-    /// popularity less.
+    /// Scale each query to this length; a longer one trusts the history over popularity.
+    #[arg(long, value_name = "X")]
     pub query_length: Option<f32>,
-    /// The most directed item-to-item links to add, at three bytes each.
+    /// Add up to this many item-to-item links, at three bytes each.
+    #[arg(long, value_name = "N")]
     pub links: Option<usize>,
     /// How many sampled items stand for the catalogue in the softmax.
+    #[arg(long, value_name = "N")]
     pub pool: Option<usize>,
     /// The chance that training drops each weight of a history's rows.
+    #[arg(long, value_name = "X")]
     pub dropout: Option<f32>,
     /// For a user with a single step: the share of its items that are hidden and predicted.
+    #[arg(long, value_name = "X")]
     pub corruption: Option<f32>,
-    /// Whether a catalogue's words help to train the rows.
+    /// Whether the catalogue's words help to train the rows (default: true).
+    #[arg(long, value_name = "BOOL")]
     pub words: Option<bool>,
-    /// Each item that fewer people like gets a row made from its neighbours', which hides its fans.
+    /// Add up to this many links between items that the catalogue describes alike.
+    #[arg(long, value_name = "N")]
+    pub text_links: Option<usize>,
+    /// Build the model from counts and the catalogue's text, with no gradient descent.
+    #[arg(long, switch())]
+    pub counted: Option<bool>,
+    /// Give each item that fewer people like a row made from its neighbours', which hides its fans.
+    #[arg(long, value_name = "N")]
     pub smooth_below: Option<usize>,
 }
 
@@ -43,25 +65,12 @@ impl Family for SequenceSettings {
         ModelKind::Sequence
     }
 
-    fn common(&self) -> &CommonSettings {
-        &self.common
-    }
-
-    fn fields(&mut self) -> (&mut CommonSettings, Vec<Field<'_>>) {
-        let own = fields!(self;
-            fading: Fading, gated_units: GatedUnits, query_length: QueryLength, links: Links,
-            pool: Pool, dropout: Dropout, corruption: Corruption, words: Words,
-            smooth_below: SmoothBelow,
-        );
-        (&mut self.common, own)
-    }
-
     fn uses(&self, setting: Setting) -> bool {
-        setting != Setting::Preset
+        setting.name() != "preset"
     }
 
-    fn shape(&self) -> &'static [Setting] {
-        &[Setting::Hidden, Setting::Fading, Setting::GatedUnits]
+    fn shape(&self) -> &[&str] {
+        &["hidden", "fading", "gated_units"]
     }
 
     fn check(&self) -> Result<()> {
@@ -98,7 +107,7 @@ impl Family for SequenceSettings {
             corruption: Some(config.cut.hidden_share),
             words: Some(self.words != Some(false)),
             fading: Some(config.fading),
-            smooth_below: self.smooth_below,
+            ..self.clone()
         }))
     }
 

@@ -148,8 +148,8 @@ fn given_settings(stored: &Stored) -> Result<ModelSettings> {
     while let Some(word) = words.next() {
         let name = word.trim_start_matches('-').replace('-', "_");
         let setting: Setting = name.parse().map_err(|_| FormatError::Malformed)?;
-        let text = match setting {
-            Setting::KeepUsers => "true",
+        let text = match setting.name() {
+            "keep_users" => "true",
             _ => words.next().ok_or(FormatError::Malformed)?,
         };
         settings.set(setting, text)?;
@@ -159,12 +159,11 @@ fn given_settings(stored: &Stored) -> Result<ModelSettings> {
 
 /// The given settings over release 0.1.0's defaults, apart from those that follow the log's size.
 fn with_defaults(given: &ModelSettings, stored: &Stored) -> Result<ModelSettings> {
-    use Setting::*;
     let (kind, given) = (given.kind(), given.given());
-    let has = |setting, text: &str| given.iter().any(|own| own.0 == setting && own.1 == text);
+    let has = |name, text: &str| given.iter().any(|own| own.0.name() == name && own.1 == text);
     let pick =
-        |usual: &str, paper: &str| if has(Preset, "paper") { paper } else { usual }.to_owned();
-    let mut defaults = vec![(Bits, "8".into()), (Seed, "0".into())];
+        |usual: &str, paper: &str| if has("preset", "paper") { paper } else { usual }.to_owned();
+    let mut defaults = vec![("bits", "8".into()), ("seed", "0".into())];
     match (&stored.encoder, &stored.scorer) {
         (
             Encoder::Sum(_, None, unit_length, ..),
@@ -176,61 +175,65 @@ fn with_defaults(given: &ModelSettings, stored: &Stored) -> Result<ModelSettings
             };
             let matcher_width = stored.item_rows.ncols().saturating_sub(*metric_width);
             defaults.extend([
-                (Hidden, if *metric_width > 0 { *metric_width } else { matcher_width }.to_string()),
-                (MatcherWidth, matcher_width.to_string()),
                 (
-                    Distance,
+                    "hidden",
+                    if *metric_width > 0 { *metric_width } else { matcher_width }.to_string(),
+                ),
+                ("matcher_width", matcher_width.to_string()),
+                (
+                    "distance",
                     if *distance == network::Distance::Scalar { "scalar" } else { "vector" }.into(),
                 ),
-                (MetricLayers, widths(metric)),
-                (MatcherLayers, widths(matcher)),
-                (HeadLayers, widths(&head[..head.len().saturating_sub(1)])),
-                (UnitLength, unit_length.to_string()),
-                (Optimiser, "adam".into()),
-                (Alpha, "1".into()),
-                (Corruption, pick("0.3", "0")),
-                (Pretrain, pick("false", "true")),
+                ("metric_layers", widths(metric)),
+                ("matcher_layers", widths(matcher)),
+                ("head_layers", widths(&head[..head.len().saturating_sub(1)])),
+                ("unit_length", unit_length.to_string()),
+                ("optimiser", "adam".into()),
+                ("alpha", "1".into()),
+                ("corruption", pick("0.3", "0")),
+                ("pretrain", pick("false", "true")),
             ]);
-            defaults.extend(has(Preset, "paper").then(|| (Negatives, "4".into())));
+            defaults.extend(has("preset", "paper").then(|| ("negatives", "4".into())));
         }
         (Encoder::Sum(_, None, ..), Scorer::Dot(_)) => {
             let is_cross_entropy =
-                !(has(Objective, "pairwise") || has(Loss, "square") || has(Loss, "hinge"));
+                !(has("objective", "pairwise") || has("loss", "square") || has("loss", "hinge"));
             defaults.extend([
-                (Hidden, pick("64", "50")),
-                (HiddenActivation, pick("tanh", "sigmoid")),
-                (OutputActivation, if is_cross_entropy { "sigmoid" } else { "identity" }.into()),
-                (Objective, "pointwise".into()),
-                (Loss, "logistic".into()),
-                (Tied, pick("true", "false")),
-                (UnitLength, pick("true", "false")),
-                (Noise, "mask".into()),
-                (Corruption, if has(Noise, "gaussian") { "0.05" } else { "0.3" }.into()),
-                (Optimiser, pick("adam", "adagrad")),
-                (Links, "0".into()),
-                (LinkGain, "12".into()),
+                ("hidden", pick("64", "50")),
+                ("hidden_activation", pick("tanh", "sigmoid")),
+                ("output_activation", if is_cross_entropy { "sigmoid" } else { "identity" }.into()),
+                ("objective", "pointwise".into()),
+                ("loss", "logistic".into()),
+                ("tied", pick("true", "false")),
+                ("unit_length", pick("true", "false")),
+                ("noise", "mask".into()),
+                ("corruption", if has("noise", "gaussian") { "0.05" } else { "0.3" }.into()),
+                ("optimiser", pick("adam", "adagrad")),
+                ("links", "0".into()),
+                ("link_gain", "12".into()),
             ]);
             defaults.extend(
-                (has(Preset, "paper") || has(Objective, "pairwise"))
-                    .then(|| (Negatives, "5".into())),
+                (has("preset", "paper") || has("objective", "pairwise"))
+                    .then(|| ("negatives", "5".into())),
             );
         }
         (autorec, _) => {
             if let Encoder::Sum(_, _, _, bias, ..) = autorec {
-                defaults.push((Hidden, bias.len().to_string()));
+                defaults.push(("hidden", bias.len().to_string()));
             }
             defaults.extend([
-                (Depth, "1".into()),
-                (HiddenActivation, "sigmoid".into()),
-                (OutputActivation, "identity".into()),
-                (Corruption, pick("0.25", "0")),
-                (Optimiser, pick("adam", "rprop")),
+                ("depth", "1".into()),
+                ("hidden_activation", "sigmoid".into()),
+                ("output_activation", "identity".into()),
+                ("corruption", pick("0.25", "0")),
+                ("optimiser", pick("adam", "rprop")),
             ]);
         }
     }
     let mut settings = ModelSettings::from(kind);
-    for (setting, text) in defaults.iter().filter(|own| kind.takes(own.0)).chain(&given) {
-        settings.set(*setting, text)?;
+    let defaults = defaults.into_iter().map(|(name, text)| (Setting::named(name), text));
+    for (setting, text) in defaults.filter(|own| kind.takes(own.0)).chain(given) {
+        settings.set(setting, &text)?;
     }
     Ok(settings)
 }
