@@ -79,6 +79,17 @@ pub enum Error {
     /// A query limits the items from each group, and the file has no groups.
     #[error("the model has no groups; train it with a catalogue and --group-column")]
     NoGroups,
+    /// A home screen names a kind of shelf twice.
+    #[error("a page can have each kind of shelf only once")]
+    RepeatedShelf,
+    /// A page has more items than half of those that the owner's state remembers as shown.
+    #[error("a page of {items} items was asked for, and the owner's state is sized for {most}")]
+    PageTooLong {
+        /// The shelves times the items on each.
+        items: u32,
+        /// The longest page.
+        most: u32,
+    },
     /// This runtime does not give the answers that are stored in the file.
     #[error("the model's self-test query {query} gave a different answer here")]
     SelfTest {

@@ -22,7 +22,8 @@
 //!
 //! | To | Use |
 //! | --- | --- |
-//! | keep the owner's history across restarts and updates | [`History`] |
+//! | fill a home screen, and keep all that it needs of the owner | [`Owner`] |
+//! | keep only the history across restarts and updates | [`History`] |
 //! | pay for one event when there is one new event | [`Model::refresh`], [`Model::record`] |
 //! | filter by stock, tags or a candidate list | [`Query`] |
 //! | favour novelty, limit each series, boost or ban items | [`Query`], [`Boosts`] |
@@ -50,6 +51,9 @@ mod query;
 
 mod update;
 
+#[cfg(feature = "owner")]
+mod owner;
+
 /// The logic of [`Slots`], for the C API to run with its own driver.
 #[doc(hidden)]
 pub mod slot_logic {
@@ -64,7 +68,11 @@ pub use history::stored::{History, history_bytes, record_bytes};
 pub use history::sums::sum_words;
 pub use model::check::Check;
 pub use model::{Model, SUPPORTED, Stamp};
+#[cfg(feature = "owner")]
+pub use owner::{Home, Owner, OwnerSize, Page, Shelf, ShelfKind};
 pub use pocketrec_formats::history::{Event, Interaction};
+#[cfg(feature = "owner")]
+pub use pocketrec_formats::owner::Counts;
 pub use pocketrec_formats::{Features, FormatError, MAX_HISTORY, RatingScale};
 pub use query::ask::{Reason, Top};
 pub use query::boosts::{Boost, Boosts};

@@ -112,7 +112,7 @@ fn probes(id: &str, bytes: usize) -> impl Iterator<Item = (usize, u8)> {
 
 /// Multiplies by 2³² ÷ the golden ratio after each byte, and folds the upper half into the lower.
 #[inline(never)]
-pub(super) fn hash(start: u32, bytes: &[u8]) -> u32 {
+pub(crate) fn hash(start: u32, bytes: &[u8]) -> u32 {
     bytes.iter().fold(start, |hash, &byte| {
         let product = (hash ^ u32::from(byte)).wrapping_add(1).wrapping_mul(0x9E37_79B1);
         product ^ (product >> 16)

@@ -7,7 +7,7 @@ use pocketrec_formats::history::{self, Contents, id_field_bytes, split_entry};
 use pocketrec_formats::{MAX_HISTORY, MAX_TEXT};
 
 use super::seen::{self, Seen};
-use crate::error::too_small;
+use crate::error::{MALFORMED, too_small};
 use crate::{Error, Interaction};
 
 /// The buffer that a [`History`] needs for `entries` ids of up to `id_bytes` each.
@@ -53,8 +53,19 @@ pub struct History<B> {
     /// How much of that the record takes: less only after restoring a smaller one.
     seen_bytes: usize,
     /// A hash of every change, by which a resolved history tells whether it is up to date.
-    pub(super) revision: u32,
+    pub(crate) revision: u32,
 }
+
+/// The size of a saved history: its entries in number and in bytes, and its record of evicted items.
+#[derive(Clone, Copy)]
+pub(crate) struct Lengths {
+    pub count: usize,
+    pub entries: usize,
+    pub seen: usize,
+}
+
+/// Copies out one whole part of something that was saved, from the offset at which that part starts.
+pub(crate) type ReadPart<'a> = dyn FnMut(usize, &mut [u8]) -> Result<(), Error> + 'a;
 
 /// Where an entry lies, and what it says.
 #[derive(Clone)]
@@ -173,26 +184,53 @@ impl<B: AsRef<[u8]> + AsMut<[u8]>> History<B> {
     /// Writes a checksummed record at the start of `out`, and returns that part.
     pub fn save<'a>(&self, out: &'a mut [u8]) -> Result<&'a [u8], Error> {
         let too_small = too_small(self.used + self.seen_bytes + history::OVERHEAD, out.len());
-        let seen = self.seen().bytes();
-        Contents { count: self.len, entries: self.entries(), seen }.seal(out).ok_or(too_small)
+        self.contents().seal(out).ok_or(too_small)
     }
 
     /// Replaces the contents with a saved record's; bytes after the record are ignored. On an
     /// error, which includes a record that does not fit whole, the history stays as it was.
     pub fn restore(&mut self, record: &[u8]) -> Result<(), Error> {
         let Contents { count, entries, seen } = Contents::open(record)?;
+        let lengths = Lengths { count, entries: entries.len(), seen: seen.len() };
+        self.fits(lengths)?;
+        self.load(lengths, &mut |offset, out| {
+            let part = if offset < entries.len() { entries } else { seen };
+            out.iter_mut().zip(part).for_each(|(to, from)| *to = *from);
+            Ok(())
+        })
+    }
+
+    pub(crate) fn contents(&self) -> Contents<'_> {
+        Contents { count: self.len, entries: self.entries(), seen: self.seen().bytes() }
+    }
+
+    /// Whether a saved history of these lengths fits whole.
+    pub(crate) fn fits(&self, Lengths { count, entries, seen }: Lengths) -> Result<(), Error> {
         if count > self.capacity {
             return Err(Error::HistoryTooLong { capacity: self.capacity as u32 });
-        } else if seen.len() > self.seen_room {
-            return Err(too_small(seen.len(), self.seen_room));
+        } else if seen > self.seen_room {
+            return Err(too_small(seen, self.seen_room));
         }
-        self.has_room_for(entries.len())?;
+        self.has_room_for(entries)
+    }
+
+    /// Replaces the contents with a saved history that [fits](History::fits). `read` copies out its
+    /// entries, and then the record of evicted items from the offset at which they end. After an
+    /// error the history is empty.
+    pub(crate) fn load(&mut self, lengths: Lengths, read: &mut ReadPart<'_>) -> Result<(), Error> {
         self.erase();
-        self.write(0, entries.iter().copied());
-        (self.used, self.len, self.revision) = (entries.len(), count, seen::hash(1, entries));
-        if !seen.is_empty() {
-            self.seen_bytes = seen.len();
-            self.write(self.buffer.as_ref().len() - seen.len(), seen.iter().copied());
+        let buffer = self.buffer.as_mut();
+        let parts = buffer.split_at_mut_checked(buffer.len().wrapping_sub(lengths.seen));
+        let (entries, seen) = parts.ok_or(MALFORMED)?;
+        let entries = entries.get_mut(..lengths.entries).ok_or(MALFORMED)?;
+        let outcome = read(0, entries).and_then(|()| read(entries.len(), seen)).and_then(|()| {
+            let rest = Contents::split(lengths.count as u32, entries)?.seen;
+            if rest.is_empty() { Ok(seen::hash(1, entries)) } else { Err(MALFORMED) }
+        });
+        self.revision = outcome.inspect_err(|_| self.erase())?;
+        (self.used, self.len) = (lengths.entries, lengths.count);
+        if lengths.seen > 0 {
+            self.seen_bytes = lengths.seen;
         }
         Ok(())
     }
