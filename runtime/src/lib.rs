@@ -23,6 +23,7 @@
 //! | To | Use |
 //! | --- | --- |
 //! | fill a home screen, and keep all that it needs of the owner | [`Owner`] |
+//! | keep owners' states in NOR flash | [`Store`] |
 //! | keep only the history across restarts and updates | [`History`] |
 //! | pay for one event when there is one new event | [`Model::refresh`], [`Model::record`] |
 //! | filter by stock, tags or a candidate list | [`Query`] |
@@ -60,6 +61,11 @@ pub mod slot_logic {
     pub use crate::update::slots::{geometry, state, tasks};
 }
 
+/// The logic of [`Store`], for the same purpose.
+#[cfg(feature = "owner")]
+#[doc(hidden)]
+pub use owner::store::flash as store_logic;
+
 pub use error::Error;
 pub use history::entry::Entry;
 pub use history::resolve::Resolved;
@@ -68,6 +74,8 @@ pub use history::stored::{History, history_bytes, record_bytes};
 pub use history::sums::sum_words;
 pub use model::check::Check;
 pub use model::{Model, SUPPORTED, Stamp};
+#[cfg(feature = "owner")]
+pub use owner::store::{Store, StoreError};
 #[cfg(feature = "owner")]
 pub use owner::{Home, Owner, OwnerSize, Page, Shelf, ShelfKind};
 pub use pocketrec_formats::history::{Event, Interaction};

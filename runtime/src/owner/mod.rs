@@ -6,6 +6,7 @@ mod marks;
 mod saved;
 mod shelves;
 mod size;
+pub mod store;
 
 pub use home::{Home, Page, Shelf, ShelfKind};
 use pocketrec_formats::owner::{Change, Counts};
@@ -43,6 +44,8 @@ pub struct Owner<'a> {
     journal: Journal<'a>,
     /// Where a scan puts a shelf's candidates. Its length is that of the longest page.
     list: &'a mut [Scored],
+    /// [`OwnerSize::saved_bytes`]
+    saved_bytes: u32,
 }
 
 impl<'a> Owner<'a> {

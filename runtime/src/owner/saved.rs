@@ -11,17 +11,19 @@ use crate::history::stored::{Lengths, ReadPart};
 /// Names the stored state that a journal's changes follow from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Anchor {
-    /// The checksum of its slot's header.
+    /// Tells it from the other states that its slot has held.
+    pub state: u32,
+    /// The slot's address.
     pub slot: u32,
-    /// The address at which it ends.
+    /// The address at which its last frame ends.
     pub end: u32,
 }
 
 /// The changes that a store has not saved yet.
 #[derive(Debug)]
 pub struct Journal<'a> {
-    pub room: &'a mut [u8],
-    pub len: usize,
+    room: &'a mut [u8],
+    len: usize,
     /// `None` when the next save must write the whole state.
     pub anchor: Option<Anchor>,
 }
@@ -29,6 +31,10 @@ pub struct Journal<'a> {
 impl<'a> Journal<'a> {
     pub fn new(room: &'a mut [u8]) -> Self {
         Self { room, len: 0, anchor: None }
+    }
+
+    pub fn changes(&self) -> &[u8] {
+        self.room.get(..self.len).unwrap_or_default()
     }
 
     /// Applies a change to the marks, and notes it.
@@ -83,6 +89,17 @@ impl Owner<'_> {
             }
             Ok(())
         })
+    }
+
+    /// Makes a change that a store has kept.
+    pub(super) fn replay(&mut self, change: Change<'_>) -> Result<(), Error> {
+        match change {
+            Change::Recorded(interaction) => self.history.record(interaction)?,
+            Change::Cleared => self.history.erase(),
+            Change::Visit { .. } | Change::Shown { .. } => {}
+        }
+        self.marks.apply(change);
+        Ok(())
     }
 
     pub(super) fn summary(&self) -> Summary {

@@ -25,13 +25,13 @@ const BASKET: usize = 12;
 /// The most volumes that are passed over because the owner has had them.
 const LONGEST_SERIES: usize = 256;
 
-/// The rows of a block that are in a history. With `repeats`, only those that were not liked.
+/// The rows of a block that are in a history. With `repeats`, only those that were rejected.
 #[inline(never)]
 pub(super) fn rows_had(entries: &[Entry], block: u32, repeats: bool) -> u32 {
     let (first, mut rows) = (block * BLOCK as u32, 0);
-    for entry in entries.iter().skip(entries.partition_point(|entry| entry.row < first)) {
+    for entry in entries.get(entries.partition_point(|own| own.row < first)..).unwrap_or_default() {
         let Some(bit) = 1u32.checked_shl(entry.row - first) else { break };
-        rows |= if repeats && entry.is_liked() { 0 } else { bit };
+        rows |= if repeats && !entry.is_rejected() { 0 } else { bit };
     }
     rows
 }
@@ -199,11 +199,7 @@ impl<S: Source> Filling<'_, '_, S> {
                 continue;
             }
             decided.add(group);
-            let low = |scale: crate::RatingScale| {
-                had.rating.is_some_and(|rating| rating < (scale.min + scale.max) / 2.0)
-            };
-            let is_unrated = had.rating == Some(0.0) && self.model.shape().zero_is_unrated;
-            if had.not_interested || !is_unrated && self.model.rating_scale().is_some_and(low) {
+            if entry_of(self.owner.resolved.entries(), row).is_some_and(Entry::is_rejected) {
                 continue;
             }
             if let Some(next) = self.next_unread(row)? {
@@ -224,7 +220,7 @@ impl<S: Source> Filling<'_, '_, S> {
                 break;
             }
             match entry_of(self.owner.resolved.entries(), next) {
-                Some(entry) if entry.is_not_interested() => break,
+                Some(entry) if entry.is_rejected() => break,
                 None if seen.is_empty() || !seen.contains(self.model.id(next)?) => {
                     return Ok(Some(next));
                 }

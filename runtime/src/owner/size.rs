@@ -78,6 +78,7 @@ impl<'a> Owner<'a> {
         let [entries, sums, list, marks, journal, history] = size.parts();
         Ok(Self {
             resolved: Resolved::new(cast(take(entries)), cast(take(sums))),
+            saved_bytes: u32::try_from(size.saved_bytes()).unwrap_or(u32::MAX),
             list: cast(take(list)),
             marks: Marks::new(take(marks).as_chunks_mut().0),
             journal: Journal::new(take(journal)),

@@ -87,7 +87,7 @@ impl<'a, S: Source> SelfTest<'a, S> {
         let history = self.probes.iter().map(Probe::entry);
         let resolved = self.model.resolve_rows(history, &mut self.entries)?;
         self.running =
-            Some((resolved.known(), Progress::recommending(resolved.totals, &self.list)));
+            Some((resolved.known(), Progress::self_testing(resolved.totals, &self.list)));
         Ok(false)
     }
 }
