@@ -48,6 +48,8 @@ pub struct Contents<'a> {
     pub reach: Option<Reach>,
     /// The terms that the network was trained under, if it is private.
     pub privacy: Option<Privacy>,
+    /// The greatest share of members that it was allowed to give away, if it was measured.
+    pub max_exposure: Option<f64>,
 }
 
 impl<'a> Contents<'a> {
@@ -63,6 +65,7 @@ impl<'a> Contents<'a> {
             index: false,
             reach: None,
             privacy: None,
+            max_exposure: None,
         }
     }
 }
@@ -119,6 +122,8 @@ pub fn export_profiled(
         sections[Section::FeedbackRules] = rules.to_section();
     }
     sections[Section::Privacy] = contents.privacy.map_or(Vec::new(), Privacy::to_section);
+    sections[Section::Exposure]
+        .extend(contents.max_exposure.into_iter().flat_map(f64::to_le_bytes));
     let per_row = |value: &dyn Fn(usize) -> u16| {
         order.iter().flat_map(|&item| value(item).to_le_bytes()).collect()
     };
@@ -132,6 +137,7 @@ pub fn export_profiled(
     if let Some(index) = index {
         let reach = contents.reach.unwrap_or(Reach::WIDEST);
         sections[Section::Index] = index.section(&descriptor, popularity, reach);
+        reach.store(&mut sections);
     }
     shaping::pack(&stored, &order, popularity, steps, &mut sections);
     seal(descriptor, sections)
@@ -141,9 +147,8 @@ pub fn export_profiled(
 pub fn with_reach(file: &[u8], reach: Reach) -> Result<Vec<u8>> {
     let head = Head::parse(FileKind::Model, file, file.len())?;
     let layout = *Model::reopen(file, Stamp(head.checksum))?.layout();
-    let (mut sections, mut index) = (Sections::of(&layout, file), Vec::new());
-    reach.write(&mut index);
-    sections[Section::Index].iter_mut().zip(index).for_each(|(to, from)| *to = from);
+    let mut sections = Sections::of(&layout, file);
+    reach.store(&mut sections);
     seal(*layout.descriptor(), sections)
 }
 

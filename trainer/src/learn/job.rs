@@ -131,9 +131,20 @@ impl<'a> Job<'a> {
         watch: Watch,
     ) -> Result<Fitted> {
         let share = validation.as_ref().map_or(1.0, |validation| validation.trial.share);
-        let run =
-            run(self, dataset, &examples_for(self.recipe, dataset)?, Until::Share(share), watch)?;
-        Ok(Fitted { network: run.network, curve: run.curve, validation })
+        let (network, curve) = self.fit(dataset, share, watch)?;
+        Ok(Fitted { network, curve, validation })
+    }
+
+    /// Fits on all of a dataset, stopping after this share of the planned epochs.
+    pub fn fit(
+        &self,
+        dataset: &Dataset,
+        share: f64,
+        watch: Watch,
+    ) -> Result<(Network, Vec<Epoch>)> {
+        let examples = examples_for(self.recipe, dataset)?;
+        let run = run(self, dataset, &examples, Until::Share(share), watch)?;
+        Ok((run.network, run.curve))
     }
 
     /// The model as it would start.
