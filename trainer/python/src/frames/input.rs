@@ -38,6 +38,11 @@ impl Frame {
         Ok(Self { columns: columns.into_iter().map(|(name, _)| name).collect(), name, batches })
     }
 
+    #[allow(dead_code)]
+    pub fn schema(&self) -> arrow_schema::SchemaRef {
+        self.batches.schema()
+    }
+
     pub fn into_source(self, cancelled: Cancelled) -> Source<'static> {
         let Self { name, columns: names, mut batches } = self;
         let (mut columns, mut rows) = (Vec::<(_, Box<dyn Column>)>::new(), 0..0);

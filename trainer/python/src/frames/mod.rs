@@ -8,7 +8,7 @@ mod output;
 use std::ffi::CStr;
 
 pub use self::input::Frame;
-pub use self::output::{Table, texts};
+pub use self::output::*;
 
 /// The name that the Arrow PyCapsule interface gives to a stream's capsule.
 const STREAM: &CStr = c"arrow_array_stream";
