@@ -26,15 +26,17 @@ extern const char pocketrec_helium_needs_firmware_built_for_helium;
 __attribute__((weak, used)) const char pocketrec_helium_needs_firmware_built_for_helium = 1;
 #endif
 
-// The features that make a model need more scratch, to join with |.
+// The `features` that `pocketrec inspect` prints, to join with |.
+#define POCKETREC_FEATURE_FOUR_BIT 1
 #define POCKETREC_FEATURE_LINKS 2
 #define POCKETREC_FEATURE_RIDGE 4
 #define POCKETREC_FEATURE_TOWERS 8
 #define POCKETREC_FEATURE_SEQUENCE 16
 #define POCKETREC_FEATURE_INDEX 32
+#define POCKETREC_FEATURE_BOOSTS 64
 
-// The scratch for any model that uses at most these `features` and whose widest vector has `width`
-// numbers, up to 2048. The catalogue's size plays no part.
+// The scratch for any model that uses at most these `features`, and for which `pocketrec inspect`
+// prints a `scratch_width` of at most `width`. The catalogue's size plays no part.
 #define POCKETREC_SCRATCH_BYTES(width, features) \
     (4 * POCKETREC_WORDS_(POCKETREC_MAX_(32L, ((width) + 15) / 16 * 16), features) + 3)
 #define POCKETREC_WORDS_(w, f) \
@@ -61,6 +63,18 @@ __attribute__((weak, used)) const char pocketrec_helium_needs_firmware_built_for
 // `order_aware` says whether the model may be of the kind `sequence`.
 #define POCKETREC_SUM_WORDS(width, order_aware) (1 + ((order_aware) ? 5 : 1) * (((width) + 15) / 16 * 16 + 3))
 
+// The memory of a pocketrec_owner whose history has `history` ids of up to `id_bytes` each, and the
+// most that pocketrec_owner_save writes for it.
+#define POCKETREC_OWNER_BYTES(history, id_bytes) POCKETREC_OWNER_BYTES_WITH(history, id_bytes, 2 * (history), 60, 0)
+#define POCKETREC_OWNER_SAVED_BYTES(history, id_bytes) POCKETREC_OWNER_SAVED_BYTES_WITH(history, id_bytes, 2 * (history), 60)
+
+// The same from the fields of a pocketrec_owner_size.
+#define POCKETREC_OWNER_BYTES_WITH(history, id_bytes, evicted, shown, sum_words) \
+    (POCKETREC_OWNER_SAVED_BYTES_WITH(history, id_bytes, evicted, shown) + 16 * (history) + 4 * (sum_words) + \
+     (shown) / 2 * 15 + (id_bytes) - 73)
+#define POCKETREC_OWNER_SAVED_BYTES_WITH(history, id_bytes, evicted, shown) \
+    (92 + 8 * (shown) + POCKETREC_HISTORY_BYTES(history, id_bytes) + POCKETREC_SEEN_BYTES(evicted))
+
 // A query's `filter`: every row.
 #define POCKETREC_ALLOW_ALL 0
 
@@ -76,6 +90,27 @@ __attribute__((weak, used)) const char pocketrec_helium_needs_firmware_built_for
 // Holds any id, title, tag, name or label, with its zero.
 #define POCKETREC_TEXT_BYTES 256
 
+// A shelf: the best items for the whole history, or the popular ones for a new owner.
+#define POCKETREC_SHELF_FOR_YOU 1
+
+// A shelf: items like one that the owner lately had and liked.
+#define POCKETREC_SHELF_BECAUSE 2
+
+// A shelf: the next unread volume of each series that the owner is reading, the latest first.
+#define POCKETREC_SHELF_SERIES 3
+
+// A shelf: items of the history that the owner is likely to want again.
+#define POCKETREC_SHELF_AGAIN 4
+
+// A shelf: the items that are new in the catalogue and suit the owner best.
+#define POCKETREC_SHELF_NEW 5
+
+// A shelf: what goes with the items of the history's newest step, such as a kiosk's basket.
+#define POCKETREC_SHELF_BASKET 6
+
+// How many kinds of shelf there are.
+#define POCKETREC_SHELVES 6
+
 // What a function did. Errors are negative, and the numbers never change.
 enum pocketrec_status
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -86,7 +121,7 @@ enum pocketrec_status
   POCKETREC_OK = 0,
   // Work in slices has more to do: call again.
   POCKETREC_AGAIN = 1,
-  // There is no such item, tag, user, title or reason.
+  // There is no such item, tag, user, title, reason or profile.
   POCKETREC_NOT_FOUND = 2,
   // A pointer is null.
   POCKETREC_NULL_POINTER = -1,
@@ -140,7 +175,11 @@ enum pocketrec_status
   POCKETREC_BAD_AMOUNT = -32,
   // A query has `most_per_group`, and the model has no groups.
   POCKETREC_NO_GROUPS = -33,
-  // The slots are not whole sectors with room for a model, or the flash's sizes do not suit them.
+  // A home screen names a shelf twice, or one that does not exist.
+  POCKETREC_BAD_SHELF = -34,
+  // A page has more items than half of those that the owner's state remembers as shown.
+  POCKETREC_PAGE_TOO_LONG = -35,
+  // The slots are not whole sectors with room for what they hold, or the flash's sizes do not suit them.
   POCKETREC_BAD_GEOMETRY = -50,
   // The file is longer than a slot's room.
   POCKETREC_MODEL_TOO_LONG = -51,
@@ -148,8 +187,12 @@ enum pocketrec_status
   POCKETREC_NO_MODEL = -52,
   // No update was begun, or an error ended it.
   POCKETREC_NO_UPDATE = -53,
-  // The flash reported success but did not keep the change to a slot's record. It may be worn out.
+  // The flash reported success but did not keep a change. It may be worn out.
   POCKETREC_NOT_KEPT = -54,
+  // The owner's state could grow past a slot of the store.
+  POCKETREC_SLOT_TOO_SMALL = -55,
+  // Every slot of the store but the spare one has a profile.
+  POCKETREC_STORE_FULL = -56,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -192,6 +235,13 @@ typedef struct {
   size_t len;
 } pocketrec_boosts;
 
+// A bounded history of ids, which outlives any one model. It holds each item once, with any
+// rating, how often it was had and how many steps ago. When it is full the oldest entry is evicted.
+typedef struct {
+  uint32_t private_words[6];
+  size_t private_pointers[7];
+} pocketrec_history;
+
 // Which items a list may hold. All zeros, like a null query, allows everything but the history.
 typedef struct {
   // An item must have all of these tags: a union of bits from pocketrec_find_tag.
@@ -224,6 +274,8 @@ typedef struct {
   uint32_t most_per_group;
   // Boosts, bans and items that were ignored, or null.
   const pocketrec_boosts *boosts;
+  // A history whose evicted items are left out too, or null: see pocketrec_history_init_with_seen.
+  const pocketrec_history *seen;
 } pocketrec_query;
 
 // An item and its score.
@@ -278,13 +330,6 @@ typedef struct {
   bool has_groups;
 } pocketrec_info;
 
-// A bounded history of ids, which outlives any one model. It holds each item once, with any
-// rating, how often it was had and how many steps ago. When it is full the oldest entry is evicted.
-typedef struct {
-  uint32_t private_words[6];
-  size_t private_pointers[7];
-} pocketrec_history;
-
 // What the owner did with one item. With only `id` set, they had it once, in a new step.
 typedef struct {
   // Its id, exactly as in the training log.
@@ -301,6 +346,61 @@ typedef struct {
   // Whether it happened together with the interaction before, as in one basket.
   bool same_step;
 } pocketrec_interaction;
+
+// What a device knows of one owner: the history, what was shown, and what was taken. It is keyed
+// by id. Give each call the model in use, and it follows an update by itself.
+typedef struct {
+  uint32_t private_words[42];
+  size_t private_pointers[22];
+} pocketrec_owner;
+
+// The home screen that is wanted. All zeros, like a null pointer, asks for six items on each of
+// series, for you, because, again and new.
+typedef struct {
+  // POCKETREC_SHELF constants in the order to show them, and then zeros.
+  uint8_t shelves[POCKETREC_SHELVES];
+  // The most items on each; 0 for 6.
+  uint16_t per_shelf;
+  // Any number that changes once a day, or 0 without a clock. With it, all of a day's visits count
+  // as one showing, so the screen holds still until the owner does something.
+  uint32_t day;
+  // Filters and shaping for every shelf, or null. A limit on groups holds across the whole page.
+  const pocketrec_query *query;
+} pocketrec_home;
+
+// One shelf of a page.
+typedef struct {
+  // The rows of its items, best first. They lie in the page's `rows`.
+  const uint32_t *rows;
+  // For POCKETREC_SHELF_BECAUSE, the row of the item that the owner had.
+  uint32_t because;
+  // How many items it has: at least one.
+  uint16_t len;
+  // One of the POCKETREC_SHELF constants.
+  uint8_t kind;
+  // For POCKETREC_SHELF_FOR_YOU: there was nothing to go on, so these are the popular items.
+  bool popular;
+} pocketrec_shelf;
+
+// A page. The caller sets `rows` and `capacity`, and a call sets the rest.
+typedef struct {
+  // A place for each item that is asked for.
+  uint32_t *rows;
+  // How many places there are.
+  size_t capacity;
+  // How many shelves have something to show; 0 after an error.
+  size_t len;
+  // Those shelves, in the order that was asked for.
+  pocketrec_shelf shelves[POCKETREC_SHELVES];
+} pocketrec_page;
+
+// How many items a kind of shelf has shown, and how many of those the owner then had.
+typedef struct {
+  // An item counts once for each day on which it is shown, or without a clock for each visit.
+  uint32_t shown;
+  // The items that were had while they were last on this shelf, or a day or visit later.
+  uint32_t taken;
+} pocketrec_counts;
 
 // The buffer for reads through a callback. Models that one thread uses may share it.
 typedef struct {
@@ -337,6 +437,21 @@ typedef struct {
   size_t private_pointers[24];
 } pocketrec_test;
 
+// How much a pocketrec_owner holds.
+typedef struct {
+  // The items in the history.
+  size_t history;
+  // The longest id.
+  size_t id_bytes;
+  // The items that have left the history and are still kept out of lists; usually 2 * `history`.
+  size_t evicted;
+  // The items that are remembered as shown; usually 60. One page holds half as many at most, and
+  // the pages of one visit hold this many in all.
+  size_t shown;
+  // The encoder's sums that are kept between queries; usually 0. See POCKETREC_SUM_WORDS.
+  size_t sum_words;
+} pocketrec_owner_size;
+
 // Room for one entry of a pocketrec_resolved.
 typedef struct {
   uint32_t room[4];
@@ -358,12 +473,13 @@ typedef struct {
   size_t private_pointers[8];
 } pocketrec_slots;
 
-// A NOR flash and the place of two slots in it. Set `bytes`, or `read` and `reader`, or all three.
+// A NOR flash and the place of some slots in it: two for models, or those of a pocketrec_store.
+// Set `bytes`, or `read` and `reader`, or all three. A store needs no `reader`.
 // The functions return 0 when they have finished and succeeded, and must not call pocketrec.
 typedef struct {
-  // The first slot's address, as the functions below count. The second slot follows it.
+  // The first slot's address, as the functions below count. The others follow it.
   uint32_t start;
-  // The length of each slot, in whole sectors: see POCKETREC_SLOT_BYTES.
+  // The length of each slot, in whole sectors. For models, see POCKETREC_SLOT_BYTES.
   uint32_t slot_bytes;
   // The bytes in one erase.
   uint32_t sector_bytes;
@@ -386,6 +502,13 @@ typedef struct {
   // Passed to each function.
   void *context;
 } pocketrec_flash;
+
+// The states of several owners in NOR flash. Wear is levelled, and a power cut loses only the save
+// that was under way.
+typedef struct {
+  uint32_t private_words[11];
+  size_t private_pointers[8];
+} pocketrec_store;
 
 #ifdef __cplusplus
 extern "C" {
@@ -416,7 +539,7 @@ pocketrec_status pocketrec_starters(const pocketrec_model *model,
                                     pocketrec_list *list);
 
 // Starts pocketrec_recommend in slices. Until the scan ends or is abandoned, leave alone
-// `resolved`, the scratch, the list and the query's arrays. The model stays free for other calls.
+// `resolved`, the scratch, the list, and what the query points to. The model stays free for other calls.
 pocketrec_status pocketrec_recommend_start(pocketrec_scan *scan,
                                            const pocketrec_model *model,
                                            pocketrec_resolved *resolved,
@@ -501,6 +624,9 @@ pocketrec_status pocketrec_tag_name(const pocketrec_model *model,
                                     char *out,
                                     size_t size);
 
+// A row's tags: bit `index` is set if it has the tag that pocketrec_tag_name calls `index`.
+pocketrec_status pocketrec_tags(const pocketrec_model *model, uint32_t row, uint64_t *tags);
+
 // A number that rises with how many people had the item; 0 if nothing was learned about it.
 pocketrec_status pocketrec_popularity(const pocketrec_model *model,
                                       uint32_t row,
@@ -577,6 +703,30 @@ pocketrec_status pocketrec_history_restore(pocketrec_history *history,
                                            const uint8_t *record,
                                            size_t size);
 
+// Begins a visit to the home screen, and gives its first page. `home` may be null.
+// The items count as shown. Those that are not taken give way after two to four visits or days,
+// and can return later. So keep the page to draw it again.
+pocketrec_status pocketrec_owner_home(pocketrec_owner *owner,
+                                      const pocketrec_model *model,
+                                      const pocketrec_home *home,
+                                      uint8_t *scratch,
+                                      size_t scratch_bytes,
+                                      pocketrec_page *page);
+
+// The visit's next page, which repeats nothing from those before it. It has no shelves once nothing
+// is left, or the visit has shown as many items as the owner's state remembers.
+pocketrec_status pocketrec_owner_next_page(pocketrec_owner *owner,
+                                           const pocketrec_model *model,
+                                           const pocketrec_home *home,
+                                           uint8_t *scratch,
+                                           size_t scratch_bytes,
+                                           pocketrec_page *page);
+
+// The counts of one of the POCKETREC_SHELF constants. They hold no ids.
+pocketrec_status pocketrec_owner_counts(const pocketrec_owner *owner,
+                                        uint8_t shelf,
+                                        pocketrec_counts *counts);
+
 // Checks every byte of a file and opens it. On an error, `model` stays as it was.
 pocketrec_status pocketrec_open(pocketrec_model *model, const pocketrec_storage *storage);
 
@@ -605,6 +755,86 @@ pocketrec_status pocketrec_self_test_start(pocketrec_test *test,
 
 // Does one step, and returns POCKETREC_AGAIN until every query has passed.
 pocketrec_status pocketrec_self_test_step(pocketrec_test *test);
+
+// Sets up an owner who has done nothing yet, in POCKETREC_OWNER_BYTES(history, id_bytes) of memory
+// at any address.
+pocketrec_status pocketrec_owner_init(pocketrec_owner *owner,
+                                      uint8_t *memory,
+                                      size_t memory_bytes,
+                                      size_t history,
+                                      size_t id_bytes);
+
+// Like pocketrec_owner_init, with every size given. See POCKETREC_OWNER_BYTES_WITH.
+pocketrec_status pocketrec_owner_init_with(pocketrec_owner *owner,
+                                           uint8_t *memory,
+                                           size_t memory_bytes,
+                                           const pocketrec_owner_size *size);
+
+// Takes in what the owner did. If a shelf has just shown the item, it counts as taken. A rating
+// outside the model's scale is refused, and nothing changes.
+pocketrec_status pocketrec_owner_record(pocketrec_owner *owner,
+                                        const pocketrec_model *model,
+                                        const pocketrec_interaction *interaction);
+
+// The owner had `id`, in a new step.
+pocketrec_status pocketrec_owner_add(pocketrec_owner *owner,
+                                     const pocketrec_model *model,
+                                     const char *id);
+
+// Forgets `id`, or returns POCKETREC_NOT_FOUND. The next pocketrec_store_save wipes it from the
+// flash too.
+pocketrec_status pocketrec_owner_remove(pocketrec_owner *owner, const char *id);
+
+// Forgets the history and what was shown, and keeps the counts: for a kiosk's next customer. A store
+// may hold the old ids for a while yet, which pocketrec_owner_erase prevents.
+pocketrec_status pocketrec_owner_clear_history(pocketrec_owner *owner);
+
+// Forgets everything, and wipes the ids from memory.
+pocketrec_status pocketrec_owner_erase(pocketrec_owner *owner);
+
+// Copies out the history's entry at `position`, where 0 is the oldest, or returns
+// POCKETREC_OUT_OF_RANGE. The interaction's `id` then points to `id`.
+pocketrec_status pocketrec_owner_get(const pocketrec_owner *owner,
+                                     size_t position,
+                                     char *id,
+                                     size_t id_size,
+                                     pocketrec_interaction *interaction);
+
+// Writes the whole state to `out` with a checksum, and its length to `written`. See
+// POCKETREC_OWNER_SAVED_BYTES.
+pocketrec_status pocketrec_owner_save(const pocketrec_owner *owner,
+                                      uint8_t *out,
+                                      size_t size,
+                                      size_t *written);
+
+// Replaces the state with a saved one, or with a saved history of any release. Bytes after it are
+// ignored. On an error the state stays as it was.
+pocketrec_status pocketrec_owner_restore(pocketrec_owner *owner, const uint8_t *saved, size_t size);
+
+// pocketrec_recommend for this owner. The list is no shelf: it does not count as shown.
+pocketrec_status pocketrec_owner_recommend(pocketrec_owner *owner,
+                                           const pocketrec_model *model,
+                                           const pocketrec_query *query,
+                                           uint8_t *scratch,
+                                           size_t scratch_bytes,
+                                           pocketrec_list *list);
+
+// pocketrec_similar, without the items that this owner has had or does not want.
+pocketrec_status pocketrec_owner_similar(pocketrec_owner *owner,
+                                         const pocketrec_model *model,
+                                         uint32_t row,
+                                         const pocketrec_query *query,
+                                         uint8_t *scratch,
+                                         size_t scratch_bytes,
+                                         pocketrec_list *list);
+
+// pocketrec_because for this owner.
+pocketrec_status pocketrec_owner_because(pocketrec_owner *owner,
+                                         const pocketrec_model *model,
+                                         uint32_t row,
+                                         uint8_t *scratch,
+                                         size_t scratch_bytes,
+                                         pocketrec_item *reason);
 
 // Sets up room for a history that pocketrec_refresh then fills. `entries` needs as many as the
 // stored history holds. With `sums` of POCKETREC_SUM_WORDS, a query adds up only what has changed
@@ -708,6 +938,32 @@ pocketrec_status pocketrec_slots_roll_back(pocketrec_slots *slots,
 
 // The name of a status, such as "POCKETREC_DAMAGED", as static text. Never null.
 const char *pocketrec_status_name(int32_t status);
+
+// Sets up a store of `slots` slots, for one profile fewer than that. Keep its place and sizes from
+// one firmware to the next. This does not touch the flash, and `flash` itself need not be kept.
+pocketrec_status pocketrec_store_init(pocketrec_store *store,
+                                      const pocketrec_flash *flash,
+                                      uint32_t slots);
+
+// Makes `owner` the stored state of a profile. If there is none, `owner` is erased and the result
+// is POCKETREC_NOT_FOUND. This also finishes any erasing that a power cut interrupted.
+pocketrec_status pocketrec_store_load(pocketrec_store *store,
+                                      uint32_t profile,
+                                      pocketrec_owner *owner);
+
+// Stores `owner` as a profile. Call it after each event and each page: it writes only what has
+// changed, and now and then the whole state.
+pocketrec_status pocketrec_store_save(pocketrec_store *store,
+                                      uint32_t profile,
+                                      pocketrec_owner *owner);
+
+// Erases every sector that holds any of a profile's bytes.
+pocketrec_status pocketrec_store_erase(pocketrec_store *store, uint32_t profile);
+
+// The lowest stored profile from `least` on, or POCKETREC_NOT_FOUND.
+pocketrec_status pocketrec_store_next_profile(pocketrec_store *store,
+                                              uint32_t least,
+                                              uint32_t *profile);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -2,10 +2,11 @@
 
 use core::ffi::c_void;
 
-use pocketrec_runtime::{Allow, Answer, Model, Query, Scan, Scored, Stamp, Tags};
+use pocketrec_runtime::{Allow, Answer, Model, Query, Scan, Scored, Seen, Stamp, Tags};
 
 use crate::boosts::pocketrec_boosts;
 use crate::caller::{Caller, Handle};
+use crate::history::pocketrec_history;
 use crate::open::pocketrec_model;
 use crate::resolve::pocketrec_resolved;
 use crate::status::*;
@@ -78,6 +79,8 @@ pub struct pocketrec_query {
     pub most_per_group: u32,
     /// Boosts, bans and items that were ignored, or null.
     pub boosts: *const pocketrec_boosts,
+    /// A history whose evicted items are left out too, or null: see pocketrec_history_init_with_seen.
+    pub seen: *const pocketrec_history,
 }
 
 /// A query, under way.
@@ -94,27 +97,27 @@ impl Handle for pocketrec_scan {
 
 impl Caller {
     /// Empties a list, and returns its room.
-    fn list<'a>(self, list: *mut pocketrec_list) -> Outcome<&'a mut [Scored]> {
+    pub(crate) fn list<'a>(self, list: *mut pocketrec_list) -> Outcome<&'a mut [Scored]> {
         let list = self.one_mut(list)?;
         (list.len, list.popular) = (0, false);
         self.array_mut(list.items.cast(), list.capacity)
     }
 
-    fn give_answer(self, list: *mut pocketrec_list, answer: Answer<'_>) -> Outcome {
+    pub(crate) fn give_answer(self, list: *mut pocketrec_list, answer: Answer<'_>) -> Outcome {
         let list = self.one_mut(list)?;
         (list.len, list.popular) = (answer.items.len(), answer.popular);
         Ok(())
     }
 
     /// A query's callback as a closure, which needs a home before a [`Query`] can borrow it.
-    fn predicate(self, query: *const pocketrec_query) -> impl Fn(u32) -> bool + 'static {
+    pub(crate) fn predicate(self, query: *const pocketrec_query) -> impl Fn(u32) -> bool + 'static {
         let callback =
             self.copy(query).ok().and_then(|query| Some((query.accepts?, query.context)));
         // SAFETY: this is the caller's function and context.
         move |row| callback.is_some_and(|(accepts, context)| unsafe { accepts(context, row) })
     }
 
-    fn query<'a>(
+    pub(crate) fn query<'a>(
         self,
         query: *const pocketrec_query,
         model: Stamp,
@@ -137,6 +140,9 @@ impl Caller {
         let made_for = Some(Stamp(query.made_for)).filter(|&stamp| stamp.0 != 0 || stamp == model);
         let pocketrec_query { repeats, full_scan, novelty, most_per_group, .. } = query;
         let boosts = self.boosts(query.boosts)?;
+        let seen =
+            if query.seen.is_null() { Seen::default() } else { self.get(query.seen)?.seen() };
+        #[allow(clippy::needless_update, reason = "the fields depend on a feature")]
         Ok(Query {
             allow,
             tags,
@@ -146,6 +152,7 @@ impl Caller {
             novelty,
             most_per_group,
             boosts,
+            seen,
             ..Query::default()
         })
     }
@@ -234,7 +241,7 @@ pub unsafe extern "C" fn pocketrec_starters(
 }
 
 /// Starts pocketrec_recommend in slices. Until the scan ends or is abandoned, leave alone
-/// `resolved`, the scratch, the list and the query's arrays. The model stays free for other calls.
+/// `resolved`, the scratch, the list, and what the query points to. The model stays free for other calls.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pocketrec_recommend_start(
     scan: *mut pocketrec_scan,

@@ -176,6 +176,17 @@ pub unsafe extern "C" fn pocketrec_tag_name(
         .serve(|c| c.give_model_text(model, out, size, |model| Ok(model.tag_name(index)?)))
 }
 
+/// A row's tags: bit `index` is set if it has the tag that pocketrec_tag_name calls `index`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pocketrec_tags(
+    model: *const pocketrec_model,
+    row: u32,
+    tags: *mut u64,
+) -> pocketrec_status {
+    // SAFETY: the caller keeps the header's rules.
+    unsafe { Caller::trusted() }.serve(|c| c.give(tags, c.model(model)?.tags(row)?))
+}
+
 /// A number that rises with how many people had the item; 0 if nothing was learned about it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pocketrec_popularity(

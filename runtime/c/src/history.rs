@@ -54,19 +54,19 @@ impl Caller {
         })
     }
 
-    /// A history's entry, whose id is copied out.
-    fn entry(
+    /// Copies out a history's entry. Its `id` then points to `id`.
+    pub fn give_entry(
         self,
-        history: *const pocketrec_history,
+        history: Outcome<&History<&mut [u8]>>,
         position: usize,
-        id: *mut c_char,
-        id_size: usize,
-    ) -> Outcome<Interaction<()>> {
-        let entry = self
-            .get(history)
-            .and_then(|held| held.iter().nth(position).ok_or(POCKETREC_OUT_OF_RANGE));
+        (id, id_size): (*mut c_char, usize),
+    ) -> Outcome<pocketrec_interaction> {
+        let entry =
+            history.and_then(|held| held.iter().nth(position).ok_or(POCKETREC_OUT_OF_RANGE));
         self.give_text(id, id_size, entry.map(|entry| entry.id))?;
-        entry.map(|entry| entry.with_id(()))
+        let Interaction { rating, count, not_interested, steps, .. } = entry?;
+        let (rated, rating, same_step) = (rating.is_some(), rating.unwrap_or(0.0), steps == 0);
+        Ok(pocketrec_interaction { id, rating, count, rated, not_interested, same_step })
     }
 }
 
@@ -196,7 +196,8 @@ pub unsafe extern "C" fn pocketrec_history_get(
 ) -> pocketrec_status {
     // SAFETY: the caller keeps the header's rules.
     unsafe { Caller::trusted() }.serve(|c| {
-        c.give(rating, c.entry(history, position, id, id_size)?.rating.unwrap_or(f32::NAN))
+        let entry = c.give_entry(c.get(history), position, (id, id_size))?;
+        c.give(rating, if entry.rated { entry.rating } else { f32::NAN })
     })
 }
 
@@ -210,13 +211,8 @@ pub unsafe extern "C" fn pocketrec_history_get_interaction(
     interaction: *mut pocketrec_interaction,
 ) -> pocketrec_status {
     // SAFETY: the caller keeps the header's rules.
-    unsafe { Caller::trusted() }.serve(|c| {
-        let entry = c.entry(history, position, id, id_size)?;
-        let Interaction { rating, count, not_interested, steps, .. } = entry;
-        let (rated, rating, same_step) = (rating.is_some(), rating.unwrap_or(0.0), steps == 0);
-        let held = pocketrec_interaction { id, rating, count, rated, not_interested, same_step };
-        c.give(interaction, held)
-    })
+    unsafe { Caller::trusted() }
+        .serve(|c| c.give(interaction, c.give_entry(c.get(history), position, (id, id_size))?))
 }
 
 /// Writes a checksummed record to `out`, and its length to `written`. See POCKETREC_RECORD_BYTES.

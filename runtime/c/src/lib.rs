@@ -11,14 +11,20 @@ mod boosts;
 mod caller;
 mod catalogue;
 mod history;
+#[cfg(feature = "owner")]
+mod home;
 /// cbindgen:ignore
 #[cfg(target_arch = "arm")]
 mod memory;
 mod open;
+#[cfg(feature = "owner")]
+mod owner;
 mod resolve;
 mod slots;
 mod status;
 mod storage;
+#[cfg(feature = "owner")]
+mod store;
 
 /// Rust requires one. A test shows that a release build never reaches it.
 #[cfg(target_os = "none")]

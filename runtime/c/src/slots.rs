@@ -14,14 +14,15 @@ use crate::open::pocketrec_model;
 use crate::status::*;
 use crate::storage::{Storage, pocketrec_reader};
 
-/// A NOR flash and the place of two slots in it. Set `bytes`, or `read` and `reader`, or all three.
+/// A NOR flash and the place of some slots in it: two for models, or those of a pocketrec_store.
+/// Set `bytes`, or `read` and `reader`, or all three. A store needs no `reader`.
 /// The functions return 0 when they have finished and succeeded, and must not call pocketrec.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct pocketrec_flash {
-    /// The first slot's address, as the functions below count. The second slot follows it.
+    /// The first slot's address, as the functions below count. The others follow it.
     pub start: u32,
-    /// The length of each slot, in whole sectors: see POCKETREC_SLOT_BYTES.
+    /// The length of each slot, in whole sectors. For models, see POCKETREC_SLOT_BYTES.
     pub slot_bytes: u32,
     /// The bytes in one erase.
     pub sector_bytes: u32,
@@ -67,7 +68,7 @@ impl Handle for pocketrec_slots {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Flash(Caller, pocketrec_flash);
+pub(crate) struct Flash(pub Caller, pub pocketrec_flash);
 
 impl Flash {
     /// These bytes in memory.
@@ -88,7 +89,7 @@ impl Flash {
         }
     }
 
-    fn change(&self, change: Change<'_>) -> Outcome {
+    pub fn change(&self, change: Change<'_>) -> Outcome {
         let pocketrec_flash { erase, write, context, .. } = self.1;
         let (erase, write) = erase.zip(write).ok_or(POCKETREC_NULL_POINTER)?;
         // SAFETY: these are the caller's functions and context, and `bytes` has the length stated.

@@ -16,7 +16,7 @@ pub enum pocketrec_status {
     POCKETREC_OK = 0,
     /// Work in slices has more to do: call again.
     POCKETREC_AGAIN = 1,
-    /// There is no such item, tag, user, title or reason.
+    /// There is no such item, tag, user, title, reason or profile.
     POCKETREC_NOT_FOUND = 2,
     /// A pointer is null.
     POCKETREC_NULL_POINTER = -1,
@@ -70,7 +70,11 @@ pub enum pocketrec_status {
     POCKETREC_BAD_AMOUNT = -32,
     /// A query has `most_per_group`, and the model has no groups.
     POCKETREC_NO_GROUPS = -33,
-    /// The slots are not whole sectors with room for a model, or the flash's sizes do not suit them.
+    /// A home screen names a shelf twice, or one that does not exist.
+    POCKETREC_BAD_SHELF = -34,
+    /// A page has more items than half of those that the owner's state remembers as shown.
+    POCKETREC_PAGE_TOO_LONG = -35,
+    /// The slots are not whole sectors with room for what they hold, or the flash's sizes do not suit them.
     POCKETREC_BAD_GEOMETRY = -50,
     /// The file is longer than a slot's room.
     POCKETREC_MODEL_TOO_LONG = -51,
@@ -78,8 +82,12 @@ pub enum pocketrec_status {
     POCKETREC_NO_MODEL = -52,
     /// No update was begun, or an error ended it.
     POCKETREC_NO_UPDATE = -53,
-    /// The flash reported success but did not keep the change to a slot's record. It may be worn out.
+    /// The flash reported success but did not keep a change. It may be worn out.
     POCKETREC_NOT_KEPT = -54,
+    /// The owner's state could grow past a slot of the store.
+    POCKETREC_SLOT_TOO_SMALL = -55,
+    /// Every slot of the store but the spare one has a profile.
+    POCKETREC_STORE_FULL = -56,
 }
 
 impl From<Error> for pocketrec_status {
@@ -102,6 +110,8 @@ impl From<Error> for pocketrec_status {
             Error::StaleFilter => POCKETREC_STALE_FILTER,
             Error::Amount => POCKETREC_BAD_AMOUNT,
             Error::NoGroups => POCKETREC_NO_GROUPS,
+            Error::RepeatedShelf => POCKETREC_BAD_SHELF,
+            Error::PageTooLong { .. } => POCKETREC_PAGE_TOO_LONG,
             Error::StaleStamp => POCKETREC_STALE_STAMP,
             Error::Rating { .. } => POCKETREC_BAD_RATING,
             Error::IdLength { .. } => POCKETREC_BAD_ID_LENGTH,
@@ -135,7 +145,8 @@ pub extern "C" fn pocketrec_status_name(status: i32) -> *const c_char {
         POCKETREC_OK POCKETREC_AGAIN POCKETREC_NOT_FOUND POCKETREC_NULL_POINTER
         POCKETREC_MISALIGNED POCKETREC_BAD_LENGTH POCKETREC_BAD_HANDLE POCKETREC_CONFLICT
         POCKETREC_BAD_GEOMETRY POCKETREC_MODEL_TOO_LONG POCKETREC_NO_MODEL POCKETREC_NO_UPDATE
-        POCKETREC_NOT_KEPT
+        POCKETREC_NOT_KEPT POCKETREC_SLOT_TOO_SMALL POCKETREC_STORE_FULL POCKETREC_BAD_SHELF
+        POCKETREC_PAGE_TOO_LONG
         POCKETREC_NOT_UTF8 POCKETREC_WRONG_MAGIC POCKETREC_WRONG_VERSION POCKETREC_TRUNCATED
         POCKETREC_DAMAGED POCKETREC_MALFORMED POCKETREC_MISSING_FEATURE POCKETREC_STORAGE_FAILED
         POCKETREC_SCRATCH_TOO_SMALL POCKETREC_BUFFER_TOO_SMALL POCKETREC_HISTORY_TOO_LONG
