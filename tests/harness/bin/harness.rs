@@ -3,8 +3,7 @@
 use anyhow::{Result, bail};
 use clap::Parser;
 use pocketrec::cli::Format;
-use pocketrec::cli::ReadFlags;
-use pocketrec::input::read_log;
+use pocketrec::input::{ReadOptions, read_log};
 use pocketrec::serve::Recommender;
 use pocketrec_harness::{Board, Options, Report, Trial, firmware};
 use std::{path::PathBuf, process::ExitCode};
@@ -34,12 +33,12 @@ struct Run {
     #[command(flatten)]
     options: Options,
     #[command(flatten)]
-    reading: ReadFlags,
+    reading: ReadOptions,
 }
 
 fn run(Run { model: path, board, histories, format, options, reading }: Run) -> Result<()> {
     let model = Recommender::open(&path)?;
-    let (log, _) = read_log(&histories, &reading.options(), model.purpose())?;
+    let (log, _) = read_log(&histories, &reading, model.purpose())?;
 
     let trial = Trial::run(board, model.bytes(), &log, &options)?;
     Report::new(board, &trial, firmware::code_bytes(board, &trial.features)?).print(format)?;
