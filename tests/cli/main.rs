@@ -2,6 +2,8 @@
 
 mod bad_input;
 mod budgets;
+mod front_ends;
+mod generated;
 mod history;
 mod judging;
 #[cfg(unix)]

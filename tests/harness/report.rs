@@ -3,8 +3,10 @@
 use crate::protocol::{Answered, Cost};
 use crate::{Board, Trial};
 use anyhow::Result;
-use pocketrec::cli::{Cell, Format, Table};
+use pocketrec::cli::{Format, Printer};
+use pocketrec::jobs::Table;
 use std::io::{Write, stdout};
+use std::iter::once;
 
 /// Named figures, in the order that they are printed. `docs/testing.md` defines each.
 #[derive(Clone, Debug)]
@@ -78,21 +80,18 @@ impl Report {
     /// Prints a figure a line, one row of CSV, or one JSON object.
     pub fn print(&self, format: Format) -> Result<()> {
         let board = self.board.to_string();
-        let figures = self.figures.iter().map(|&(name, value)| (name, Cell::Integer(value as i64)));
+        let figures = || self.figures.iter().map(|&(name, value)| (name, value as usize));
         match format {
             Format::Table => {
-                let mut table = Table::new(["figure", &board]);
-                figures.for_each(|(name, value)| table.push([name.into(), value]));
-                table.print(format)?;
+                let names = Table::default().texts("figure", figures().map(|own| Some(own.0)));
+                Printer::new(format).finish(&names.counts(&board, figures().map(|own| own.1)))?;
             }
             Format::Csv => {
-                let (names, row): (Vec<_>, Vec<_>) =
-                    [("board", Cell::Text(&*board))].into_iter().chain(figures).unzip();
-                let mut table = Table::new(names);
-                table.push(row);
-                table.print(format)?;
+                let row = Table::default().texts("board", once(Some(&board)));
+                let row = figures().fold(row, |row, (name, value)| row.counts(name, once(value)));
+                Printer::new(format).finish(&row)?;
             }
-            Format::Json => {
+            _ => {
                 let mut object: serde_json::Value = self.figures.iter().copied().collect();
                 object["board"] = board.into();
                 writeln!(stdout(), "{object:#}")?;

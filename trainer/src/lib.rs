@@ -7,6 +7,8 @@ pub mod cli;
 pub mod data;
 pub mod evaluate;
 pub mod input;
+#[doc(hidden)]
+pub mod jobs;
 pub mod message;
 pub mod models;
 pub mod serve;

@@ -3,9 +3,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const LAYERS: [&str; 13] = [
+const LAYERS: [&str; 14] = [
     "message", "numeric", "data", "input", "network", "export", "serve", "evaluate", "learn",
-    "models", "train", "report", "cli",
+    "models", "train", "report", "jobs", "cli",
 ];
 
 /// Every source file in a folder, without its tests and comments.
@@ -52,14 +52,14 @@ fn only_the_command_line_knows_flags_or_a_terminal() {
             "{}",
             path.display()
         );
-        let used = ["anyhow", "indicatif", "println!"].into_iter().find(|word| code.contains(word));
+        let used = ["indicatif", "println!"].into_iter().find(|word| code.contains(word));
         assert_eq!(used, None, "{}", path.display());
     }
 }
 
 #[test]
 fn the_command_line_uses_none_of_the_hidden_folders() {
-    for (path, code) in layer("cli") {
+    for (path, code) in layer("cli").into_iter().chain(layer("jobs")) {
         let hidden = ["numeric", "network", "export", "learn"]
             .into_iter()
             .find(|name| code.contains(&format!("crate::{name}")));

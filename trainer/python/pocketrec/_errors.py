@@ -1,14 +1,18 @@
 """One exception for each kind of error that the library has."""
 
+import json
 from collections.abc import Iterable
+from typing import Any
 
 
 class Error(Exception):
     """Anything that pocketrec refuses. `keywords` are those that the message mentions."""
 
-    def __init__(self, message: str, keywords: Iterable[str] = ()) -> None:
+    def __init__(self, message: str, keywords: Iterable[str] = (), answers: str = "{}") -> None:
         super().__init__(message)
         self.keywords = list(dict.fromkeys(keywords))
+        self.answers: dict[str, Any] = json.loads(answers)
+        """The keywords that give the likeliest answer to each question, if it asks any."""
 
 
 class FileError(Error, OSError):

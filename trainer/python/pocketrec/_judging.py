@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import json
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from . import _frames, _native
+from . import _jobs
 from ._frames import Data, Logs
 from ._keywords import CompareKeywords, SplitKeywords
-from ._listener import Listener
-from ._model import Model, truth_logs
+from ._model import Model
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -28,8 +26,8 @@ class Split(NamedTuple):
 
 def split(log: Logs, *, quiet: bool = False, **keywords: Unpack[SplitKeywords]) -> Split:
     """Holds out a part of a log: by default, a fifth of its users."""
-    parts = _native.split(_frames.sources(log, keywords.get("layout")), keywords, Listener(quiet))
-    return Split(*(_frames.like(log, part) for part in parts))
+    parts = _jobs.run("split", keywords, quiet, log=log).made
+    return Split(*(_jobs.frame(part, like=log) for part in parts))
 
 
 def compare(
@@ -38,7 +36,6 @@ def compare(
     histories: Data,
     truth: Data,
     *,
-    candidates: Data | None = None,
     quiet: bool = False,
     **keywords: Unpack[CompareKeywords],
 ) -> dict[str, Any]:
@@ -46,6 +43,5 @@ def compare(
 
     In the result, `regression` says whether the new one should be refused, and `reason` why.
     """
-    logs = truth_logs(histories, truth, candidates, keywords.get("layout"))
-    found, reason = _native.compare(old._file, new._file, logs, keywords, Listener(quiet))
-    return {"regression": reason is not None, "reason": reason, **json.loads(found)}
+    found = _jobs.run("compare", keywords, quiet, old=old, new=new, histories=histories, truth=truth)
+    return _jobs.record(found)

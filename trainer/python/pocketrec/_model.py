@@ -7,11 +7,17 @@ import warnings
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, overload
 
-from . import _frames, _native
+from . import _frames, _jobs, _native
 from ._errors import RecommenderWarning
-from ._frames import Data, Path, Source
-from ._keywords import BatchKeywords, Id, ListKeywords, OwnerKeywords, ReadKeywords, TruthKeywords
-from ._listener import Listener
+from ._frames import Data, Path
+from ._keywords import (
+    EvaluateKeywords,
+    Id,
+    ListKeywords,
+    OwnerKeywords,
+    PredictKeywords,
+    RecommendKeywords,
+)
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -39,10 +45,10 @@ class Model:
     """A model, from `train` or `load`. Every answer comes from the code that a device runs."""
 
     def __init__(self, file: _native.Model) -> None:
-        self._file = file
+        self._held = file
 
     def __bytes__(self) -> bytes:
-        return self._file.bytes()
+        return self._held.bytes()
 
     def __reduce__(self) -> tuple[object, ...]:
         return load, (bytes(self),)
@@ -54,19 +60,19 @@ class Model:
     @property
     def ids(self) -> list[str]:
         """Every item's id."""
-        return self._file.ids()
+        return self._held.ids()
 
     def title(self, item: Id) -> str | None:
         """An item's title, if the model was trained with `titles=True`."""
-        return self._file.title(item)
+        return self._held.title(item)
 
     def save(self, path: Path, *, force: bool = False) -> None:
         """Writes the file. Unless `force`, it replaces only another model."""
-        self._file.save(path, force)
+        self._held.save(path, force)
 
     def inspect(self) -> dict[str, Any]:
         """What the file holds, and what it needs of a device."""
-        return json.loads(self._file.inspect())
+        return json.loads(self._held.inspect())
 
     def export(
         self,
@@ -80,7 +86,7 @@ class Model:
 
         A path that ends in `.c` also writes the `.h` beside it.
         """
-        self._file.export(path, language, name, force)
+        _jobs.run("export", {}, model=self, output=path, language=language, name=name, force=force)
 
     @overload
     def recommend(
@@ -89,6 +95,7 @@ class Model:
         n: int = 10,
         *,
         because: Literal[False] = False,
+        user: Id | None = None,
         only_in: Data | None = None,
         **keywords: Unpack[OwnerKeywords],
     ) -> list[tuple[str, float]]: ...
@@ -100,6 +107,7 @@ class Model:
         n: int = 10,
         *,
         because: Literal[True],
+        user: Id | None = None,
         only_in: Data | None = None,
         **keywords: Unpack[OwnerKeywords],
     ) -> list[tuple[str, float, str | None]]: ...
@@ -111,11 +119,8 @@ class Model:
         histories: Data,
         n: int = 10,
         because: bool = False,
-        candidates: Data | None = None,
-        items: Data | None = None,
-        only_in: Data | None = None,
         quiet: bool = False,
-        **keywords: Unpack[BatchKeywords],
+        **keywords: Unpack[RecommendKeywords],
     ) -> Any: ...
 
     def recommend(
@@ -124,6 +129,7 @@ class Model:
         n: int = 10,
         *,
         histories: Data | None = None,
+        user: Id | None = None,
         only_in: Data | None = None,
         **keywords: Any,
     ) -> Any:
@@ -135,9 +141,10 @@ class Model:
 
         For the log `histories`, the answer is a frame of user, rank, item and score.
         """
-        listed = _frames.optional("only_in", only_in)
         if histories is not None and history is None:
-            return self._recommend_all(histories, n, listed, **keywords)
+            keywords.update(histories=histories, n=n, user=user, only_in=only_in)
+            found = _jobs.run("recommend", keywords, keywords.pop("quiet", False), model=self)
+            return _jobs.frame(found.table, like=histories)
         if history is None or histories is not None:
             raise TypeError("give either one history, or a log as histories=")
         if type(history) is not list:
@@ -145,30 +152,7 @@ class Model:
                 raise TypeError("a history is a list of ids; give a frame or a path as histories=")
             if isinstance(history, Mapping):
                 history = history.items()
-        return _warned(*_native.recommend(self._file, history, n, listed, keywords))
-
-    def _recommend_all(
-        self,
-        histories: Data,
-        n: int,
-        only_in: Source | None,
-        candidates: Data | None = None,
-        items: Data | None = None,
-        quiet: bool = False,
-        **keywords: Any,
-    ) -> Any:
-        layout = keywords.get("layout")
-        table = _native.recommend_all(
-            self._file,
-            _frames.source("histories", histories, layout),
-            n,
-            _frames.optional("candidates", candidates, layout),
-            _frames.optional("items", items),
-            only_in,
-            keywords,
-            Listener(quiet),
-        )
-        return _frames.like(histories, table)
+        return _warned(*_native.recommend(self._held, history, user, (n, only_in, keywords)))
 
     def similar(
         self,
@@ -179,44 +163,27 @@ class Model:
         **keywords: Unpack[ListKeywords],
     ) -> list[tuple[str, float]]:
         """The `n` items most like this one, each with a similarity of up to 1."""
-        listed = _frames.optional("only_in", only_in)
-        return _warned(*_native.similar(self._file, item, n, listed, keywords))
+        return _warned(*_native.similar(self._held, item, (n, only_in, keywords)))
 
     def starters(
         self, n: int = 10, *, only_in: Data | None = None, **keywords: Unpack[ListKeywords]
     ) -> list[tuple[str, float]]:
         """Items to ask a new owner about: well known, and each unlike those before it."""
-        listed = _frames.optional("only_in", only_in)
-        return _warned(*_native.starters(self._file, n, listed, keywords))
+        return _warned(*_native.starters(self._held, (n, only_in, keywords)))
 
     def predict(
-        self, histories: Data, pairs: Data, *, quiet: bool = False, **keywords: Unpack[ReadKeywords]
+        self, histories: Data, pairs: Data, *, quiet: bool = False, **keywords: Unpack[PredictKeywords]
     ) -> Any:
         """A frame of user, item and score, with a row for each row of `pairs`, in its order."""
-        layout = keywords.get("layout")
-        table = _native.predict(
-            self._file,
-            _frames.source("histories", histories, layout),
-            _frames.source("pairs", pairs, layout),
-            keywords,
-            Listener(quiet),
-        )
-        return _frames.like(pairs, table)
+        found = _jobs.run("predict", keywords, quiet, model=self, histories=histories, pairs=pairs)
+        return _jobs.frame(found.table, like=pairs)
 
     def evaluate(
-        self,
-        histories: Data,
-        truth: Data,
-        *,
-        at: int | Iterable[int] = (10, 20),
-        candidates: Data | None = None,
-        quiet: bool = False,
-        **keywords: Unpack[TruthKeywords],
+        self, histories: Data, truth: Data, *, quiet: bool = False, **keywords: Unpack[EvaluateKeywords]
     ) -> dict[str, Any]:
         """Measures the model on what each user went on to have, at the list lengths `at`."""
-        logs = truth_logs(histories, truth, candidates, keywords.get("layout"))
-        found = _native.evaluate(self._file, logs, {**keywords, "at": at}, Listener(quiet))
-        return json.loads(found)
+        found = _jobs.run("evaluate", keywords, quiet, model=self, histories=histories, truth=truth)
+        return _jobs.record(found)
 
 
 def load(file: Path | bytes) -> Model:
@@ -224,16 +191,6 @@ def load(file: Path | bytes) -> Model:
     if isinstance(file, bytes):
         return Model(_native.Model.from_bytes(file))
     return Model(_native.Model.open(file))
-
-
-def truth_logs(
-    histories: Data, truth: Data, candidates: Data | None, layout: str | None
-) -> tuple[Source, Source, Source | None]:
-    return (
-        _frames.source("histories", histories, layout),
-        _frames.source("truth", truth, layout),
-        _frames.optional("candidates", candidates, layout),
-    )
 
 
 def _warned(answer: list[Any], notes: list[str]) -> list[Any]:

@@ -5,29 +5,32 @@ from __future__ import annotations
 import html
 import json
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from . import _frames, _native
+from . import _jobs, _native
 from ._errors import RecommenderWarning
-from ._frames import Data, Logs, Path
-from ._keywords import QuantiseKeywords, TrainKeywords
-from ._listener import Listener, Progress
+from ._frames import Logs, Path
+from ._keywords import AuditKeywords, QuantiseKeywords, TrainKeywords
+from ._listener import Progress
 from ._model import Model
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+# The keywords that `settings` leaves to the next call.
+_OF_ONE_RUN = {"items", "label", "output", "report", "checkpoint", "force", "threads"}
 
 
 class Checkpoint:
     """A model's floats, for `quantise` and for `train(from_=...)`."""
 
     def __init__(self, floats: _native.Checkpoint) -> None:
-        self._floats = floats
+        self._held = floats
 
     def save(self, path: Path, *, force: bool = False) -> None:
         """Writes the file. Unless `force`, it replaces only another checkpoint."""
-        self._floats.save(path, force)
+        self._held.save(path, force)
 
 
 class Report:
@@ -53,11 +56,12 @@ class Report:
 class TrainedModel(Model):
     """A model that has just been trained. A notebook shows its report."""
 
-    def __init__(self, trained: _native.Trained) -> None:
-        super().__init__(trained.model())
-        self._trained = trained
-        self.report = Report(trained)
-        self.summary: dict[str, Any] = json.loads(trained.summary)
+    def __init__(self, outcome: _native.Outcome, keywords: Mapping[str, object]) -> None:
+        self._trained: _native.Trained = outcome.made
+        super().__init__(self._trained.model())
+        self._given = {name: value for name, value in keywords.items() if name not in _OF_ONE_RUN}
+        self.report = Report(self._trained)
+        self.summary = _jobs.record(outcome)
         """Its size, its quality on held-out users, and what was read."""
 
     @property
@@ -66,26 +70,18 @@ class TrainedModel(Model):
 
     @property
     def settings(self) -> dict[str, Any]:
-        """The keywords that train the same model from the same log without a search."""
-        model, settings = self._trained.settings()
-        flash, ram = self._trained.budget()
-        privacy = self.summary["privacy"] or {}
-        return {"model": model, "flash": flash, "ram": ram, **privacy, **dict(settings)}
+        """The keywords that train the same model from the same log and `items`, with no search."""
+        dropped, added = self._trained.repeat()
+        kept = {name: value for name, value in self._given.items() if name not in dropped}
+        return {**kept, **json.loads(added)}
 
     def _repr_html_(self) -> str:
         return self.report._repr_html_()
 
 
-def _floats(checkpoint: Checkpoint | Path) -> _native.Checkpoint:
-    if isinstance(checkpoint, Checkpoint):
-        return checkpoint._floats
-    return _native.Checkpoint.open(checkpoint)
-
-
 def train(
-    log: Logs,
+    log: Logs | None = None,
     *,
-    items: Data | None = None,
     from_: Checkpoint | Path | None = None,
     quiet: bool = False,
     progress: Callable[[Progress], object] | None = None,
@@ -97,14 +93,11 @@ def train(
     those. Its columns are found by their names. If they can be understood in more than one way, a
     `QuestionError` names the keywords that settle it.
 
-    `items` is a catalogue of titles and tags, and `from_` a checkpoint to start from. `progress` is
-    called in place of drawing a bar, and stops the training if it raises an exception.
+    `items` is a catalogue, which is enough with no log, and `from_` a checkpoint to start from.
+    `progress` is called in place of drawing a bar, and stops the training if it raises.
     """
-    logs = _frames.sources(log, keywords.get("layout"))
-    catalogue = _frames.optional("items", items)
-    start = None if from_ is None else _floats(from_)
-    with Listener(quiet, progress) as listener:
-        model = TrainedModel(_native.train(logs, catalogue, start, keywords, listener))
+    given = {**keywords} if from_ is None else {**keywords, "from_": from_}
+    model = TrainedModel(_jobs.run("train", given, quiet, progress, log=log), given)
     if warning := model.summary["warning"]:
         warnings.warn(warning, RecommenderWarning, stacklevel=2)
     return model
@@ -113,30 +106,20 @@ def train(
 def audit(
     log: Logs,
     *,
-    items: Data | None = None,
-    control: bool = False,
     quiet: bool = False,
     progress: Callable[[Progress], object] | None = None,
-    **keywords: Unpack[TrainKeywords],
+    **keywords: Unpack[AuditKeywords],
 ) -> dict[str, Any]:
     """Trains on parts of a log as `train` would, and tries to tell who was in them.
 
     In the result, `worst["found"]` is the share of members whom the best attack finds at 1% false
     alarms. With `control`, the models never see the supposed members, so it should be about 0.01.
     """
-    logs = _frames.sources(log, keywords.get("layout"))
-    catalogue = _frames.optional("items", items)
-    with Listener(quiet, progress) as listener:
-        return json.loads(_native.audit(logs, catalogue, control, keywords, listener))
+    return _jobs.record(_jobs.run("audit", keywords, quiet, progress, log=log))
 
 
 def quantise(
-    checkpoint: Checkpoint | Path,
-    *,
-    items: Data | None = None,
-    quiet: bool = False,
-    **keywords: Unpack[QuantiseKeywords],
+    checkpoint: Checkpoint | Path, *, quiet: bool = False, **keywords: Unpack[QuantiseKeywords]
 ) -> Model:
     """Makes a model from a checkpoint without training, such as one with `bits=4`."""
-    catalogue = _frames.optional("items", items)
-    return Model(_native.quantise(_floats(checkpoint), catalogue, keywords, Listener(quiet)))
+    return Model(_jobs.run("quantise", keywords, quiet, checkpoint=checkpoint).made)

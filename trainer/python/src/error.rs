@@ -1,7 +1,12 @@
-//! The library's errors as exceptions, and its settings as keywords.
+//! The library's errors as exceptions.
 
-use pocketrec::{ErrorKind, Message, Setting};
+use pocketrec::ErrorKind;
+use pocketrec::jobs::Given;
+use pocketrec::message::for_terminal;
 use pyo3::{PyErr, import_exception};
+
+use crate::objects::json;
+use crate::spelling::{as_arguments, as_keywords, mentioned, spell};
 
 import_exception!(pocketrec._errors, BudgetError);
 import_exception!(pocketrec._errors, DivergedError);
@@ -27,12 +32,14 @@ impl Failure {
     pub fn of_input(message: String) -> Self {
         Self(InputError::new_err(message))
     }
-}
 
-impl From<pocketrec::Error> for Failure {
-    fn from(error: pocketrec::Error) -> Self {
-        let keywords: Vec<_> = error.message().settings().map(|(own, _)| keyword(own)).collect();
-        let arguments = (spell(error.message()), keywords);
+    /// With the options that would answer its questions.
+    pub fn answered_by(error: &pocketrec::Error, answers: &Given) -> Self {
+        let (mut text, answers) = (spell(error.message()), as_keywords(answers));
+        if !answers.is_empty() {
+            text += &format!("\nThe suggested answers: {}", for_terminal(&as_arguments(&answers)));
+        }
+        let arguments = (text, mentioned(error.message()), json(&answers));
         Self(match error.kind() {
             ErrorKind::Io => FileError::new_err(arguments),
             ErrorKind::Input => InputError::new_err(arguments),
@@ -46,6 +53,12 @@ impl From<pocketrec::Error> for Failure {
     }
 }
 
+impl From<pocketrec::Error> for Failure {
+    fn from(error: pocketrec::Error) -> Self {
+        Self::answered_by(&error, &Given::new())
+    }
+}
+
 impl From<PyErr> for Failure {
     fn from(error: PyErr) -> Self {
         Self(error)
@@ -56,37 +69,4 @@ impl From<Failure> for PyErr {
     fn from(failure: Failure) -> Self {
         failure.0
     }
-}
-
-/// A setting's keyword. Python keeps the word `from` for itself.
-fn keyword(setting: Setting) -> String {
-    if setting == Setting::From { "from_" } else { setting.name() }.into()
-}
-
-/// A setting as it would stand in a call.
-pub fn spell_setting(setting: Setting, value: Option<&str>) -> String {
-    let is_switch = matches!(
-        setting.name(),
-        "exact_ids" | "force" | "index" | "keep_users" | "repeats" | "titles"
-    );
-    let is_number = |text: &str| {
-        let digits = text.strip_prefix('-').unwrap_or(text);
-        let is_padded = matches!(digits.as_bytes(), [b'0', b'0'..=b'9', ..]);
-        !is_padded && text.parse::<f64>().is_ok_and(f64::is_finite)
-    };
-    let is_truth = is_switch || matches!(setting, Setting::Header | Setting::ItemsHeader);
-    let value = match value {
-        None if is_switch => "True".into(),
-        None => String::new(),
-        Some("true" | "yes") if is_truth => "True".into(),
-        Some("false" | "no") if is_truth => "False".into(),
-        Some(text) if is_number(text) || text.starts_with(['"', '\'']) => text.into(),
-        Some(text) => format!("\"{text}\""),
-    };
-    format!("{}={value}", keyword(setting))
-}
-
-/// A message with its settings as keywords.
-pub fn spell(message: &Message) -> String {
-    message.spell(spell_setting)
 }

@@ -1,17 +1,22 @@
-//! A call's keywords. Each value is read as the text that its flag would be given.
+//! A call's keywords, as the words that the options' own parser takes.
 
-use std::str::FromStr;
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::sync::Arc;
 
-use pocketrec::Setting;
-use pocketrec::data::Ids;
+use clap::{Arg, ArgAction, ArgMatches, Command};
+use pocketrec::jobs::{Given, Kind, keyword};
+use pocketrec::message::declared::refusal;
 use pocketrec::message::quoted;
-use pocketrec::models::ModelKind;
+use pocketrec::{Checkpoint, Recommender};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyString};
-use strum::VariantArray;
+use pyo3::types::{PyDict, PyList, PyString, PyTuple};
 
 use crate::error::{Failure, Result};
+use crate::frames::Frame;
+use crate::objects;
 
 /// A value as a file or a flag would have it, so that `7`, `7.0` and `"7"` are the same id.
 pub fn text(value: &Bound<PyAny>) -> PyResult<String> {
@@ -26,131 +31,156 @@ pub fn text(value: &Bound<PyAny>) -> PyResult<String> {
 
 /// The text of each of a collection's members, or of one value.
 fn texts(value: &Bound<PyAny>) -> PyResult<Vec<String>> {
-    match value.try_iter() {
-        Ok(members) if !value.is_instance_of::<PyString>() => {
-            members.map(|member| text(&member?)).collect()
-        }
+    match (!value.is_instance_of::<PyString>()).then(|| value.try_iter()) {
+        Some(Ok(members)) => members.map(|member| text(&member?)).collect(),
         _ => Ok(vec![text(value)?]),
     }
 }
 
-/// The keywords that have not yet been taken. `None` is the same as leaving one out.
-#[derive(FromPyObject)]
-pub struct Keywords<'py>(Bound<'py, PyDict>);
+/// What stands in for a file. Each has a path of its own, which no file can have.
+pub enum Lent {
+    Frame(Frame),
+    Model(Arc<Recommender>),
+    Checkpoint(Arc<Checkpoint>),
+}
 
-impl<'py> Keywords<'py> {
-    fn take(&self, keyword: &str) -> PyResult<Option<Bound<'py, PyAny>>> {
-        // Most single queries have no keywords, and should not pay for looking them up.
-        let value = if self.0.is_empty() { None } else { self.0.get_item(keyword)? };
-        value.iter().try_for_each(|_| self.0.del_item(keyword))?;
-        Ok(value.filter(|value| !value.is_none()))
-    }
+/// Suits a verb's options to Python, where results are returned and lists are lists.
+pub fn for_python(options: Command) -> Command {
+    options.no_binary_name(true).mut_args(|option| match option.get_id().as_str() {
+        "output" => option.required(false).default_value(None),
+        _ => option,
+    })
+}
 
-    pub fn text(&self, keyword: &str) -> Result<Option<String>> {
-        Ok(self.take(keyword)?.as_ref().map(text).transpose()?)
-    }
+/// The keywords of one call.
+#[derive(Default)]
+pub struct Keywords {
+    flags: Vec<OsString>,
+    positional: Vec<(usize, OsString)>,
+    /// All but the files.
+    pub given: Given,
+    pub lent: HashMap<PathBuf, Lent>,
+}
 
-    /// One value, or a collection of them.
-    pub fn list(&self, keyword: &str) -> Result<Option<Vec<String>>> {
-        Ok(self.take(keyword)?.as_ref().map(texts).transpose()?)
-    }
-
-    pub fn ids(&self, keyword: &str) -> Result<Option<Ids>> {
-        Ok(self.list(keyword)?.map(|ids| ids.iter().map(|id| id.trim()).collect()))
-    }
-
-    /// A collection, or one text with commas between its words.
-    pub fn words<T: for<'a> From<&'a str>>(&self, keyword: &str) -> Result<Vec<T>> {
-        let Some(value) = self.take(keyword)? else { return Ok(Vec::new()) };
-        let most = if value.is_instance_of::<PyString>() { usize::MAX } else { 1 };
-        let texts = texts(&value)?;
-        let words = texts.iter().flat_map(|text| text.splitn(most, ','));
-        Ok(words.map(|word| word.trim().into()).collect())
-    }
-
-    /// The keys and values of a dict, or of anything else with `items()`.
-    pub fn mapping(&self, keyword: &str) -> Result<Vec<(String, String)>> {
-        let Some(value) = self.take(keyword)? else { return Ok(Vec::new()) };
-        let items = value.call_method0("items");
-        let items = items.map_err(|_| Failure::of_keyword(keyword, "must be a dict"))?;
-        let texts = |item: PyResult<Bound<PyAny>>| {
-            let (key, value) = item?.extract()?;
-            Ok((text(&key)?, text(&value)?))
-        };
-        items.try_iter()?.map(texts).collect()
-    }
-
-    /// `parse` fails with what it expected.
-    pub fn parsed<T, E: ToString>(
-        &self,
-        keyword: &str,
-        parse: impl FnOnce(&str) -> std::result::Result<T, E>,
-    ) -> Result<Option<T>> {
-        let parse = |text: String| {
-            let fault = |cause: E| format!("is {}; {}", quoted(&text), cause.to_string());
-            parse(&text).map_err(|cause| Failure::of_keyword(keyword, &fault(cause)))
-        };
-        self.text(keyword)?.map(parse).transpose()
-    }
-
-    pub fn number<T: FromStr>(&self, keyword: &str) -> Result<Option<T>> {
-        self.parsed(keyword, |text| text.parse().map_err(|_| "expected a number"))
-    }
-
-    pub fn whole<T: FromStr>(&self, keyword: &str) -> Result<Option<T>> {
-        self.parsed(keyword, |text| text.parse().map_err(|_| "expected a whole number"))
-    }
-
-    pub fn positive(&self, keyword: &str) -> Result<Option<usize>> {
-        self.text(keyword)?.map(|text| positive(keyword, &text)).transpose()
-    }
-
-    pub fn truth(&self, keyword: &str) -> Result<Option<bool>> {
-        self.parsed(keyword, |text| match text {
-            "true" | "yes" | "1" => Ok(true),
-            "false" | "no" | "0" => Ok(false),
-            _ => Err("expected True or False"),
-        })
-    }
-
-    /// Off unless it is given.
-    pub fn switch(&self, keyword: &str) -> Result<bool> {
-        Ok(self.truth(keyword)?.unwrap_or(false))
-    }
-
-    pub fn choice<T>(&self, keyword: &str) -> Result<Option<T>>
-    where
-        T: FromStr + VariantArray + Copy + Into<&'static str>,
-    {
-        self.parsed(keyword, |text| text.parse().map_err(|_| expected_choice::<T>()))
-    }
-
-    /// Every setting that some kind of model has. The library knows their types.
-    pub fn model_settings(&self) -> Result<Vec<(Setting, String)>> {
-        let mut given = Vec::new();
-        for setting in self.0.keys().iter().filter_map(|key| text(&key).ok()?.parse().ok()) {
-            if ModelKind::ALL.iter().any(|kind| kind.takes(setting)) {
-                given.extend(self.list(setting.name())?.map(|values| (setting, values.join(","))));
+impl Keywords {
+    /// `None` is the same as leaving a keyword out.
+    pub fn new(options: &Command, keywords: &Bound<PyDict>) -> Result<Self> {
+        let mut all = Self::default();
+        for (name, value) in keywords {
+            let name = text(&name)?;
+            let found = options.get_arguments().enumerate().find(|own| keyword(own.1) == name);
+            let unexpected =
+                || PyTypeError::new_err(format!("unexpected keyword argument '{name}'"));
+            let (place, option) = found.ok_or_else(unexpected)?;
+            let values = match Kind::of(option) {
+                _ if value.is_none() => continue,
+                Kind::File => all.files(option, &name, &value, keywords)?,
+                kind => {
+                    let values = values(option, &kind, &name, &value)?;
+                    all.given.extend(values.iter().map(|text| (option.into(), text.clone())));
+                    values.into_iter().map(OsString::from).collect()
+                }
+            };
+            for value in values {
+                let mut word = OsString::from(match (option.get_long(), option.get_short()) {
+                    (Some(long), _) => format!("--{long}"),
+                    (_, Some(short)) => format!("-{short}"),
+                    _ => {
+                        all.positional.push((place, value));
+                        continue;
+                    }
+                });
+                if option.get_action().takes_values() {
+                    word.extend(["=".as_ref(), value.as_os_str()]);
+                }
+                all.flags.push(word);
             }
         }
-        Ok(given)
+        Ok(all)
     }
 
-    /// Refuses any keyword that has not been taken.
-    pub fn finish(self) -> Result<()> {
-        let Some((keyword, _)) = self.0.iter().next() else { return Ok(()) };
-        Err(PyTypeError::new_err(format!("unexpected keyword argument {}", keyword.repr()?)).into())
+    /// The path of a file, or of each of a list of them.
+    fn files(
+        &mut self,
+        option: &Arg,
+        name: &str,
+        value: &Bound<PyAny>,
+        keywords: &Bound<PyDict>,
+    ) -> Result<Vec<OsString>> {
+        let is_log = option.get_value_names().is_some_and(|names| names[0] == "LOG");
+        let layout = keywords.get_item("layout")?.filter(|_| is_log);
+        let is_list = value.is_instance_of::<PyList>() || value.is_instance_of::<PyTuple>();
+        if !(is_list && matches!(option.get_action(), ArgAction::Append)) {
+            return Ok(vec![self.file(name.into(), value, &layout)?]);
+        }
+        let parts = value.try_iter()?.enumerate();
+        parts.map(|(at, part)| self.file(format!("{name}[{at}]"), &part?, &layout)).collect()
+    }
+
+    /// Lends anything that is not a path. Messages call it `name`.
+    pub fn file(
+        &mut self,
+        name: String,
+        value: &Bound<PyAny>,
+        layout: &Option<Bound<PyAny>>,
+    ) -> Result<OsString> {
+        let path = format!("\0{name}");
+        let lent = if let Ok(path) = value.extract::<PathBuf>() {
+            return Ok(path.into());
+        } else if let Ok(model) = value.cast::<objects::Model>() {
+            Lent::Model(model.get().0.clone())
+        } else if let Ok(checkpoint) = value.cast::<objects::Checkpoint>() {
+            Lent::Checkpoint(checkpoint.get().0.clone())
+        } else {
+            let frames = value.py().import("pocketrec._frames")?;
+            let source = frames.call_method1("source", (&name, value, layout))?;
+            Lent::Frame(Frame::new(name, &source.get_item(1)?)?)
+        };
+        self.lent.insert(path.as_str().into(), lent);
+        Ok(path.into())
+    }
+
+    /// Hands the words to the parser of `options`, or of its subcommand `verb`.
+    pub fn parse(&mut self, options: &mut Command, verb: Option<&str>) -> Result<ArgMatches> {
+        self.positional.sort_by_key(|&(place, _)| place);
+        let positional = self.positional.drain(..).map(|(_, value)| value);
+        let words = verb.map(OsString::from).into_iter().chain(self.flags.drain(..));
+        let parsed = options.try_get_matches_from_mut(words.chain(["--".into()]).chain(positional));
+        let own = verb.and_then(|verb| options.find_subcommand(verb)).unwrap_or(options);
+        Ok(parsed.map_err(|refused| refusal(own, &refused))?)
     }
 }
 
-pub fn expected_choice<T: VariantArray + Copy + Into<&'static str>>() -> String {
-    let names: Vec<_> = T::VARIANTS.iter().map(|&variant| quoted(variant.into())).collect();
-    format!("expected {}", names.join(" or "))
-}
-
-/// A whole number from 1, such as a list's length.
-pub fn positive(keyword: &str, text: &str) -> Result<usize> {
-    let refusal = || format!("is {}; expected a whole number from 1", quoted(text));
-    let number = text.parse::<u32>().ok().filter(|&number| number > 0);
-    Ok(number.ok_or_else(|| Failure::of_keyword(keyword, &refusal()))? as usize)
+/// An option's value as text, once for each time that the option is to be given.
+fn values(option: &Arg, kind: &Kind, name: &str, value: &Bound<PyAny>) -> Result<Vec<String>> {
+    // The library's sign that a list's words are already apart.
+    let apart = |words: Vec<String>| vec![format!("\0{}", words.join("\0"))];
+    Ok(match kind {
+        Kind::Switch | Kind::Truth => match (text(value)?.as_str(), kind) {
+            ("true" | "yes" | "1", _) => vec!["true".into()],
+            ("false" | "no" | "0", Kind::Switch) => Vec::new(),
+            ("false" | "no" | "0", _) => vec!["false".into()],
+            (other, _) => {
+                let fault = format!("is {}; expected True or False", quoted(other));
+                return Err(Failure::of_keyword(name, &fault));
+            }
+        },
+        Kind::Ids => apart(texts(value)?),
+        Kind::Boosts => {
+            let items = value.call_method0("items");
+            let items = items.map_err(|_| Failure::of_keyword(name, "must be a dict"))?;
+            let word = |item: PyResult<Bound<PyAny>>| {
+                let (id, steps) = item?.extract()?;
+                PyResult::Ok(format!("{}={}", text(&id)?, text(&steps)?))
+            };
+            apart(items.try_iter()?.map(word).collect::<PyResult<_>>()?)
+        }
+        Kind::Numbers => vec![texts(value)?.join(",")],
+        _ if !matches!(option.get_action(), ArgAction::Append) => vec![text(value)?],
+        // One text may have commas between its words, but a list's members are whole.
+        _ => match option.get_value_delimiter().filter(|_| value.is_instance_of::<PyString>()) {
+            Some(comma) => text(value)?.split(comma).map(|word| word.trim().into()).collect(),
+            None => texts(value)?,
+        },
+    })
 }

@@ -1,17 +1,15 @@
-//! `pocketrec._native`: the library's front door, for the Python package in `../pocketrec`.
+//! `pocketrec._native`: the library's jobs, for the Python package in `../pocketrec`.
 //!
-//! Nothing here decides anything about a log or a model. It turns keywords into the library's
-//! options, frames into its sources and its answers into frames, and runs long jobs where Python
-//! can interrupt them.
+//! Nothing here decides anything about a log or a model. It spells options as keywords, lends
+//! frames in place of files, and runs long jobs where Python can interrupt them.
 
+mod caller;
 mod error;
 mod frames;
-mod judging;
 mod keywords;
 mod lists;
-mod model;
-mod reading;
-mod training;
+mod objects;
+mod spelling;
 mod work;
 
 use pyo3::prelude::*;
@@ -26,10 +24,9 @@ mod _native {
     #[pymodule_export]
     use crate::{
         frames::Table,
-        judging::{compare, evaluate, split},
-        lists::{predict, recommend, recommend_all, similar, starters},
-        model::Model,
-        training::{Checkpoint, Trained, audit, quantise, train},
+        lists::{recommend, similar, starters},
+        objects::{Checkpoint, Model, Trained},
+        work::{Outcome, run},
     };
 
     #[pymodule_export]

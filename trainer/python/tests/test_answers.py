@@ -15,6 +15,7 @@ from pocketrec import Interaction
 
 pytestmark = pytest.mark.usefixtures("saved")
 MODEL = "model.pocketrec"
+WHOLE_IDS = {"user": "int64", "item": "int64"}
 
 
 def tuples(frame, *more):
@@ -80,24 +81,27 @@ def test_reasons_and_repeats(model):
 
 def test_a_batch_comes_back_in_the_kind_of_frame_that_went_in(model, log, catalogue):
     expected = command_frame("recommend", MODEL, "--histories", "log.csv", "-n", 3)
-    assert_frame_equal(model.recommend(histories=log, n=3), expected)
-    for histories, kind in [(pl.from_pandas(log), pl.DataFrame), ("log.csv", pa.Table)]:
+    assert_frame_equal(model.recommend(histories=log, n=3), expected.astype(WHOLE_IDS))
+    for histories, kind, types in [
+        (pl.from_pandas(log), pl.DataFrame, WHOLE_IDS),
+        ("log.csv", pa.Table, {}),
+    ]:
         found = model.recommend(histories=histories, n=3)
         assert isinstance(found, kind)
-        assert_frame_equal(found.to_pandas(), expected)
+        assert_frame_equal(found.to_pandas(), expected.astype(types))
 
     candidates = log[["user"]].assign(item=np.roll(log["item"], 500))
     candidates.to_csv("candidates.csv", index=False)
     flags = ["--histories", "log.csv", "--candidates", "candidates.csv", "--items", "items.csv"]
     found = model.recommend(histories=log, candidates=candidates, items=catalogue)
-    assert_frame_equal(found, command_frame("recommend", MODEL, *flags))
+    assert_frame_equal(found, command_frame("recommend", MODEL, *flags).astype(WHOLE_IDS))
 
 
 def test_predictions_keep_the_pairs_order(model, log):
     pairs = pd.DataFrame({"user": [1003, 1001, 1003, 7], "item": [101, 102, 999, 101]})
     pairs.to_csv("pairs.csv", index=False)
     expected = command_frame("predict", MODEL, "--histories", "log.csv", "--pairs", "pairs.csv")
-    assert_frame_equal(model.predict(log, pairs), expected)
+    assert_frame_equal(model.predict(log, pairs), expected.astype(WHOLE_IDS))
     assert expected["score"].isna().tolist() == [False, False, True, False]
 
 
@@ -119,8 +123,9 @@ def test_split_train_evaluate_and_compare(model, log, keywords, flags):
     expected = command_json("evaluate", "command.pocketrec", *logs, "--at", 5)
     assert trial.evaluate(history, truth, at=5) == expected
     found = pocketrec.compare(model, trial, history, truth)
-    assert (found.pop("reason") is not None) == found["regression"]
-    assert found == command_json("compare", MODEL, "command.pocketrec", *logs)
+    expected = command_json("compare", MODEL, "command.pocketrec", *logs)
+    assert "lacks the tag" in found.pop("reason") and "lacks the tag" in expected.pop("reason")
+    assert found == expected
     assert found["regression"], "the new model has lost the tags"
     assert not pocketrec.compare(model, model, history, truth)["regression"]
 
@@ -170,3 +175,36 @@ def test_a_search_gives_the_commands_model_and_says_how_to_repeat_it(log):
     assert bytes(found) == Path("best").read_bytes()
     assert found.summary["quantised"] == summary["quantised"]
     assert bytes(pocketrec.train(log, **found.settings)) == bytes(found)
+
+
+def test_settings_keep_every_keyword_that_shaped_the_model(log, catalogue):
+    renamed = log.rename(columns={"user": "who"})
+    keywords = {"min_users": 1, "max_items": 50, "like_from": 4.5, "user_column": "who"}
+    keywords |= {"titles": True, "group_column": "tags", "index": False, "learning_rate": 0.03}
+    first = pocketrec.train(renamed, items=catalogue, **keywords, **QUICK)
+    assert bytes(pocketrec.train(renamed, items=catalogue, **first.settings)) == bytes(first)
+    assert first.settings["hidden"] == 8 and first.settings["learning_rate"] == 0.03
+
+
+@pytest.mark.parametrize("dtype", ["int32", "uint64", "float64", "str"])
+def test_ids_come_back_in_the_type_that_came_in(model, log, dtype):
+    typed = log.astype({"user": dtype, "item": dtype})
+    lists = model.recommend(histories=typed, n=2, because=True)
+    scored = model.predict(typed, typed[["user", "item"]])
+    for frame in [lists, scored, *pocketrec.split(typed)]:
+        assert list(frame.dtypes[["user", "item"]]) == list(typed.dtypes[["user", "item"]])
+    assert len(lists.dropna().merge(typed, left_on=["user", "because"], right_on=["user", "item"]))
+
+
+def test_an_id_that_is_no_number_keeps_its_column_text(log):
+    ids = log["item"].astype(str).replace("100", "0100")
+    model = pocketrec.train(log.assign(item=ids), exact_ids=True, **QUICK)
+    lists = model.recommend(histories=log[log["item"] > 100], n=60, exact_ids=True)
+    assert lists["user"].dtype == "int64" and "0100" in set(lists["item"])
+
+
+def test_a_list_of_ids_is_taken_word_for_word(log):
+    odd = {100: 'a, "b"', 101: "'=c"}
+    model = pocketrec.train(log.assign(item=log["item"].map(lambda n: odd.get(n, str(n)))), **QUICK)
+    assert {id for id, _ in model.recommend([102], only=[odd[100]])} == {odd[100]}
+    assert model.recommend([102], only=[]) == []

@@ -1,7 +1,6 @@
 """What is refused, and how it is said."""
 
 import pickle
-import re
 import typing
 from pathlib import Path
 
@@ -33,7 +32,7 @@ def test_a_question_names_the_keyword_that_answers_it(log):
         ({"flahs": "8K"}, TypeError, "'flahs'"),
         ({"flash": "big"}, pocketrec.SettingError, 'flash= is "big"; expected a size'),
         ({"flash": 100}, pocketrec.BudgetError, r'would fit flash="\d+K"'),
-        ({"model": "knn"}, pocketrec.SettingError, 'expected .*"cdae".*"auto"'),
+        ({"model": "knn"}, pocketrec.SettingError, "expected auto or cdae"),
         ({"hidden": 1.5}, pocketrec.SettingError, 'hidden= is "1.5"; expected a whole number'),
         ({"depth": 3}, pocketrec.SettingError, 'depth= does not apply to model="cdae"'),
         ({"titles": True}, pocketrec.SettingError, "titles=True needs items="),
@@ -97,32 +96,17 @@ def test_no_file_of_another_kind_is_replaced(model):
     assert Path("log.csv").read_bytes() == bytes(model)
 
 
-# Each command's keywords, and its flags that are parameters or methods instead.
-CALLS = {
-    "train": (_keywords.TrainKeywords, "output force report checkpoint items from"),
-    "quantise": (_keywords.QuantiseKeywords, "output force items"),
-    "split": (_keywords.SplitKeywords, "output force"),
-    "recommend": (
-        _keywords.BatchKeywords,
-        "history histories user candidates because items only_in starters",
-    ),
-    "predict": (_keywords.ReadKeywords, "histories pairs"),
-    "evaluate": (_keywords.TruthKeywords, "histories truth candidates at"),
-    "compare": (_keywords.CompareKeywords, "histories truth candidates"),
-}
-
-
-@pytest.mark.parametrize("name", CALLS)
-def test_every_flag_is_a_keyword_with_a_type(name, model):
-    flags = re.findall(r"^ {2,6}(?:-\w, )?--([\w-]+)", command(name, "--help").stdout, re.MULTILINE)
-    typed, others = typing.get_type_hints(CALLS[name][0]), CALLS[name][1].split()
-    assert {flag.replace("-", "_") for flag in flags} - {"help", "format"} == {*typed, *others}
-
+@pytest.mark.parametrize(
+    "name", ["train", "audit", "quantise", "split", "recommend", "predict", "evaluate", "compare"]
+)
+def test_every_typed_keyword_is_taken(name, model):
     # Keywords are checked before anything is read, so each call gets as far as the empty frame.
+    typed = typing.get_type_hints(getattr(_keywords, f"{name.title()}Keywords"))
     keywords, empty = dict.fromkeys(typed), pd.DataFrame({"user": [], "item": []})
     calls = {
         "train": lambda: pocketrec.train(empty, **keywords),
-        "quantise": lambda: pocketrec.quantise(model.checkpoint, items=empty, **keywords),
+        "audit": lambda: pocketrec.audit(empty, **keywords),
+        "quantise": lambda: pocketrec.quantise(model.checkpoint, **{**keywords, "items": empty}),
         "split": lambda: pocketrec.split(empty, **keywords),
         "recommend": lambda: model.recommend(histories=empty, **keywords),
         "predict": lambda: model.predict(empty, empty, **keywords),
@@ -131,3 +115,12 @@ def test_every_flag_is_a_keyword_with_a_type(name, model):
     }
     with pytest.raises(pocketrec.InputError, match="no rows"):
         calls[name]()
+
+
+def test_a_single_query_takes_its_typed_keywords(model):
+    keywords = dict.fromkeys(typing.get_type_hints(_keywords.OwnerKeywords))
+    assert model.recommend([101], **keywords) == model.recommend([101])
+    keywords = dict.fromkeys(typing.get_type_hints(_keywords.ListKeywords))
+    assert model.similar(101, **keywords) == model.similar(101)
+    with pytest.raises(TypeError, match="'because'"):
+        model.similar(101, because=True)

@@ -1,14 +1,13 @@
-//! Notes, and results that are not a table of rows.
+//! An outcome in the chosen format, and notes.
 
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use super::flags::spell;
-use crate::cli::{Cell, Format, Table};
-use crate::message::{Message, Record, to_json};
-use crate::report::Summary;
-use anyhow::Result;
 use serde_json::Value;
+
+use super::{Format, Printer, spell};
+use crate::jobs::{Outcome, Table};
+use crate::message::{Record, Result, to_json};
 
 /// Prints a line. A reader that stops early, like `head`, is no failure.
 pub fn text(line: &str) -> Result<()> {
@@ -23,55 +22,47 @@ pub fn note(text: impl Display) {
     _ = writeln!(io::stderr(), "{text}");
 }
 
-/// Says each of the library's messages, with its settings as flags.
-pub fn notes_on(messages: impl IntoIterator<Item = Message>) {
-    messages.into_iter().for_each(|message| note(spell(&message)));
-}
-
-impl Record {
-    /// As one JSON object, or a table of `key` and `value`.
-    pub(super) fn print(&self, format: Format) -> Result<()> {
-        if format == Format::Json {
-            return text(&to_json(self)?);
+/// JSON is the record, CSV the table, and the view for reading the table and the lines. Each falls
+/// back on what the outcome has.
+pub fn outcome(outcome: &Outcome, printer: Printer) -> Result<()> {
+    let lines = outcome.lines.iter().map(spell).collect::<Vec<_>>().join("\n");
+    match (printer.format, &outcome.table, &outcome.record) {
+        (Format::Json, _, Some(record)) => text(&to_json(record).map_err(io::Error::from)?),
+        (format, Some(table), _) => {
+            printer.finish(table)?;
+            match format {
+                _ if lines.is_empty() => {}
+                Format::Table => text(&format!("\n{lines}"))?,
+                _ => note(lines),
+            }
+            Ok(())
         }
-        let mut table = Table::new(["key", "value"]);
-        self.fields().for_each(|(key, value)| push_flat(&mut table, key, value));
-        Ok(table.print(format)?)
+        (Format::Table, ..) if !lines.is_empty() => text(&lines),
+        (format, _, Some(record)) => Ok(printer.finish(&flattened(record, format))?),
+        _ => Ok(()),
     }
 }
 
-impl Summary {
-    pub(super) fn print(&self, format: Format) -> Result<()> {
-        if format == Format::Table {
-            text(&self.lines.join("\n"))
-        } else {
-            self.record.print(format)
-        }
+/// A table of `key` and `value`, in which a nested key is `outer.inner`.
+fn flattened(record: &Record, format: Format) -> Table {
+    fn add(rows: &mut Vec<(String, String)>, key: String, value: &Value, format: Format) {
+        let word = |value: &Value| value.as_str().map_or_else(|| value.to_string(), Into::into);
+        let text = match (value, value.as_f64().filter(|_| value.is_f64())) {
+            (Value::Object(fields), _) => {
+                let nested = fields.iter().map(|(field, value)| (format!("{key}.{field}"), value));
+                return nested.for_each(|(key, value)| add(rows, key, value, format));
+            }
+            (Value::Array(values), _) => values.iter().map(word).collect::<Vec<_>>().join(", "),
+            (Value::Null, _) => String::new(),
+            (_, Some(figure)) if format == Format::Table => format!("{figure:.4}"),
+            (_, Some(figure)) => figure.to_string(),
+            _ => word(value),
+        };
+        rows.push((key, text));
     }
-}
-
-fn push_flat(table: &mut Table, key: &str, value: &Value) {
-    let word = |value: &Value| value.as_str().map_or_else(|| value.to_string(), Into::into);
-    match value {
-        Value::Object(fields) => {
-            fields
-                .iter()
-                .for_each(|(field, value)| push_flat(table, &format!("{key}.{field}"), value));
-        }
-        Value::Array(values) => {
-            let words: Vec<String> = values.iter().map(word).collect();
-            table.push([Cell::Text(key), Cell::Text(&words.join(", "))]);
-        }
-        Value::Null => table.push([Cell::Text(key), Cell::Empty]),
-        Value::Number(number) => {
-            let float = || number.as_f64().map_or(Cell::Empty, Cell::Float);
-            table.push([Cell::Text(key), number.as_i64().map_or_else(float, Cell::Integer)]);
-        }
-        _ => table.push([Cell::Text(key), Cell::Text(&word(value))]),
-    }
-}
-
-/// The two ends of an interval.
-pub fn interval_cells(interval: Option<(f64, f64)>) -> [Cell<&'static str>; 2] {
-    interval.map_or([Cell::Empty; 2], |(low, high)| [Cell::Float(low), Cell::Float(high)])
+    let mut rows = Vec::new();
+    record.fields().for_each(|(key, value)| add(&mut rows, key.clone(), value, format));
+    Table::default()
+        .texts("key", rows.iter().map(|row| Some(&row.0)))
+        .texts("value", rows.iter().map(|row| Some(&row.1)))
 }

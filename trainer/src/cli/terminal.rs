@@ -1,44 +1,65 @@
-//! Training's notes and progress, on standard error.
+//! The terminal as a job's host: notes and progress on standard error, and rows on standard output.
 
 use std::ops::ControlFlow;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::flags::spell;
 use super::print::note;
-use super::train::words;
-use crate::message::{grouped, size};
+use super::{Format, Printer, spell};
+use crate::jobs::{Host, Table};
+use crate::message::{Message, Result, grouped, size};
 use crate::train::{Note, Observer, Phase, Progress};
 
 /// The bar's length.
 const STEPS: u64 = 1000;
 
 /// Prints each note, and draws a bar if standard error is a terminal.
-#[derive(Default)]
 pub struct Terminal {
-    /// What has been said, apart from a search's table.
-    pub said: Vec<String>,
+    printer: Printer,
+    said: Vec<String>,
     /// It clears itself when dropped.
     bar: Option<ProgressBar>,
     has_heading: bool,
 }
 
 impl Terminal {
-    pub fn say(&mut self, text: impl ToString) {
-        self.said.push(text.to_string());
-        self.print(text.to_string());
+    pub fn new(format: Format) -> Self {
+        Self { printer: Printer::new(format), said: Vec::new(), bar: None, has_heading: false }
     }
 
-    fn print(&mut self, text: String) {
+    /// Takes the bar away, and leaves the printer for the rest of the table.
+    pub fn finish(self) -> Printer {
+        self.printer
+    }
+
+    fn print(&self, text: &str) {
         match &self.bar {
             Some(bar) => bar.suspend(|| note(text)),
             None => note(text),
         }
     }
+}
 
-    /// Takes the bar away.
-    pub fn clear(&mut self) {
-        self.bar = None;
+impl Host for Terminal {
+    fn format(&self) -> Format {
+        self.printer.format
+    }
+
+    fn spell(&self, message: &Message) -> String {
+        spell(message)
+    }
+
+    fn say(&mut self, text: String) {
+        self.print(&text);
+        self.said.push(text);
+    }
+
+    fn said(&self) -> &[String] {
+        &self.said
+    }
+
+    fn rows(&mut self, rows: Table) -> Result<ControlFlow<()>> {
+        Ok(self.printer.print(&rows, false)?)
     }
 }
 
@@ -46,19 +67,15 @@ impl Observer for Terminal {
     fn note(&mut self, note: &Note) {
         let Note::Tried(tried) = note else { return self.say(spell(&note.message())) };
         if !std::mem::replace(&mut self.has_heading, true) {
-            self.print(format!(
-                "{:>9}  {:>9}  {:>9}  tried on held-out users",
-                tried.metric.to_string(),
-                "size",
-                "M4 instr."
-            ));
+            let metric = tried.metric.to_string();
+            self.print(&format!("{metric:>9}       size  M4 instr.  tried on held-out users"));
         }
-        self.print(format!(
+        self.print(&format!(
             "{:>9.4}  {:>9}  {:>9}  {}",
             tried.quality,
             size(tried.file_bytes),
             grouped(tried.instructions as usize),
-            words(&tried.settings).join(" ")
+            spell(&Message::of_options(&tried.settings.as_options()))
         ));
     }
 

@@ -6,6 +6,7 @@ use hashbrown::{HashMap, HashSet};
 use serde::Serialize;
 
 use super::cases::Case;
+use super::overlap::Overlap;
 use super::variety::Fame;
 use crate::data::{Dataset, Occurrence, Timeline};
 use crate::message::Result;
@@ -42,8 +43,10 @@ pub enum Baseline {
 pub(super) struct Baselines {
     popularity: Ranked,
     recent: Option<Ranked>,
-    /// For each row, its successors with their shares.
-    successors: Option<Vec<Vec<(u32, f32)>>>,
+    /// For each row, its successors with how often each followed it.
+    successors: Option<Vec<Vec<(u32, u32)>>>,
+    /// The users whose own answers were counted, since another history holds them.
+    continued: HashSet<String>,
     repeats: bool,
 }
 
@@ -64,6 +67,17 @@ impl Ranked {
 impl Baselines {
     /// `past` is all that they may learn from, beside the model's own popularity.
     pub fn new(model: &Recommender, past: Option<&Dataset>, repeats: bool) -> Result<Self> {
+        Self::overlapping(model, past, Overlap::default(), repeats)
+    }
+
+    /// The same from histories that hold copies of each other. Each event counts once, and none
+    /// helps to answer the question that it is the answer to.
+    pub fn overlapping(
+        model: &Recommender,
+        past: Option<&Dataset>,
+        overlap: Overlap,
+        repeats: bool,
+    ) -> Result<Self> {
         let (mut file, count) = (model.model(), model.ids().len());
         let popularity =
             (0..count as u32).map(|row| Ok(file.popularity(row)?.into())).collect::<Result<_>>()?;
@@ -73,6 +87,7 @@ impl Baselines {
                 timeline: dataset.timeline.as_deref()?,
                 rows: model.rows_of(&dataset.items),
                 count,
+                new_steps: &overlap.new_steps,
             })
         });
         Ok(Self {
@@ -81,6 +96,7 @@ impl Baselines {
             successors: counter
                 .filter(|counter| counter.timeline.has_order())
                 .map(|counter| counter.successors()),
+            continued: overlap.continued,
             repeats,
         })
     }
@@ -113,10 +129,15 @@ impl Baselines {
         match (baseline, &self.successors) {
             (Baseline::Successors, Some(successors)) => {
                 let newest = case.likes.iter().map(|like| like.age).min();
+                let is_continued = case.owner.id.is_some_and(|id| self.continued.contains(id));
                 for like in case.likes.iter().filter(|like| Some(like.age) == newest) {
-                    successors[like.item as usize]
-                        .iter()
-                        .for_each(|&(row, share)| *own.entry(row).or_default() += share);
+                    let others = successors[like.item as usize].iter().map(|&(row, times)| {
+                        (row, times - u32::from(is_continued && case.wanted.contains(&row)))
+                    });
+                    let all: u32 = others.clone().map(|(_, times)| times).sum();
+                    for (row, times) in others.filter(|&(_, times)| times > 0) {
+                        *own.entry(row).or_default() += times as f32 / all as f32;
+                    }
                 }
             }
             (Baseline::BuyItAgain, _) => {
@@ -157,6 +178,7 @@ struct Counter<'a> {
     rows: Vec<Option<u32>>,
     /// How many rows there are.
     count: usize,
+    new_steps: &'a HashMap<String, usize>,
 }
 
 impl Counter<'_> {
@@ -164,27 +186,36 @@ impl Counter<'_> {
         self.rows[occurrence.item as usize].filter(|_| self.dataset.is_like(occurrence.rating))
     }
 
+    /// How many of a user's first steps are a copy of another history.
+    fn copied_steps(&self, user: usize) -> usize {
+        let new_steps = self.new_steps.get(self.dataset.users.get(user));
+        new_steps.map_or(0, |&new| self.timeline.steps(user).count().saturating_sub(new))
+    }
+
     fn recent_popularity(&self) -> Option<Vec<f32>> {
         let known = self.timeline.known_times();
         let (first, last) = (known.clone().min()?, known.max()?);
         let half_life = Some((last - first) as f64 / HALF_LIVES).filter(|&span| span > 0.0)?;
         let mut weights = vec![0.0; self.count];
-        for (occurrence, time) in self.timeline.all().zip(self.timeline.times()) {
-            if let Some(row) = self.liked_row(occurrence) {
+        let are_new = (0..self.timeline.users()).flat_map(|user| {
+            let (copied, steps) = (self.copied_steps(user), self.timeline.steps(user).enumerate());
+            steps.flat_map(move |(at, step)| step.iter().map(move |own| (own, at >= copied)))
+        });
+        for ((occurrence, is_new), time) in are_new.zip(self.timeline.times()) {
+            if let Some(row) = self.liked_row(occurrence).filter(|_| is_new) {
                 weights[row as usize] += ((time.max(first) - last) as f64 / half_life).exp2();
             }
         }
         Some(weights.into_iter().map(|weight: f64| weight as f32).collect())
     }
 
-    fn successors(&self) -> Vec<Vec<(u32, f32)>> {
+    fn successors(&self) -> Vec<Vec<(u32, u32)>> {
         let (mut pairs, mut steps) = (Vec::<(u32, u32)>::new(), Vec::<Vec<u32>>::new());
         for user in 0..self.timeline.users() {
             let liked =
                 |step: &[Occurrence]| step.iter().filter_map(|own| self.liked_row(own)).collect();
-            steps.extend(
-                self.timeline.steps(user).map(liked).filter(|rows: &Vec<_>| !rows.is_empty()),
-            );
+            let own = self.timeline.steps(user).skip(self.copied_steps(user).saturating_sub(1));
+            steps.extend(own.map(liked).filter(|rows: &Vec<_>| !rows.is_empty()));
             for both in steps.windows(2) {
                 let all =
                     both[0].iter().flat_map(|&from| both[1].iter().map(move |&to| (from, to)));
@@ -199,9 +230,8 @@ impl Counter<'_> {
         pairs.sort_unstable();
         let mut successors = vec![Vec::new(); self.count];
         for from_one in pairs.chunk_by(|a, b| a.0 == b.0) {
-            let share =
-                |same: &[(u32, u32)]| (same[0].1, same.len() as f32 / from_one.len() as f32);
-            successors[from_one[0].0 as usize].extend(from_one.chunk_by(|a, b| a == b).map(share));
+            let times = |same: &[(u32, u32)]| (same[0].1, same.len() as u32);
+            successors[from_one[0].0 as usize].extend(from_one.chunk_by(|a, b| a == b).map(times));
         }
         successors
     }

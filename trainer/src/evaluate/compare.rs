@@ -2,12 +2,14 @@
 
 use std::collections::HashSet;
 
+use pocketrec_formats::FormatError;
 use serde::Serialize;
 
 use super::{Estimate, Evaluation, Metric, TestSet};
-use crate::message::mention::{EPSILON, MAX_LOST, TOLERANCE};
-use crate::message::{Message, Result, ensure, quoted};
+use crate::message::{Message, Result, ensure, mentions, quoted};
 use crate::serve::{Footprint, Recommender};
+
+mentions!(BOOST_COLUMN, EPSILON, GROUP_COLUMN, MAX_EXPOSURE, MAX_LOST, TOLERANCE);
 
 /// The length of the lists that are compared.
 const LIST: usize = 10;
@@ -54,7 +56,7 @@ pub struct Comparison {
     pub share_of_items_lost: f64,
     /// Among the items that both have and that had a title, the share that now has none.
     pub share_of_titles_lost: f64,
-    /// Whether the new file's format is a later one, which the old firmware cannot open.
+    /// Whether the new file has a later format or section, which the old firmware may not open.
     pub needs_newer_runtime: bool,
     /// What could not be scored as usual, for the old model and the new.
     pub notes: [Vec<Message>; 2],
@@ -62,6 +64,14 @@ pub struct Comparison {
     pub loses_ratings: bool,
     /// Whether the old model is differentially private and the new one is not.
     pub loses_privacy: bool,
+    /// The old model's limit on exposure, if the new one's is looser.
+    pub loosens_exposure: Option<f64>,
+    /// Whether the old model has groups, which a device may limit a list by, and the new one none.
+    pub loses_groups: bool,
+    /// Ids that the old model bans and the new one would list.
+    pub bans_lost: Vec<String>,
+    /// Whether the old model bans items and the new one bans none.
+    pub loses_bans: bool,
 }
 
 /// Scores both models on the same users.
@@ -123,6 +133,9 @@ pub fn compare(old: &Recommender, new: &Recommender, test: &TestSet) -> Result<C
     }
     let (share_of_items_lost, share_of_titles_lost) = shares_lost(old, new)?;
     let kept_tags = new.tags();
+    let still_banned: HashSet<_> = new.banned().collect();
+    let is_freed = |id: &&str| !still_banned.contains(id) && new.row(id).is_ok();
+    let bans_lost: Vec<String> = old.banned().filter(is_freed).map(Into::into).collect();
     let (old_model, new_model) = (old.model(), new.model());
     Ok(Comparison {
         quality,
@@ -138,10 +151,19 @@ pub fn compare(old: &Recommender, new: &Recommender, test: &TestSet) -> Result<C
         loses_titles: share_of_titles_lost > 0.0,
         share_of_items_lost,
         share_of_titles_lost,
-        needs_newer_runtime: new_model.format_version() > old_model.format_version(),
+        needs_newer_runtime: matches!(
+            new_model.layout().opens_wherever(old_model.layout()),
+            Err(FormatError::Version { .. } | FormatError::UnknownSection { .. })
+        ),
         notes: [before.counts.notes(), after.counts.notes()],
         loses_ratings: old_model.predicts_ratings() && !new_model.predicts_ratings(),
         loses_privacy: old.privacy().is_some() && new.privacy().is_none(),
+        // Differential privacy is within any limit.
+        loosens_exposure: (old.max_exposure())
+            .filter(|&was| new.privacy().is_none() && new.max_exposure().unwrap_or(1.0) > was),
+        loses_groups: old_model.has_groups() && !new_model.has_groups(),
+        loses_bans: !bans_lost.is_empty() && new.banned().next().is_none(),
+        bans_lost,
     })
 }
 
@@ -170,13 +192,17 @@ fn shares_lost(old: &Recommender, new: &Recommender) -> Result<(f64, f64)> {
 }
 
 /// What a new model may lose and still pass.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, clap::Args)]
+#[group(skip)]
 pub struct Gate {
-    /// The share of the old figure that may be lost, even beyond chance. The default is 0.005.
+    /// The share of the old figure that may be lost, even beyond chance.
+    #[arg(long, value_name = "SHARE", default_value_t = Gate::default().tolerance)]
     pub tolerance: f64,
-    /// The share of the items that may be lost, and likewise of the titles. The default is 0.1.
+    /// The share of the items that may be lost, and likewise of the titles.
+    #[arg(long, value_name = "SHARE", default_value_t = Gate::default().max_lost)]
     pub max_lost: f64,
-    /// Whether the new model must run on the firmware that runs the old.
+    /// Also fail if the new model needs more scratch, more features or a later runtime.
+    #[arg(long)]
     pub same_firmware: bool,
 }
 
@@ -202,80 +228,47 @@ impl Gate {
     }
 }
 
-/// Why a new model should not replace the old.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Regression {
-    /// The old model predicts ratings and the new one does not.
-    Ratings,
-    /// The old model is differentially private and the new one is not.
-    Privacy,
-    /// The new model lacks this tag.
-    Tag(String),
-    /// The first metric is worse beyond chance, and by more than the tolerance.
-    Quality(Change),
-    /// This share of the items is lost.
-    Items(f64),
-    /// This share of the titles is lost.
-    Titles(f64),
-    /// The new model needs more scratch, more features or a later runtime.
-    Firmware,
-}
-
 impl Comparison {
-    /// The model by whose rules the logs of a comparison are to be read.
-    pub fn reader<'a>(old: &'a Recommender, new: &'a Recommender) -> &'a Recommender {
-        if new.model().rating_scale().is_some() { new } else { old }
-    }
-
-    /// The [`notes`](Self::notes) as sentences, each of which says which model it is about.
-    pub fn labelled_notes(&self) -> impl Iterator<Item = Message> {
-        ["Old", "New"].into_iter().zip(&self.notes).flat_map(|(which, notes)| {
-            notes.iter().map(move |note| note.clone().at(which).and("."))
-        })
-    }
-
-    /// How the new model is worse, if it is.
-    pub fn regression(&self, gate: &Gate) -> Option<Regression> {
-        let first @ Change { metric, old, change, .. } = *self.quality.first()?;
-        let is_worse = metric.gain(change).interval.is_some_and(|(_, most)| most < 0.0);
+    /// Every way in which the new model is worse, if there is any.
+    pub fn regression(&self, gate: &Gate) -> Option<Message> {
+        let &Change { metric, old, new, change } = self.quality.first()?;
+        let is_worse = metric.gain(change).interval.is_some_and(|(_, most)| most < 0.0)
+            && change.value.abs() > gate.tolerance * old;
         let outgrows =
             self.needs_more_ram || self.needs_newer_runtime || !self.new_features.is_empty();
-        let lost = |share: f64| (share > gate.max_lost).then_some(share);
-        (self.loses_ratings.then_some(Regression::Ratings))
-            .or(self.loses_privacy.then_some(Regression::Privacy))
-            .or(self.tags_lost.first().cloned().map(Regression::Tag))
-            .or((is_worse && change.value.abs() > gate.tolerance * old)
-                .then_some(Regression::Quality(first)))
-            .or(lost(self.share_of_items_lost).map(Regression::Items))
-            .or(lost(self.share_of_titles_lost).map(Regression::Titles))
-            .or((gate.same_firmware && outgrows).then_some(Regression::Firmware))
-    }
-}
-
-impl Regression {
-    /// The reason in words.
-    pub fn message(&self) -> Message {
-        let lost = |share: &f64, what| {
-            format!(
-                "the new model lacks {:.0}% of the old one's {what}; if that is meant, raise {MAX_LOST}",
-                100.0 * share
-            )
+        let lost = |share: f64, what| {
+            (share > gate.max_lost).then(|| {
+                format!(
+                    "the new model lacks {:.0}% of the old one's {what}; if that is meant, raise {MAX_LOST}",
+                    100.0 * share
+                )
+            })
         };
-        Message::new(match self {
-            Self::Ratings => "the old model predicts ratings and the new one does not".into(),
-            Self::Privacy => {
-                format!("the old model was trained with {EPSILON}, and the new one not")
-            }
-            Self::Tag(tag) => {
+        let reasons = [
+            (self.loses_ratings)
+                .then(|| "the old model predicts ratings and the new one does not".into()),
+            (self.loses_privacy)
+                .then(|| format!("the old model was trained with {EPSILON}, and the new one not")),
+            self.loosens_exposure.map(|was| {
+                format!("the old model was held to {}, and the new one not", MAX_EXPOSURE.is(was))
+            }),
+            self.tags_lost.first().map(|tag| {
                 format!("the new model lacks the tag {}, which a device may filter by", quoted(tag))
-            }
-            Self::Quality(Change { metric, old, new, .. }) => {
-                format!("{metric} went from {old:.4} to {new:.4}, which is beyond chance")
-            }
-            Self::Items(share) => lost(share, "items"),
-            Self::Titles(share) => lost(share, "titles"),
-            Self::Firmware => "the new model needs more of the firmware than the old".into(),
-        })
+            }),
+            self.loses_groups.then(|| {
+                format!("the new model lacks the groups of {GROUP_COLUMN}, which a device may limit a list by")
+            }),
+            self.bans_lost.first().filter(|_| self.loses_bans).map(|id| {
+                format!("the new model lacks the bans of {BOOST_COLUMN}, and would list {}", quoted(id))
+            }),
+            is_worse
+                .then(|| format!("{metric} went from {old:.4} to {new:.4}, which is beyond chance")),
+            lost(self.share_of_items_lost, "items"),
+            lost(self.share_of_titles_lost, "titles"),
+            (gate.same_firmware && outgrows)
+                .then(|| "the new model needs more of the firmware than the old".into()),
+        ];
+        let reasons: Vec<String> = reasons.into_iter().flatten().collect();
+        (!reasons.is_empty()).then(|| Message::new(reasons.join(";\n  ")))
     }
 }

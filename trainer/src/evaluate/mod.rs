@@ -10,6 +10,7 @@ mod evaluation;
 mod holdout;
 mod judge;
 mod metric;
+mod overlap;
 mod questions;
 mod ranking;
 mod reach;
@@ -18,7 +19,7 @@ mod test_set;
 mod variety;
 
 pub use self::baselines::Baseline;
-pub use self::compare::{Change, Comparison, Gate, Regression, compare};
+pub use self::compare::{Change, Comparison, Gate, compare};
 pub use self::counts::Counts;
 pub use self::evaluation::{Band, Evaluation, Figure};
 pub(crate) use self::holdout::{Holdout, Quality};

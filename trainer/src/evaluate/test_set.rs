@@ -7,6 +7,7 @@ use super::Evaluation;
 use super::baselines::Baselines;
 use super::cases::{Case, Entries};
 use super::judge::Judge;
+use super::overlap::Overlap;
 use crate::data::{Dataset, Entry, Limits, Log, Merged, Timing};
 use crate::message::mention::{REPLAY, TIME_COLUMN};
 use crate::message::{Result, bail, ensure, quoted};
@@ -126,7 +127,8 @@ impl<'a> TestSet<'a> {
             .map(|(scale, like_from)| RatingScale { like_from, ..scale });
         let past =
             Dataset::from_log(self.histories, scale, Limits { min_users: 1, max_items: None })?;
-        Baselines::new(model, Some(&past), self.repeats)
+        let overlap = Overlap::find(self.histories, self.truth);
+        Baselines::overlapping(model, Some(&past), overlap, self.repeats)
     }
 
     /// Refuses to replay a truth that has no order, or that does not come after the histories.

@@ -47,7 +47,7 @@ where
 
 impl From<&Arg> for Setting {
     fn from(option: &Arg) -> Self {
-        Self::named(&option.get_long().unwrap_or(option.get_id().as_str()).replace('-', "_"))
+        Self::named(option.get_long().unwrap_or(option.get_id().as_str()))
     }
 }
 

@@ -3,7 +3,7 @@
 //! A [`Message`] keeps the settings that it mentions apart from its words, so that each interface
 //! can spell them its own way: `--min-users` on the command line, `min_users` in a program.
 
-pub(crate) mod declared;
+pub mod declared;
 mod error;
 mod listed;
 mod record;
@@ -48,6 +48,12 @@ impl Message {
             }
         };
         Self(text.as_ref().split(MENTION_EDGE).enumerate().map(part).collect())
+    }
+
+    /// Options with their values, and nothing else.
+    pub(crate) fn of_options(options: &[(Setting, String)]) -> Self {
+        let each = options.iter().map(|(setting, text)| setting.mention().is(text));
+        Self::new(each.collect::<Vec<_>>().join(" "))
     }
 
     /// Puts a place, such as a file's name or a setting, before it.
@@ -98,15 +104,16 @@ impl serde::Serialize for Message {
 
 #[cfg(test)]
 mod tests {
-    use super::mention::{HIDDEN, MIN_USERS};
     use super::*;
+
+    mentions!(HIDDEN, MIN_USERS);
 
     #[test]
     fn settings_are_spelled_by_the_interface_and_users_text_is_not() {
         let forged = quoted(HIDDEN.to_string());
         let message = Message::new(format!("hidden {forged}: {HIDDEN} or {}", MIN_USERS.is(3)));
         let mentioned: Vec<_> = message.settings().collect();
-        assert_eq!(mentioned, [(Setting::Hidden, None), (Setting::MinUsers, Some("3"))]);
+        assert_eq!(mentioned, [(Setting::Hidden, None), (MIN_USERS.into(), Some("3"))]);
         assert_eq!(message.to_string(), format!("hidden {forged}: hidden or min_users=3"));
     }
 }

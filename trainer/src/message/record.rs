@@ -20,6 +20,11 @@ fn not_json(cause: serde_json::Error) -> Error {
 }
 
 impl Record {
+    /// A struct's fields.
+    pub fn of(fields: impl Serialize) -> Result<Self> {
+        Self::default().add_fields(fields).map(std::mem::take)
+    }
+
     /// Adds a value.
     pub fn add(&mut self, key: impl ToString, value: impl Serialize) -> Result<&mut Self> {
         self.0.push((key.to_string(), serde_json::to_value(value).map_err(not_json)?));

@@ -19,8 +19,14 @@ impl Setting {
     /// The setting with this name, such as `min_users`. Panics if the name has over 24 bytes.
     pub const fn named(name: &str) -> Self {
         let mut padded = [0; LONGEST_NAME];
-        padded.split_at_mut(name.len()).0.copy_from_slice(name.as_bytes());
-        padded.make_ascii_lowercase();
+        let mut at = 0;
+        while at < name.len() {
+            padded[at] = match name.as_bytes()[at] {
+                b'-' => b'_',
+                byte => byte.to_ascii_lowercase(),
+            };
+            at += 1;
+        }
         Self(padded)
     }
 

@@ -265,6 +265,11 @@ impl ModelSettings {
         fields::given(self)
     }
 
+    /// The options that name this model: its kind, and then those settings.
+    pub(crate) fn as_options(&self) -> Vec<(Setting, String)> {
+        [(MODEL.into(), self.kind().to_string())].into_iter().chain(self.given()).collect()
+    }
+
     /// Refuses settings that are out of range, or that do not go together.
     pub fn check(&self) -> Result<()> {
         if let Some((unused, _)) = self.given().iter().find(|own| !self.family().uses(own.0)) {

@@ -4,24 +4,49 @@ use pocketrec_runtime::{Allow, Query, Stamp, Tags};
 
 use super::Recommender;
 use crate::data::Ids;
-use crate::message::mention::ITEMS;
-use crate::message::{Result, Setting, bail, quoted};
+use crate::message::{Mention, Result, bail, error, from_spreadsheet, mentions, quoted};
+
+mentions!(EXCLUDE, ITEMS, ONLY, ONLY_IN);
 
 /// Which items a list may hold. An item must pass every part; the default allows all.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args)]
+#[group(skip)]
+#[command(next_help_heading = "Filters")]
 pub struct Filter {
-    /// Only items with every one of these tags.
+    /// Only items with every tag given this way.
+    #[arg(long = "tag", value_name = "TAG")]
     pub tags: Vec<String>,
-    /// Only items with at least one of these tags, if any are given.
+    /// Only items with at least one tag given this way.
+    #[arg(long = "any-tag", value_name = "TAG")]
     pub any_tags: Vec<String>,
-    /// No item with one of these tags.
+    /// No item with this tag.
+    #[arg(long = "without-tag", value_name = "TAG")]
     pub without_tags: Vec<String>,
     /// Only these items.
+    #[arg(long, value_name = "ID,...", allow_hyphen_values = true, value_parser = id_list)]
     pub only: Option<Ids>,
     /// Only these items as well, such as those in stock.
+    #[arg(skip)]
     pub only_in: Option<Ids>,
     /// None of these items.
+    #[arg(long, value_name = "ID,...", allow_hyphen_values = true, value_parser = id_list)]
     pub exclude: Option<Ids>,
+}
+
+/// Splits `a,b,"c,d"` as a CSV row. A program that has the words apart puts a NUL before each
+/// instead, which no command line can hold.
+pub(crate) fn id_list(text: &str) -> Result<Ids> {
+    if text.is_empty() || text.starts_with('\0') {
+        return Ok(text.split('\0').map(str::trim).filter(|id| !id.is_empty()).collect());
+    }
+    // A quote counts only at the very start of a field.
+    let text = text.trim().replace(", \"", ",\"");
+    let mut reader = csv::ReaderBuilder::new();
+    reader.has_headers(false).flexible(true).trim(csv::Trim::All);
+    let rows = reader.from_reader(text.as_bytes()).into_records().collect::<Result<Vec<_>, _>>();
+    let rows = rows.map_err(|cause| error!(Input, "{cause}"))?;
+    let ids = rows.iter().flatten().filter(|id| !id.is_empty());
+    Ok(ids.map(|id| String::from_utf8_lossy(from_spreadsheet(id.as_bytes()))).collect())
 }
 
 /// A filter in one model's rows and tag bits.
@@ -32,13 +57,13 @@ pub(super) struct RowFilter {
     tags: Tags,
     stamp: Stamp,
     /// Each list of ids that has some which the model lacks, with how many.
-    pub unknown: Vec<(Setting, usize)>,
+    pub unknown: Vec<(Mention, usize)>,
 }
 
 impl RowFilter {
     pub fn new(filter: &Filter, model: &Recommender) -> Result<Self> {
         let bits = |names: &[String]| {
-            names.iter().try_fold(0, |bits, name| tag_bit(model, name).map(|bit| bits | bit))
+            names.iter().try_fold(0, |bits, name| model.tag_bit(name).map(|bit| bits | bit))
         };
         let tags = Tags {
             all: bits(&filter.tags)?,
@@ -48,9 +73,9 @@ impl RowFilter {
 
         let (mut allowed, mut unknown) = (None::<Vec<u32>>, Vec::new());
         for (setting, keep, ids) in [
-            (Setting::Only, true, &filter.only),
-            (Setting::OnlyIn, true, &filter.only_in),
-            (Setting::Exclude, false, &filter.exclude),
+            (ONLY, true, &filter.only),
+            (ONLY_IN, true, &filter.only_in),
+            (EXCLUDE, false, &filter.exclude),
         ] {
             let Some(ids) = ids else { continue };
             let mut rows: Vec<u32> = model.rows_of(ids).into_iter().flatten().collect();
@@ -79,13 +104,19 @@ impl RowFilter {
     }
 }
 
-fn tag_bit(model: &Recommender, name: &str) -> Result<u64> {
-    if let Some(bit) = model.model().find_tag(name)? {
-        return Ok(bit);
+impl Recommender {
+    /// The bit of a tag that must be in the model.
+    pub(crate) fn tag_bit(&self, name: &str) -> Result<u64> {
+        if let Some(bit) = self.model().find_tag(name)? {
+            return Ok(bit);
+        }
+        let known: Vec<_> = self.tags().iter().map(quoted).collect();
+        if known.is_empty() {
+            bail!(
+                Input,
+                "the model has no tags; train it with {ITEMS} and a catalogue that has some"
+            );
+        }
+        bail!(Input, "the model has no tag {}; it has {}", quoted(name), known.join(", "))
     }
-    let known: Vec<_> = model.tags().iter().map(quoted).collect();
-    if known.is_empty() {
-        bail!(Input, "the model has no tags; train it with {ITEMS} and a catalogue that has some");
-    }
-    bail!(Input, "the model has no tag {}; it has {}", quoted(name), known.join(", "))
 }

@@ -28,6 +28,8 @@ pub struct Info {
     pub users: u32,
     /// Its ε and δ, if it is differentially private.
     pub privacy: Option<Privacy>,
+    /// The limit on exposure that it was trained under, if it had one.
+    pub max_exposure: Option<f64>,
     /// The weights in an item's row.
     pub width: usize,
     /// The size of each.
@@ -76,6 +78,7 @@ impl Recommender {
             items: model.items(),
             users: model.users(),
             privacy: self.privacy(),
+            max_exposure: self.max_exposure(),
             width: shape.width(),
             bits: shape.bits.count(),
             scratch_width: shape.widest(),

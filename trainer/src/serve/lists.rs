@@ -7,26 +7,39 @@ use super::filter::RowFilter;
 use super::shaping::RowShaping;
 use super::{Filter, Owner, Owners, Recommender, Session, Shaping};
 use crate::data::Log;
-use crate::message::{Result, Setting};
+use crate::message::{Message, Result, counted};
 
 /// About how many suggestions one batch of [`Lister::batches`] holds.
 const BATCH: usize = 1 << 16;
 
 /// What kind of list is wanted.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, clap::Args)]
+#[group(skip)]
 pub struct Request {
-    /// The most items in a list. The default is 10.
+    /// The most items in a list.
+    #[arg(short, default_value = "10", value_parser = list_length)]
     pub n: usize,
+    /// Let lists hold items from the history, as for groceries.
+    #[arg(long)]
+    pub repeats: bool,
+    /// Name the liked item that does most for each suggestion.
+    #[arg(long)]
+    pub because: bool,
+    /// Score every item, even if the model has an index.
+    #[arg(long)]
+    pub full_scan: bool,
     /// Which items it may hold.
+    #[command(flatten)]
     pub filter: Filter,
     /// How it is shaped.
+    #[command(flatten)]
     pub shaping: Shaping,
-    /// Whether to score every item, even if the model has an index.
-    pub full_scan: bool,
-    /// Whether it may hold items from the history, as for groceries.
-    pub repeats: bool,
-    /// Whether to find the liked item that does most for each suggestion.
-    pub because: bool,
+}
+
+/// Reads the length of a list.
+pub fn list_length(text: &str) -> Result<usize, &'static str> {
+    let length = text.parse::<u32>().ok().filter(|&length| length > 0);
+    length.map(|length| length as usize).ok_or("expected a whole number from 1")
 }
 
 impl Default for Request {
@@ -97,9 +110,11 @@ impl Recommender {
 }
 
 impl<'a> Lister<'a> {
-    /// Each of the request's lists of ids that has some which the model lacks, with how many.
-    pub fn unknown_ids(&self) -> &[(Setting, usize)] {
-        &self.filter.unknown
+    /// A sentence for each of the request's lists of ids that has some which the model lacks.
+    pub fn notes(&self) -> impl Iterator<Item = Message> {
+        self.filter.unknown.iter().map(|&(option, ids)| {
+            Message::new(format!("{option}: the model lacks {}.", counted(ids, "id")))
+        })
     }
 
     /// The best items for one history.

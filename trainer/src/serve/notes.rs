@@ -1,6 +1,6 @@
 //! What there is to say about a question and its answer, such as ids that matched nothing.
 
-use super::{List, Lister, Owner, Predictions, Recommender};
+use super::{List, Owner, Predictions, Recommender};
 use crate::data::Log;
 use crate::message::{Message, Result, counted, quoted};
 
@@ -45,15 +45,6 @@ impl Recommender {
                 quoted(id)
             ))),
             _ => None,
-        })
-    }
-}
-
-impl Lister<'_> {
-    /// A sentence for each of the [`unknown_ids`](Self::unknown_ids).
-    pub fn notes(&self) -> impl Iterator<Item = Message> {
-        self.unknown_ids().iter().map(|&(setting, ids)| {
-            Message::new(format!("{}: the model lacks {}.", setting.mention(), counted(ids, "id")))
         })
     }
 }

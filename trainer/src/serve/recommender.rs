@@ -96,12 +96,25 @@ impl Recommender {
 
     /// How far its index searches, if it has one.
     pub fn index_reach(&self) -> Option<Reach> {
-        self.section(Section::Index).first_chunk().map(Reach::from_bytes)
+        Reach::from_sections(self.section(Section::Index), self.section(Section::Margins))
     }
 
     /// The terms that it was trained under, if it is differentially private.
     pub fn privacy(&self) -> Option<Privacy> {
         Privacy::from_section(self.section(Section::Privacy))
+    }
+
+    /// The limit on exposure that it was trained under, if it had one.
+    pub fn max_exposure(&self) -> Option<f64> {
+        self.section(Section::Exposure).first_chunk().copied().map(f64::from_le_bytes)
+    }
+
+    /// The ids that no list may hold.
+    pub(crate) fn banned(&self) -> impl Iterator<Item = &str> {
+        let bits = self.section(Section::Banned);
+        let is_banned =
+            |row: &usize| bits.get(row / 8).is_some_and(|byte| byte >> (row % 8) & 1 == 1);
+        (0..self.ids.len()).filter(is_banned).map(|row| self.ids.get(row))
     }
 
     /// What a boost of 1 adds to a score.

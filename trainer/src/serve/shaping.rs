@@ -4,25 +4,45 @@ use std::collections::BTreeMap;
 
 use pocketrec_runtime::{Boost, Query};
 
-use super::Recommender;
-use crate::data::Ids;
-use crate::message::mention::{BOOST, GROUP_COLUMN, ITEMS, MOST_PER_GROUP, NOVELTY};
-use crate::message::{Result, Setting, ensure, quoted};
+use super::{Recommender, id_list};
+use crate::data::{Ids, parse_boost};
+use crate::message::{Mention, Result, ensure, error, mentions, quoted};
 
-/// How a list is shaped. The default leaves it as the model ranks it.
-///
-/// Amounts are in steps: one step is about the gap between the 10th and the 100th place.
-#[derive(Clone, Debug, Default, PartialEq)]
+mentions!(BOOST, GROUP_COLUMN, IGNORED, ITEMS, MOST_PER_GROUP, NOVELTY);
+
+/// Ids, each with the steps that it moves up. −∞ bans it.
+pub type Boosts = Vec<(String, f32)>;
+
+/// How a list is shaped, in steps: one is about the gap between the 10th and the 100th place.
+#[derive(Clone, Debug, Default, PartialEq, clap::Args)]
+#[group(skip)]
+#[command(next_help_heading = "Shaping")]
 pub struct Shaping {
-    /// Favours less popular items: an item that is ten times as popular as another must score this
-    /// many steps more to come first. 0.3 to 1 is usual.
+    /// Favour less popular items, by this many steps for a tenth of the popularity; try 0.5.
+    #[arg(long, value_name = "X", default_value = "0", allow_negative_numbers = true)]
     pub novelty: f32,
-    /// The most items from any one of the model's groups; 0 for no limit.
+    /// The most items from one of the model's groups; 0 is no limit.
+    #[arg(long, value_name = "N", default_value = "0")]
     pub most_per_group: u32,
-    /// Ids, each with the steps that it moves up. −∞ bans it.
-    pub boosts: Vec<(String, f32)>,
-    /// Items that were shown and ignored, once for each time. Each takes a quarter of a step off.
+    /// Move these items up or down by so many steps; ID=ban leaves one out.
+    #[arg(long = "boost", value_name = "ID=STEPS,...", allow_hyphen_values = true)]
+    #[arg(value_parser = boosts, default_value = "", hide_default_value = true)]
+    pub boosts: Boosts,
+    /// Items that were shown and ignored, once for each time; each takes a quarter of a step off.
+    #[arg(long, value_name = "ID,...", allow_hyphen_values = true)]
+    #[arg(value_parser = id_list, default_value = "", hide_default_value = true)]
     pub ignored: Ids,
+}
+
+fn boosts(text: &str) -> Result<Boosts> {
+    let boost = |word: &str| {
+        let parts = word.rsplit_once('=');
+        let boost = parts.and_then(|(id, steps)| Some((id.trim_end().into(), parse_boost(steps)?)));
+        boost.ok_or_else(|| {
+            error!(Setting, "expected ID=STEPS, from -100 to 100, or ID=ban, not {}", quoted(word))
+        })
+    };
+    id_list(text)?.iter().map(boost).collect()
 }
 
 pub(crate) fn check_novelty(novelty: f32) -> Result<()> {
@@ -47,7 +67,7 @@ impl RowShaping {
     pub fn new(
         shaping: &Shaping,
         model: &Recommender,
-        unknown: &mut Vec<(Setting, usize)>,
+        unknown: &mut Vec<(Mention, usize)>,
     ) -> Result<Self> {
         let &Shaping { novelty, most_per_group, .. } = shaping;
         check_novelty(novelty)?;
@@ -69,7 +89,7 @@ impl RowShaping {
         }
         let ignored = model.rows_of(&shaping.ignored);
         ignored.iter().flatten().for_each(|&row| boosts.entry(row).or_default().times_ignored += 1);
-        for (setting, rows) in [(Setting::Boost, boosted), (Setting::Ignored, ignored)] {
+        for (setting, rows) in [(BOOST, boosted), (IGNORED, ignored)] {
             let lacking = rows.iter().filter(|row| row.is_none()).count();
             unknown.extend((lacking > 0).then_some((setting, lacking)));
         }

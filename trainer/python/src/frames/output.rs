@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use arrow_array::ffi_stream::FFI_ArrowArrayStream;
-use arrow_array::{
-    ArrayRef, Float32Array, Float64Array, LargeStringArray, RecordBatch, RecordBatchIterator,
-    TimestampMillisecondArray,
-};
-use pocketrec::Log;
+use arrow_array::{ArrayRef, RecordBatch, RecordBatchIterator, TimestampMillisecondArray};
+use arrow_cast::cast;
+use arrow_schema::{DataType, Schema};
 use pocketrec::data::{EventWords, Timing};
+use pocketrec::input::{Role, Summary};
+use pocketrec::{Log, jobs};
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
@@ -34,50 +34,85 @@ impl Table {
     }
 }
 
-pub fn texts<'a>(values: impl Iterator<Item = Option<&'a str>>) -> ArrayRef {
-    Arc::new(values.collect::<LargeStringArray>())
+/// The types in which users' and items' ids came in, where they were numbers.
+#[derive(Default)]
+pub struct IdTypes {
+    user: Option<DataType>,
+    item: Option<DataType>,
+}
+
+impl IdTypes {
+    /// From a frame that was read. A later one, such as the pairs after the histories, decides.
+    pub fn learn(&mut self, schema: &Schema, summary: &Summary) {
+        fn plain(own: &DataType) -> &DataType {
+            match own {
+                DataType::Dictionary(_, values) => values,
+                DataType::List(member) | DataType::LargeList(member) => plain(member.data_type()),
+                other => other,
+            }
+        }
+        let type_of = |role| {
+            let column = summary.columns.iter().find(|own| own.role == role)?;
+            let field = match &column.name {
+                Some(name) => schema.fields().iter().find(|own| own.name().trim() == name),
+                None => schema.fields().get(column.position - 1),
+            };
+            Some(plain(field?.data_type()).clone()).filter(DataType::is_numeric)
+        };
+        *self = Self { user: type_of(Role::User), item: type_of(Role::Item) };
+    }
+}
+
+/// Ids as numbers of this type, if each of them is just that number's text.
+fn as_numbers(ids: &ArrayRef, to: &DataType) -> Option<ArrayRef> {
+    let whole = cast(ids, if to.is_integer() { to } else { &DataType::Int64 }).ok()?;
+    let numbers = cast(&whole, to).ok()?;
+    let text = cast(&cast(&numbers, whole.data_type()).ok()?, ids.data_type()).ok()?;
+    (text == ids.clone()).then_some(numbers)
 }
 
 impl Table {
-    pub fn new(columns: Vec<(&str, ArrayRef)>) -> Self {
-        let columns = columns.into_iter().map(|(name, values)| (name, values, true));
-        let batch = RecordBatch::try_from_iter_with_nullable(columns);
-        Self(vec![batch.expect("the columns have one length")])
-    }
-
-    /// Adds the rows of a table with the same columns.
-    pub fn append(&mut self, more: Self) {
-        self.0.extend(more.0);
+    /// From at least one part. A column of ids stays text if any would change as a number.
+    pub fn new(mut parts: Vec<jobs::Table>, ids: &IdTypes) -> Self {
+        for at in 0..parts[0].0.len() {
+            let wanted = match parts[0].0[at].0.as_str() {
+                "user" => &ids.user,
+                "item" | "because" => &ids.item,
+                _ => continue,
+            };
+            let typed = parts.iter().map(|part| as_numbers(&part.0[at].1, wanted.as_ref()?));
+            let typed = typed.collect::<Option<Vec<_>>>().into_iter().flatten();
+            parts.iter_mut().zip(typed).for_each(|(part, numbers)| part.0[at].1 = numbers);
+        }
+        let batch = |part: jobs::Table| {
+            let columns = part.0.into_iter().map(|(name, values)| (name, values, true));
+            RecordBatch::try_from_iter_with_nullable(columns).expect("the columns have one length")
+        };
+        Self(parts.into_iter().map(batch).collect())
     }
 
     /// A log's events, in columns that read back to the same log with no keywords.
-    pub fn of_log(log: &Log) -> Self {
+    pub fn events(log: &Log) -> jobs::Table {
         let users = log.users.iter().enumerate();
         let users = users.flat_map(|(user, id)| log.events(user).map(move |_| Some(id)));
         let items = log.event_items.iter().map(|&item| Some(log.items.get(item as usize)));
-        let mut columns = vec![("user", texts(users)), ("item", texts(items))];
-
-        let (events, words) = (0..log.event_items.len(), EventWords::standard());
+        let events = || (0..log.event_items.len()).map(|at| log.event(at));
+        let mut table = jobs::Table::default().texts("user", users).texts("item", items);
         if log.has_own_ratings() {
-            let ratings = events.clone().map(|at| log.event(at).own_rating());
-            columns.push(("rating", Arc::new(ratings.collect::<Float32Array>())));
+            table = table.singles("rating", events().map(|event| event.own_rating()));
         }
         if let Some(reactions) = &log.reactions {
-            columns.push((&words.column, texts(reactions.iter().map(|own| own.map(Into::into)))));
+            let words = reactions.iter().map(|own| own.map(<&str>::from));
+            table = table.texts(&EventWords::standard().column, words);
         }
         if log.counts.is_some() {
-            let counts = events.map(|at| log.event(at).count);
-            columns.push(("count", Arc::new(counts.collect::<Float32Array>())));
+            table = table.singles("count", events().map(|event| event.count));
         }
-        if let Some(times) = &log.times {
-            let times = times.iter().map(|&time| (time != Log::NO_TIME).then_some(time));
-            let times: ArrayRef = if log.timing == Timing::Positions {
-                Arc::new(times.map(|time| Some(time? as f64 / 1000.0)).collect::<Float64Array>())
-            } else {
-                Arc::new(times.collect::<TimestampMillisecondArray>())
-            };
-            columns.push(("time", times));
+        let Some(times) = &log.times else { return table };
+        let times = times.iter().map(|&time| (time != Log::NO_TIME).then_some(time));
+        match log.timing {
+            Timing::Positions => table.figures("time", times.map(|time| Some(time? as f64 / 1e3))),
+            _ => table.with("time", Arc::new(times.collect::<TimestampMillisecondArray>())),
         }
-        Self::new(columns)
     }
 }

@@ -1,0 +1,114 @@
+//! The catalogue's options, and those that `train` and `quantise` share: what a file may take and hold.
+
+use std::path::PathBuf;
+
+use super::Host;
+use crate::data::{Catalogue, Ids};
+use crate::input::{CatalogueOptions, ReadOptions, read_catalogue};
+use crate::message::{Mention, Result, bail, mentions};
+use crate::train::{Budget, Extras, parse_size};
+
+mentions!(BOOST_COLUMN, GROUP_COLUMN, ITEMS, ITEM_VECTORS, ORDER_COLUMN, POPULARITY_COLUMN);
+
+#[derive(clap::Args)]
+#[group(skip)]
+#[command(next_help_heading = "Reading the catalogue")]
+pub struct Items {
+    /// A catalogue of the items, with their titles, tags and descriptions.
+    #[arg(long, value_name = "CATALOGUE")]
+    pub items: Option<PathBuf>,
+    #[command(flatten)]
+    options: CatalogueOptions,
+}
+
+impl Items {
+    /// `known` are the items of the log or the model, if there is one.
+    pub fn read(
+        &self,
+        logs: &ReadOptions,
+        known: &Ids,
+        host: &mut dyn Host,
+    ) -> Result<Option<Catalogue>> {
+        let mut options = self.options.clone();
+        options.items_encoding = options.items_encoding.or(logs.encoding);
+        let known = Some(known).filter(|known| !known.is_empty());
+        let read = |path: &PathBuf| read_catalogue(host.source(path), &options, known);
+        self.items.as_ref().map(read).transpose()
+    }
+
+    /// The first option given whose column acts only by being written into a model.
+    pub fn stored_column(&self) -> Option<Mention> {
+        let columns = [
+            (GROUP_COLUMN, &self.options.group_column),
+            (BOOST_COLUMN, &self.options.boost_column),
+            (ORDER_COLUMN, &self.options.order_column),
+            (POPULARITY_COLUMN, &self.options.popularity_column),
+        ];
+        columns.into_iter().find_map(|(option, column)| {
+            column
+                .as_ref()
+                .filter(|column| !column.0.eq_ignore_ascii_case("none"))
+                .and(Some(option))
+        })
+    }
+}
+
+#[derive(clap::Args)]
+#[group(skip)]
+#[command(next_help_heading = "The file")]
+pub struct Contents {
+    /// The most that the file may take, such as 256K or 1.5M.
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    flash: Option<usize>,
+    /// The most RAM that a query may take, the history apart.
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    ram: Option<usize>,
+    /// Your own version label, stored in the file.
+    #[arg(long, value_name = "TEXT")]
+    label: Option<String>,
+    /// Store the catalogue's titles; its tags are always stored.
+    #[arg(long)]
+    titles: bool,
+    /// Embeddings made elsewhere: a table of ids and numbers, or a .npy in the catalogue's order.
+    #[arg(long, value_name = "FILE")]
+    item_vectors: Option<PathBuf>,
+    #[command(flatten)]
+    items: Items,
+}
+
+impl Contents {
+    /// The files that are read.
+    pub fn inputs(&self) -> impl Iterator<Item = &PathBuf> {
+        self.items.items.iter().chain(&self.item_vectors)
+    }
+
+    pub fn budget(&self) -> Budget {
+        Budget { flash: self.flash, ram: self.ram, ..Budget::default() }
+    }
+
+    /// With an empty catalogue in place of one that is given, for checks that come before reading.
+    pub fn unread(&self) -> Result<Extras> {
+        let catalogue = self.items.items.as_ref().map(|_| Catalogue::default());
+        let needs_it =
+            self.items.stored_column().or(self.item_vectors.as_ref().map(|_| ITEM_VECTORS));
+        if let (None, Some(option)) = (&catalogue, needs_it) {
+            bail!(Setting, "{option} needs {ITEMS}");
+        }
+        Ok(Extras { label: self.label.clone().unwrap_or_default(), catalogue, titles: self.titles })
+    }
+
+    /// Reads the catalogue, if there is one, and says what was understood.
+    pub fn catalogue(
+        &self,
+        logs: &ReadOptions,
+        known: &Ids,
+        host: &mut dyn Host,
+    ) -> Result<Option<Catalogue>> {
+        let Some(mut catalogue) = self.items.read(logs, known, host)? else { return Ok(None) };
+        if let Some(path) = &self.item_vectors {
+            catalogue.read_vectors(host.source(path))?;
+        }
+        host.say(catalogue.to_string());
+        Ok(Some(catalogue))
+    }
+}

@@ -1,0 +1,93 @@
+//! `demo`
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::{Host, Outcome, Table};
+use crate::data::demo::{HISTORIES, catalogue_csv, ordered_log_csv};
+use crate::data::{Access, StagedFile};
+use crate::input::{Purpose, read_catalogue_bytes, read_log_bytes};
+use crate::message::{Message, Result, Setting, counted, ensure, error, shown};
+use crate::models::ModelKind;
+use crate::report::Summary;
+use crate::serve::Request;
+use crate::train::{Extras, Silent, Training, train};
+
+const READERS: [&str; 2] = ["Ann", "Bo"];
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Also write books.csv, log.csv and two models into this folder.
+    #[arg(long, value_name = "FOLDER")]
+    save: Option<PathBuf>,
+}
+
+impl Options {
+    pub fn run(self, host: &mut dyn Host) -> Result<Outcome> {
+        let (log_text, catalogue_text) = (ordered_log_csv(), catalogue_csv());
+        let (log, _) =
+            read_log_bytes("log", log_text.as_str(), &Default::default(), Purpose::Training)?;
+        let catalogue =
+            read_catalogue_bytes("books", catalogue_text.as_str(), &Default::default())?;
+        let (readers, books) =
+            (counted(log.users.len(), "reader"), counted(log.items.len(), "book"));
+        host.say(format!("This log is synthetic: {readers} and {books}, all made up.\n"));
+
+        let extras = Extras { label: "demo".into(), catalogue: Some(catalogue), titles: true };
+        let trained_as = |kind: ModelKind| {
+            let mut training =
+                Training { model: kind.into(), extras: extras.clone(), ..Training::default() };
+            training.model.set(Setting::Hidden, "16")?;
+            train(&log, &training, &mut Silent)
+        };
+        let trained = trained_as(ModelKind::Sequence)?;
+        host.say_all(Summary::of_training(&trained)?.lines.iter().map(Message::new));
+
+        let model = &trained.model;
+        let lister = model.lister(&Request { n: 5, because: true, ..Request::default() })?;
+        let mut places = Vec::new();
+        host.say(
+            "\nTwo readers whom the model has never met have read the same books, in another order:"
+                .into(),
+        );
+        for (reader, history) in READERS.into_iter().zip(HISTORIES) {
+            host.say(format!("  {reader:<3}  {}", history.join(", then ")));
+            let list = lister.list(&model.owner(history.map(|id| (id, None)))?)?;
+            places.extend(list.items.into_iter().zip(1..).map(|(item, rank)| (reader, rank, item)));
+        }
+        host.say("\nThe device's runtime suggests what comes next for each:".into());
+        let items = || places.iter().map(|place| place.2);
+        let table = Table::default()
+            .texts("user", places.iter().map(|place| Some(place.0)))
+            .counts("rank", places.iter().map(|place| place.1))
+            .texts("item", items().map(|item| Some(item.id)))
+            .singles("score", items().map(|item| item.score))
+            .texts("title", items().map(|item| model.title(item.row, None)))
+            .texts("because", items().map(|item| model.title(item.because?, None)));
+
+        let Some(folder) = &self.save else { return Ok(table.into()) };
+        // The integration guide uses the plain model, which the smallest build of the runtime opens.
+        let plain = trained_as(ModelKind::Cdae)?.model;
+        let files = [
+            ("log.csv", log_text.as_bytes()),
+            ("books.csv", catalogue_text.as_bytes()),
+            ("shelf.pocketrec", plain.bytes()),
+            ("sequence.pocketrec", model.bytes()),
+        ];
+        Ok(Outcome { files: stage(folder, &files)?, ..table.into() })
+    }
+}
+
+/// Refuses to replace anything.
+fn stage(folder: &Path, files: &[(&str, &[u8])]) -> Result<Vec<StagedFile>> {
+    let name = shown(folder);
+    for (file, _) in files {
+        let is_free = folder.join(file).symlink_metadata().is_err();
+        ensure!(is_free, Io, "{name} already has a {file}; choose another folder");
+    }
+    fs::create_dir_all(folder)
+        .map_err(|cause| error!(Io, "cannot make the folder {name}: {cause}"))?;
+    let stage =
+        |&(file, bytes): &(&str, &[u8])| StagedFile::of(&folder.join(file), Access::Usual, bytes);
+    files.iter().map(stage).collect()
+}
