@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod budgets;
+mod catalogue;
 mod front_ends;
 mod generated;
 mod history;

@@ -1,4 +1,4 @@
-//! `audit`, smoothing and `--epsilon`.
+//! The limit on exposure, `audit` and `--epsilon`.
 
 use std::fs::File;
 use std::process::Command;
@@ -39,8 +39,13 @@ fn the_audit_finds_the_members_of_an_overfitted_model_and_nobody_in_a_control() 
         assert!(after < 0.75 * before, "{name}: {before} to {after}");
     }
 
+    let revealed = &overfitted["revealed"];
+    assert!(figure(&revealed["gain_interval"][0]) > 0.0, "{revealed}");
+    assert!(figure(&overfitted["likelihood_ratio"]["found"]) > 0.5, "{overfitted}");
+
     let control = audit("--decay 0 --control");
-    for own in control["attacks"].as_array().unwrap() {
+    assert!(figure(&control["revealed"]["gain_interval"][0]) < 0.005, "{control}");
+    for own in control["attacks"].as_array().unwrap().iter().chain([&control["likelihood_ratio"]]) {
         assert!((figure(&own["auc"]) - 0.5).abs() < 0.06 && figure(&own["found"]) < 0.06, "{own}");
     }
 }
@@ -61,17 +66,72 @@ fn the_audit_flags_kept_users_and_follows_order() {
 }
 
 #[test]
-fn auto_smooths_the_rows_that_lists_do_not_need_and_can_be_told_not_to() {
+fn a_default_file_keeps_the_limit_through_every_way_of_making_it_again() {
     let folder = Folder::new();
     folder.write("tail.csv", long_tail());
-    let train =
-        |flags: &str| folder.json(&format!("train tail.csv --effort low --hidden 16 {flags}"));
-    let (smoothed, whole) = (train("-o m"), train("-o whole --smooth-below 0"));
-    assert!(figure(&smoothed["quantised"]) > 0.98 * figure(&whole["quantised"]));
-    let (file, command) = (folder.read("m"), smoothed["command"].as_str().unwrap());
-    assert!(command.contains("--smooth-below") && file != folder.read("whole"), "{command}");
-    folder.ok(command.strip_prefix("pocketrec ").unwrap());
-    assert!(folder.read("m") == file);
+    let line = "train tail.csv --effort low --hidden 16";
+    let summary = folder.json(&format!("{line} -o m --checkpoint floats"));
+    let tried = summary["tried"].as_array().unwrap();
+    assert!(
+        figure(&summary["exposure"]) <= 0.1 && figure(&tried[0]["exposure"]) > 0.1,
+        "{summary}"
+    );
+    let list = folder.column("recommend m --history hit3-1,hit3-2 -n 5", "item");
+    assert!(list.iter().all(|id| id.starts_with("hit3-")), "{list:?}");
+
+    let file = folder.read("m");
+    folder.ok(summary["command"].as_str().unwrap().strip_prefix("pocketrec ").unwrap());
+    folder.ok("quantise floats -o same");
+    assert!(folder.read("m") == file && folder.read("same") == file);
+    folder.ok("train tail.csv -o next --from floats");
+    assert!(
+        ["m", "next"]
+            .iter()
+            .all(|own| folder.json(&format!("inspect {own}"))["max_exposure"] == 0.1)
+    );
+    folder.refuses("train tail.csv -o next --from floats --max-exposure 0.05", "train afresh");
+
+    assert!(folder.json(&format!("{line} -o open --max-exposure 1"))["exposure"].is_null());
+    folder.ok("split tail.csv");
+    let truth = "--histories history.csv --truth truth.csv --tolerance 0.9 --max-lost 0.9";
+    folder.refuses(&format!("compare m open {truth}"), "--max-exposure");
+}
+
+#[test]
+fn the_audit_finds_few_of_a_default_models_members() {
+    let folder = Folder::new();
+    folder.write("tail.csv", long_tail());
+    let audit = folder.json("audit tail.csv --effort low --hidden 16");
+    let found = ["worst", "likelihood_ratio"].map(|own| figure(&audit[own]["found_interval"][0]));
+    assert!(found[0] < 0.1 && found[1] < 0.15, "{audit}");
+}
+
+#[test]
+fn a_named_model_is_measured_only_when_it_is_given_a_limit() {
+    let folder = Folder::new();
+    folder.write("tail.csv", long_tail());
+    let line = "train tail.csv -o m --model cdae --decay 0 --hidden 32 --epochs 20";
+    assert!(folder.ok(line).contains("Exposure not measured"));
+    folder.refuses(&format!("{line} --max-exposure 0.1"), "which is over --max-exposure 0.1");
+    folder.refuses(&format!("{line} --max-exposure 0"), "expected a share from 0.03 to 1");
+    folder.refuses(
+        "train tail.csv -o m --counted --epochs 3",
+        "--epochs does not apply with --counted",
+    );
+}
+
+#[test]
+fn what_many_people_share_gets_through_in_a_log_too_small_to_measure() {
+    let folder = Folder::new();
+    let menus = [["tea", "jam", "bun"], ["beer", "nuts", "crisps"]];
+    for users in [8, 12, 40] {
+        let rows =
+            (0..users).flat_map(|user| menus[user % 2].map(|item| format!("u{user},{item}\n")));
+        folder.write("toy.csv", String::from("user,item\n") + &rows.collect::<String>());
+        assert!(folder.ok("train toy.csv -o m").contains("too few users to measure"));
+        assert_eq!(folder.column("recommend m --history tea,jam -n 1", "item"), ["bun"]);
+        assert_eq!(folder.column("recommend m --history nuts,crisps -n 1", "item"), ["beer"]);
+    }
 }
 
 #[test]
@@ -141,7 +201,11 @@ fn a_private_model_follows_order_and_one_stray_rating_does_not_move_its_scale() 
 fn an_independent_accountant_finds_no_more_than_the_stated_epsilon() {
     let folder = Folder::new();
     folder.write("rated.csv", rated_log());
-    for (epsilon, flags) in [(8.0, "rated.csv"), (1.0, "log.csv --items books.csv --delta 1e-8")] {
+    for (epsilon, flags) in [
+        (8.0, "rated.csv"),
+        (1.0, "log.csv --items books.csv --delta 1e-8"),
+        (8.0, "rated.csv --delta 1e-12"),
+    ] {
         let line = format!("train {flags} -o m --epsilon {epsilon} --format json");
         folder.write("summary", folder.ok(&line));
         let output = Command::new(repository().join("tests/python"))

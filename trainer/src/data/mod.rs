@@ -18,7 +18,6 @@ mod scale;
 mod split;
 mod timeline;
 mod trend;
-mod words;
 mod writing;
 
 pub use self::catalogue::{Catalogue, Description, parse_boost};

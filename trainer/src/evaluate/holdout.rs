@@ -8,7 +8,7 @@ use super::cases::{Case, Entries};
 use super::judge::Judge;
 use super::metric::Outcome;
 use super::questions::{Examiner, rotated};
-use super::{Estimate, Evaluation, Metric, Protocol, Question, reach};
+use super::{Evaluation, Metric, Protocol, Question, reach};
 use crate::data::{Dataset, Entry, Examples, Goal};
 use crate::message::Result;
 use crate::network::Network;
@@ -32,6 +32,43 @@ pub(crate) struct Holdout {
     pub questions: Vec<Question>,
 }
 
+/// Some users who are held out, and the one or two parts of the rest that are learned from.
+pub(crate) struct Fold {
+    pub outsiders: Vec<u32>,
+    /// They have the same questions.
+    pub holdouts: Vec<Holdout>,
+}
+
+impl Fold {
+    /// Up to `most` folds, with everyone's events as far as a trial may know them. The rest of the
+    /// users are halved if `halves` says so of the number who are held out in all.
+    pub fn all(
+        dataset: &Dataset,
+        goal: Goal,
+        seed: u64,
+        most: usize,
+        halves: impl Fn(usize) -> bool,
+    ) -> (Vec<Self>, Option<Dataset>) {
+        let examiner = Examiner::new(dataset, goal);
+        let groups = examiner.folds(seed, most);
+        let parts = 1 + usize::from(halves(groups.iter().map(|own| own.0.len()).sum()));
+        let random = &mut random(!seed, Stream::Holdout);
+        let fold = |(outsiders, questions): (Vec<u32>, Vec<Question>)| {
+            let mut part_of: Vec<usize> =
+                (0..dataset.users.len()).map(|user| user % parts).collect();
+            part_of.shuffle(random);
+            outsiders.iter().for_each(|&user| part_of[user as usize] = parts);
+            let holdout = |part: usize| {
+                let dataset = examiner.past_of(|user| part_of[user] == part);
+                let (examples, questions) = (dataset.examples(goal), questions.clone());
+                Holdout { goal, protocol: examiner.protocol, dataset, examples, questions }
+            };
+            Self { holdouts: (0..parts).into_par_iter().map(holdout).collect(), outsiders }
+        };
+        (groups.into_iter().map(fold).collect(), (parts > 1).then(|| examiner.past_of(|_| true)))
+    }
+}
+
 /// How well a network in floats served the held-out users.
 #[derive(Clone, Debug)]
 pub(crate) struct Quality {
@@ -50,16 +87,6 @@ impl Quality {
         gain.is_some_and(|gain| gain.value < -2.0 * gain.standard_error)
     }
 
-    /// The share of `other` that this has lost.
-    pub fn loss_from(&self, other: &Self) -> Option<Estimate> {
-        let change = self.metric.change(&other.outcomes, &self.outcomes)?;
-        (other.value > 0.0).then(|| Estimate {
-            value: -self.metric.gain(change).value / other.value,
-            standard_error: change.standard_error / other.value,
-            interval: None,
-        })
-    }
-
     /// Whether this is above `other` at all.
     pub fn is_better_than(&self, other: &Self) -> bool {
         if self.metric.is_error() { self.value < other.value } else { self.value > other.value }
@@ -67,24 +94,14 @@ impl Quality {
 }
 
 impl Holdout {
-    /// Sets aside a tenth of the users who have something to show and something to find, or
-    /// returns `None` when the log cannot spare them.
+    /// One fold's, for tests of single fits.
+    #[cfg(test)]
     pub fn new(dataset: &Dataset, goal: Goal, seed: u64) -> Option<Self> {
-        let examiner = Examiner::new(dataset, goal);
-        let questions = examiner.questions(seed)?;
-        let dataset = examiner.without(&questions);
-        let examples = dataset.examples(goal);
-        let has_examples = !examples.matrix.is_empty();
-        has_examples.then_some(Self {
-            goal,
-            protocol: examiner.protocol,
-            dataset,
-            examples,
-            questions,
-        })
+        let (folds, _) = Fold::all(dataset, goal, seed, 1, |_| false);
+        folds.into_iter().next()?.holdouts.pop().filter(|own| !own.examples.matrix.is_empty())
     }
 
-    /// How many users are held out.
+    /// How many users are asked.
     pub fn users(&self) -> usize {
         self.questions.chunk_by(|a, b| a.user == b.user).count()
     }
@@ -98,24 +115,15 @@ impl Holdout {
         }
     }
 
-    /// The same, with only what is new to each user as the truth unless `repeats` are allowed.
-    pub fn questions_with(&self, repeats: bool) -> Vec<Question> {
-        let mut questions = self.all_questions();
-        questions.retain_mut(|Question { history, truth, .. }| {
-            truth.retain(|wanted| repeats || !holds(&history.entries, wanted.item));
-            !truth.is_empty()
-        });
-        questions
-    }
-
     /// What a model is judged by.
-    fn metric(&self) -> Metric {
+    pub fn metric(&self) -> Metric {
         if self.goal == Goal::Ratings { Metric::Rmse } else { Metric::Ndcg(LIST) }
     }
 
-    /// Puts these questions to a file that was fitted without the held-out users.
-    pub fn evaluate(&self, model: &Recommender, questions: &[Question]) -> Result<Evaluation> {
-        self.ask(model, questions, Some(&self.dataset))
+    /// Puts every question to a file that was fitted without the held-out users. Of the baselines,
+    /// only popularity is asked unless `with_baselines`.
+    pub fn evaluate(&self, model: &Recommender, with_baselines: bool) -> Result<Evaluation> {
+        self.ask(model, &self.all_questions(), with_baselines.then_some(&self.dataset))
     }
 
     /// `past` is what the baselines other than popularity learn from.
@@ -131,6 +139,7 @@ impl Holdout {
         let mut evaluation =
             judge.all(by_user.len(), |user| by_user[user].iter().map(|own| own.case(rows)))?;
         evaluation.headline = self.metric();
+        evaluation.renumber_users(|place| by_user[place as usize][0].user);
         Ok(evaluation)
     }
 
@@ -167,42 +176,13 @@ impl Holdout {
         reach::tune_index(model, &some.map(|own| own.case(&rows)).collect::<Vec<_>>())
     }
 
-    /// Judges a network in floats, whose items are numbered as the dataset's.
+    /// Judges a network in floats, whose items are numbered as the dataset's. This draws the
+    /// learning curve; it never chooses among models.
     pub fn judge(&self, network: &Network) -> Quality {
-        let quality = self.judge_on(network, &self.questions, self.protocol.repeats);
-        quality.expect("every question has a truth")
-    }
-
-    /// The same on these questions, if there are any.
-    pub fn judge_on(
-        &self,
-        network: &Network,
-        questions: &[Question],
-        repeats: bool,
-    ) -> Option<Quality> {
-        let outcome = |scores: &[f32], own: &Question| self.outcome(network, scores, own, repeats);
-        let (outcomes, metric) = (from_scores(network, questions, outcome), self.metric());
-        Some(Quality { metric, value: metric.estimate(outcomes.iter())?.value, outcomes })
-    }
-
-    /// Like questions for users who were trained on, if there are enough of them.
-    pub fn questions_for_members(&self) -> Option<Vec<Question>> {
-        Examiner::new(&self.dataset, self.goal).questions(0)
-    }
-
-    /// How much better a network knows those `members` than the held-out users: the gap in how
-    /// many standard deviations above the catalogue's mean it scores their truth.
-    pub fn memorisation(&self, network: &Network, members: &[Question]) -> f64 {
-        let standing = |scores: &[f32], Question { truth, .. }: &Question| {
-            let all = ndarray::aview1(scores);
-            let of_truth = truth.iter().map(|own| scores[own.item as usize]).sum::<f32>();
-            let lead = of_truth / truth.len() as f32 - all.mean().unwrap_or(0.0);
-            f64::from(lead / all.std(0.0).max(f32::MIN_POSITIVE))
-        };
-        let [of_members, of_others] = [members, &self.questions].map(|questions| {
-            from_scores(network, questions, standing).iter().sum::<f64>() / questions.len() as f64
-        });
-        of_members - of_others
+        let outcome = |scores: &[f32], own: &Question| self.outcome(network, scores, own);
+        let (outcomes, metric) = (from_scores(network, &self.questions, outcome), self.metric());
+        let value = metric.estimate(outcomes.iter()).expect("every question has a truth").value;
+        Quality { metric, value, outcomes }
     }
 
     fn outcome(
@@ -210,8 +190,8 @@ impl Holdout {
         network: &Network,
         scores: &[f32],
         Question { user, history, truth }: &Question,
-        repeats: bool,
     ) -> Outcome {
+        let repeats = self.protocol.repeats;
         let mut outcome = Outcome { user: *user, ..Outcome::default() };
         match self.dataset.scale.filter(|_| self.goal == Goal::Ratings) {
             Some(scale) => outcome.add_errors(truth.iter().filter_map(|entry| {

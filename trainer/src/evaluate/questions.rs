@@ -14,13 +14,19 @@ use crate::numeric::{Random, Stream, random};
 
 /// With fewer held-out users than this a figure is mostly noise, and the log needs them.
 const FEWEST_USERS: usize = 10;
-/// More held-out users than this cost time and change no decision.
+/// A tenth to a fifth of the users are held out at once: about this many, and never more than that,
+/// which would cost time and change no decision.
+const WANTED_USERS: usize = 600;
 const MOST_USERS: usize = 2000;
-/// A user is asked about up to this many of their latest steps, or their items are divided into
-/// this many parts.
-const MOST_QUESTIONS: usize = 5;
-/// Users are asked about several steps only until there are about this many questions.
+/// The most folds. Five hold every user out once.
+pub(crate) const MOST_FOLDS: usize = 5;
+/// Users are asked about their latest steps, up to this many, until there are enough questions.
+const MOST_STEPS: usize = 20;
 const ENOUGH_QUESTIONS: usize = 4000;
+/// Without order, a user's items are divided into this many parts.
+const PARTS: usize = 5;
+/// A file is used for weeks, so the truth spans this many milliseconds if the log can spare them.
+const TIME_IN_USE: i64 = 28 * 24 * 3600 * 1000;
 /// Lists may hold repeats when this share of what follows a user's first step was had before.
 const REPEAT_SHARE: f64 = 0.1;
 
@@ -67,34 +73,38 @@ impl<'a> Examiner<'a> {
         let protocol = Protocol {
             next_step: order.is_some(),
             repeats: order.is_some_and(|timeline| repeat_share(dataset, timeline) >= REPEAT_SHARE),
-            from: timeline.and_then(last_tenth),
+            from: timeline.and_then(start_of_truth),
         };
         Self { dataset, goal, protocol }
     }
 
-    /// Questions for some of the users, or `None` when the log cannot spare them.
-    pub fn questions(&self, seed: u64) -> Option<Vec<Question>> {
-        let random = &mut random(seed, Stream::Holdout);
-        let everyone = (0..self.dataset.users.len() as u32).into_par_iter();
-        let askable: Vec<u32> = everyone.filter(|&user| self.can_be_asked(user, None)).collect();
-        let mut users = askable.clone();
-        let mut wanted = (askable.len() / 10).min(MOST_USERS);
-        if self.protocol.from.is_some() {
-            users.retain(|&user| self.can_be_asked(user, self.protocol.from));
-            // The trial still needs some of those who were active lately.
-            wanted = wanted.min((users.len() / 2).max(FEWEST_USERS));
+    /// Up to `most` groups of users to hold out, none in two, and the questions for each group.
+    /// There are none when the log cannot spare them.
+    pub fn folds(&self, seed: u64, most: usize) -> Vec<(Vec<u32>, Vec<Question>)> {
+        let (random, from) = (&mut random(seed, Stream::Holdout), self.protocol.from);
+        let everyone = 0..self.dataset.users.len() as u32;
+        let is_askable: Vec<bool> =
+            everyone.clone().into_par_iter().map(|user| self.can_be_asked(user, from)).collect();
+        let askable = is_askable.iter().filter(|&&own| own).count();
+        let at_once =
+            WANTED_USERS.clamp(askable / 10, askable.div_ceil(MOST_FOLDS)).min(MOST_USERS);
+        let count = WANTED_USERS.div_ceil(at_once.max(1)).min(most);
+        if (count * at_once).min(askable) < FEWEST_USERS {
+            return Vec::new();
         }
+        let mut users: Vec<u32> = everyone.collect();
         users.shuffle(random);
-        users.truncate(wanted);
-        if users.len() < FEWEST_USERS {
-            return None;
-        }
-        let each = (ENOUGH_QUESTIONS / users.len()).clamp(1, MOST_QUESTIONS);
-        let questions = users.iter().flat_map(|&user| match self.protocol.next_step {
-            true => self.next_steps(user, self.protocol.from).take(each).collect(),
-            false => vec![self.random_fifth(user, random)],
-        });
-        Some(questions.collect())
+        let each = (ENOUGH_QUESTIONS / (count * at_once)).clamp(1, MOST_STEPS);
+        let fold = |users: &[u32]| {
+            let asked = users.iter().filter(|&&user| is_askable[user as usize]);
+            let questions = asked.flat_map(|&user| match self.protocol.next_step {
+                true => self.next_steps(user, from).take(each).collect(),
+                false => vec![self.random_fifth(user, random)],
+            });
+            (users.to_vec(), questions.collect::<Vec<_>>())
+        };
+        let folds = users.chunks((users.len() * at_once).div_ceil(askable)).take(count);
+        folds.map(fold).filter(|fold| !fold.1.is_empty()).collect()
     }
 
     fn can_be_asked(&self, user: u32, from: Option<i64>) -> bool {
@@ -112,13 +122,10 @@ impl<'a> Examiner<'a> {
         timeline.map_or(0, |(all, moment)| all.timed(user).take_while(|own| own.1 < moment).count())
     }
 
-    /// The dataset without the users who are asked, and without anything from the first moment of
-    /// the truth.
-    pub fn without(&self, questions: &[Question]) -> Dataset {
-        let users: Vec<u32> = questions.iter().map(|question| question.user).collect();
-        let held_out = crate::numeric::places(&users, self.dataset.users.len());
+    /// The dataset with only some users, and without anything from the first moment of the truth.
+    pub fn past_of(&self, is_kept: impl Fn(usize) -> bool) -> Dataset {
         self.dataset.shortened(|user| match self.protocol.from {
-            _ if held_out[user].is_some() => 0,
+            _ if !is_kept(user) => 0,
             Some(from) => self.occurrences_before(user, Some(from)),
             None => usize::MAX,
         })
@@ -144,10 +151,7 @@ impl<'a> Examiner<'a> {
             can_be_answered.then_some(Question { user, history, truth })
         };
         // A bound on the steps that are tried keeps a long run of dislikes from costing its square.
-        spans
-            .take_while(move |step| step.start >= first)
-            .take(4 * MOST_QUESTIONS)
-            .filter_map(question)
+        spans.take_while(move |step| step.start >= first).take(2 * MOST_STEPS).filter_map(question)
     }
 
     fn random_fifth(&self, user: u32, random: &mut Random) -> Question {
@@ -171,9 +175,9 @@ pub(super) fn rotated(questions: &[Question], goal: Goal) -> Vec<Question> {
         all.shuffle(random);
         all.sort_by_key(|entry| !can_be_truth(goal, entry));
         let wanted = all.partition_point(|entry| can_be_truth(goal, entry));
-        for fold in 0..MOST_QUESTIONS.min(wanted) {
+        for fold in 0..PARTS.min(wanted) {
             let (truth, shown): (Vec<_>, Vec<_>) =
-                (0..all.len()).partition(|&at| at < wanted && at % MOST_QUESTIONS == fold);
+                (0..all.len()).partition(|&at| at < wanted && at % PARTS == fold);
             let entries = |places: Vec<usize>| {
                 let mut entries: Vec<Entry> = places.into_iter().map(|at| all[at]).collect();
                 entries.sort_by_key(|entry| entry.item);
@@ -196,14 +200,17 @@ fn repeat_share(dataset: &Dataset, timeline: &Timeline) -> f64 {
     (timeline.occurrences() - dataset.events.len()) as f64 / later.max(1) as f64
 }
 
-/// The moment from which a tenth of the times lie. There is none if most are at one moment or
-/// unknown, since such a clock tells nothing.
-fn last_tenth(timeline: &Timeline) -> Option<i64> {
+/// The start of the last weeks, but such that they hold a tenth to a quarter of the events. There
+/// is none if most are at one moment or unknown, since such a clock tells nothing.
+fn start_of_truth(timeline: &Timeline) -> Option<i64> {
     let mut times: Vec<i64> = timeline.times().collect();
-    let place = times.len().checked_sub(times.len().div_ceil(10)).filter(|_| !times.is_empty())?;
-    let from = *times.select_nth_unstable(place).1;
+    let (now, count) = (*times.iter().max()?, times.len());
+    let [earliest, latest] =
+        [4, 10].map(|parts| *times.select_nth_unstable(count - count.div_ceil(parts)).1);
+    let wanted = now.saturating_sub(TIME_IN_USE).clamp(earliest, latest);
+    let from = times.iter().copied().filter(|&time| time >= wanted).min()?;
     let before = times.iter().filter(|&&time| time < from).count();
-    (from != Log::NO_TIME && 2 * before >= times.len()).then_some(from)
+    (from != Log::NO_TIME && 2 * before >= count).then_some(from)
 }
 
 #[cfg(test)]
@@ -229,8 +236,8 @@ mod tests {
             |user, step| (user + step) % 30,
         );
         let examiner = Examiner::new(&dataset, Goal::Lists);
-        let questions = examiner.questions(0).unwrap();
-        let trained = examiner.without(&questions);
+        let (users, questions) = examiner.folds(0, 1).remove(0);
+        let trained = examiner.past_of(|user| !users.contains(&(user as u32)));
         let (whole, trained) = (dataset.timeline.as_deref().unwrap(), trained.timeline.unwrap());
         let last_trained = trained.times().max().unwrap();
         assert!(examiner.protocol.next_step && !examiner.protocol.repeats && questions.len() >= 20);
@@ -252,9 +259,18 @@ mod tests {
         let dataset = dataset(|_, step| step + 1, |user, step| (user + step % 4) % 30);
         let examiner = Examiner::new(&dataset, Goal::Lists);
         assert_eq!(examiner.protocol, Protocol { next_step: true, repeats: true, from: None });
-        let questions = examiner.questions(0).unwrap();
-        let trained = examiner.without(&questions);
-        assert_eq!((trained.timeline.unwrap().occurrences(), questions.len()), (1800, 100));
+        let (users, questions) = examiner.folds(0, 1).remove(0);
+        let trained = examiner.past_of(|user| !users.contains(&(user as u32)));
+        assert_eq!((trained.timeline.unwrap().occurrences(), questions.len()), (1600, 360));
         assert_eq!(questions[0].history.entries.iter().map(|entry| entry.count).sum::<u32>(), 9);
+    }
+
+    #[test]
+    fn a_small_log_holds_every_user_out_once() {
+        let dataset = dataset(|_, step| step + 1, |user, step| (user + step) % 30);
+        let folds = Examiner::new(&dataset, Goal::Lists).folds(0, MOST_FOLDS);
+        let mut users: Vec<u32> = folds.iter().flat_map(|fold| fold.0.clone()).collect();
+        users.sort_unstable();
+        assert_eq!((folds.len(), users), (5, Vec::from_iter(0..200)));
     }
 }

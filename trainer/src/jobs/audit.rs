@@ -1,7 +1,7 @@
 //! `audit`
 
 use super::{Host, Outcome, Table, training};
-use crate::message::{Message, Record, Result, counted};
+use crate::message::{Message, Record, Result};
 use crate::train::audit;
 
 #[derive(clap::Args)]
@@ -22,13 +22,8 @@ impl Options {
 
         let settings = Message::of_options(&exposure.settings.as_options());
         host.say(format!("Audited {}.", host.spell(&settings)));
-        host.say(format!(
-            "Of {} and {}, the best attack finds {:.1}% of the members when it accuses 1% of the outsiders.",
-            counted(exposure.members, "member"),
-            counted(exposure.outsiders, "outsider"),
-            100.0 * exposure.worst.found
-        ));
-        let attacks = || exposure.attacks.iter();
+        exposure.sentences().into_iter().for_each(|sentence| host.say(sentence));
+        let attacks = || exposure.attacks.iter().chain([&exposure.likelihood_ratio]);
         let table = Table::default()
             .texts("attack", attacks().map(|own| Some(<&str>::from(own.attack))))
             .figures("auc", attacks().map(|own| own.auc))

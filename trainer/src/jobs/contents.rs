@@ -63,6 +63,9 @@ pub struct Contents {
     /// The most RAM that a query may take, the history apart.
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     ram: Option<usize>,
+    /// The most instructions that a Cortex-M4 may take for a list of ten, on average.
+    #[arg(long, value_name = "N")]
+    max_instructions: Option<usize>,
     /// Your own version label, stored in the file.
     #[arg(long, value_name = "TEXT")]
     label: Option<String>,
@@ -83,7 +86,7 @@ impl Contents {
     }
 
     pub fn budget(&self) -> Budget {
-        Budget { flash: self.flash, ram: self.ram, ..Budget::default() }
+        Budget { flash: self.flash, ram: self.ram, instructions: self.max_instructions }
     }
 
     /// With an empty catalogue in place of one that is given, for checks that come before reading.

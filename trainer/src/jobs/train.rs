@@ -11,7 +11,7 @@ use crate::message::{Message, Result, counted, mentions};
 use crate::report::{Summary, report};
 use crate::train::{Budget, ModelChoice, Trained, Tried, train};
 
-mentions!(FLASH, RAM);
+mentions!(FLASH, MAX_EXPOSURE, RAM);
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -133,6 +133,7 @@ fn repeat(trained: &Trained, given: Budget) -> Given {
     let assumed = [
         (FLASH, used.flash.filter(|_| given.flash.is_none()).map(size)),
         (RAM, used.ram.filter(|_| given.ram.is_none()).map(size)),
+        (MAX_EXPOSURE, trained.max_exposure.map(|limit| limit.to_string())),
     ];
     let assumed = assumed.into_iter().filter_map(|(limit, text)| Some((limit.into(), text?)));
     trained.settings.as_options().into_iter().chain(assumed).collect()
@@ -145,5 +146,6 @@ fn tried(tried: &Tried, host: &dyn Host) -> serde_json::Value {
         "file_bytes": tried.file_bytes,
         "quality": tried.quality,
         "work": tried.instructions,
+        "exposure": tried.exposure,
     })
 }

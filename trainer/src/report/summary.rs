@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use crate::message::{Record, Result, counted, size};
+use crate::message::{Record, Result, counted, mentions, size};
 use crate::serve::{Footprint, Recommender};
-use crate::train::Trained;
+use crate::train::{Concealment, Trained};
+
+mentions!(MAX_EXPOSURE);
 
 /// The same facts for reading and for scripts.
 #[derive(Clone, Debug)]
@@ -81,6 +83,23 @@ impl Summary {
                 evidence.question()
             );
             lines.insert(1, line);
+            let mut more = Vec::new();
+            if evidence.learned_share < 0.6 {
+                let percent = 100.0 * evidence.learned_share;
+                more.push(format!(
+                    "by fits on {percent:.0}% of the log; the file learned from all of it"
+                ));
+            }
+            if let Some((alone, gain)) = evidence.gain_over_catalogue() {
+                let range = gain.interval.map(|(low, high)| format!(" ({low:+.4} to {high:+.4})"));
+                let range = range.unwrap_or_default();
+                more.push(format!(
+                    "the catalogue alone has {alone:.4}, so the log adds {:+.4}{range}",
+                    gain.value
+                ));
+                record.add("catalogue_alone", alone)?.add("gain_over_catalogue", gain)?;
+            }
+            lines.splice(2..2, more.into_iter().map(|line| format!("         {line}")));
             let unjudged = evidence.unjudged_share;
             if unjudged >= 0.01 {
                 let percent = 100.0 * unjudged;
@@ -95,6 +114,13 @@ impl Summary {
             record.add("baselines", BTreeMap::from_iter(figure.baselines.iter().copied()))?;
             record.add("held_out_users", users)?.add("validation", evidence.protocol)?;
         }
+        lines.extend(exposure(trained));
+        if let Concealment::Measured { found, cost } = trained.concealment {
+            record.add("exposure", found)?.add("exposure_cost", cost)?;
+        }
+        record
+            .add("max_exposure", trained.max_exposure)?
+            .add("counted", trained.settings.is_counted())?;
         if !trained.releases.is_empty() {
             record.add("releases", &trained.releases)?;
         }
@@ -102,4 +128,42 @@ impl Summary {
         record.add("epoch_seconds", seconds)?;
         Ok(Self { lines, record })
     }
+}
+
+/// How well the file hides the log's users, what that cost, and how to lift the limit.
+fn exposure(trained: &Trained) -> Vec<String> {
+    let limit = 100.0 * trained.max_exposure.unwrap_or(1.0);
+    let lift = format!("{} lifts it, for a log that is no secret", MAX_EXPOSURE.is(1));
+    let (state, more) = match trained.concealment {
+        Concealment::NoLog => return Vec::new(),
+        Concealment::Unmeasured if trained.model.privacy().is_some() => return Vec::new(),
+        Concealment::Unmeasured => {
+            return vec![format!(
+                "Exposure not measured, so the file may show who was in the log; see {MAX_EXPOSURE}"
+            )];
+        }
+        Concealment::Measured { found, cost } => (
+            format!(
+                "our strongest attack recognises {:.1}% of the log's users; the limit is {limit:.0}%",
+                100.0 * found
+            ),
+            match cost {
+                Some(cost) => format!("the limit cost {:.1}% of the quality; {lift}", 100.0 * cost),
+                None => format!("the limit cost nothing that was measured; {lift}"),
+            },
+        ),
+        Concealment::Assumed => (
+            format!(
+                "too few users to measure, so it has the noise that keeps such logs under {limit:.0}%"
+            ),
+            lift,
+        ),
+        Concealment::Inherited => (
+            format!(
+                "not measured again; it has the noise that kept the checkpoint under {limit:.0}%"
+            ),
+            lift,
+        ),
+    };
+    vec![format!("Exposure {state}"), format!("         {more}")]
 }

@@ -1,13 +1,14 @@
-//! The flash and RAM that a model may take.
+//! The flash, RAM and time that a model may take.
 
 use pocketrec_formats::packed;
 
 use crate::evaluate::tune_index_alone;
 use crate::export::{Contents, Profile, export_profiled};
-use crate::message::mention::{FLASH, RAM};
-use crate::message::{Result, ensure, error, size};
+use crate::message::{Result, ensure, error, grouped, mentions, size};
 use crate::network::{Network, Scorer};
-use crate::serve::{Footprint, Recommender};
+use crate::serve::{Footprint, Owner, Recommender};
+
+mentions!(FLASH, MAX_INSTRUCTIONS, RAM);
 
 const KB: usize = 1024;
 
@@ -18,6 +19,8 @@ pub struct Budget {
     pub flash: Option<usize>,
     /// The most bytes of RAM that a query may take, the history apart.
     pub ram: Option<usize>,
+    /// The most instructions that a Cortex-M4 may take for a list of ten, on average.
+    pub instructions: Option<usize>,
 }
 
 /// Reads `4096`, `0x1000`, `256K`, `256 KB` or `1.5MiB`.
@@ -50,7 +53,46 @@ pub fn whole_kilobytes(bytes: usize) -> String {
 impl Budget {
     /// Each limit of this budget, or else of the other.
     pub fn or(self, other: Self) -> Self {
-        Self { flash: self.flash.or(other.flash), ram: self.ram.or(other.ram) }
+        Self {
+            flash: self.flash.or(other.flash),
+            ram: self.ram.or(other.ram),
+            instructions: self.instructions.or(other.instructions),
+        }
+    }
+
+    pub(super) fn allows_instructions(&self, instructions: f64) -> bool {
+        self.instructions.is_none_or(|most| instructions <= most as f64)
+    }
+
+    pub(super) fn admit_instructions(&self, instructions: f64) -> Result<()> {
+        let enough = (instructions / 1000.0).ceil() as usize * 1000;
+        ensure!(
+            self.allows_instructions(instructions),
+            Budget,
+            "a list takes about {} instructions, which is over {}; it would fit {}",
+            grouped(enough),
+            MAX_INSTRUCTIONS.is(self.instructions.unwrap_or(0)),
+            MAX_INSTRUCTIONS.is(enough)
+        );
+        Ok(())
+    }
+
+    /// The same for a file that has no held-out users. Made-up owners take its own suggestions.
+    pub(super) fn admit_file(&self, file: &Recommender) -> Result<()> {
+        const OWNERS: usize = 64;
+        const HISTORY: usize = 20;
+        if self.instructions.is_none() {
+            return Ok(());
+        }
+        let (rows, mut session) = (file.ids().len(), file.session());
+        let rating = file.model().rating_scale().map(|scale| scale.max);
+        let owner = |row: usize| {
+            let first = Owner::of_rows([(row as u32, rating)]);
+            let list = session.recommend(&first, &Default::default(), HISTORY)?.items.iter().rev();
+            Ok(Owner::of_rows(list.map(|own| own.row).chain([row as u32]).map(|row| (row, rating))))
+        };
+        let owners = (0..rows).step_by(rows.div_ceil(OWNERS)).map(owner);
+        self.admit_instructions(file.instructions(&owners.collect::<Result<Vec<_>>>()?, false)?)
     }
 
     /// Refuses a model that is over either limit, and names the limit that would do.

@@ -1,20 +1,27 @@
-//! From a log to a model file, in one call.
+//! From a log, a catalogue or both to a model file, in one call.
 
 use std::borrow::Borrow;
 
-use super::auto::{Choice, Search, affordable_smoothing};
+use super::auto::Search;
+use super::content::Content;
+use super::counted::{Counts, Layout};
+use super::exposure::{self, Concealment};
+use super::fit::{Blend, Fit};
 use super::pace::Pace;
-use super::trained::{Fit, untrained_footprint};
-use super::{Checkpoint, ModelChoice, Note, Observer, Trained, Training, private};
-use crate::data::{Dataset, Goal, Log};
-use crate::evaluate::Holdout;
-use crate::learn::{Job, Trial, Validation};
-use crate::message::mention::FROM;
-use crate::message::{Result, ensure};
-use crate::models::ModelSettings;
-use crate::train::Budget;
+use super::trial::{Trial, Validation, with_rare_items};
+use super::{
+    Auto, Budget, Checkpoint, Effort, ModelChoice, Note, Observer, Trained, Training, private,
+};
+use crate::data::{Catalogue, Dataset, Goal, Log};
+use crate::export::{Contents, export_profiled};
+use crate::learn::{Job, Recipe};
+use crate::message::{Result, ensure, mentions};
+use crate::models::{ModelKind, ModelSettings};
+use crate::serve::Recommender;
 
-/// Trains a model and quantises it into a file.
+mentions!(FROM, GOAL, ITEMS, MODEL, POPULARITY_COLUMN);
+
+/// Trains a model and quantises it into a file. With an empty log, the catalogue alone makes it.
 ///
 /// Pass the log by value to have its memory freed before the fits begin, or by reference to keep
 /// it. The same log, settings and kind of CPU give the same bytes on any number of threads,
@@ -25,167 +32,301 @@ pub fn train(
     observer: &mut dyn Observer,
 ) -> Result<Trained> {
     training.check()?;
-    if let Some(privacy) = training.privacy {
+    let has_log = !log.borrow().users.is_empty();
+    if let Some(privacy) = training.privacy.filter(|_| has_log) {
         return private::train(log.borrow(), training, privacy, observer);
     }
-    let dataset = prepare(log.borrow(), training, observer)?;
+    let run = Run::new(log.borrow(), training, observer)?;
     drop(log);
 
     let pace = &mut Pace::new(observer);
-    let mut fit = match (&training.model, &training.start) {
-        (ModelChoice::Auto(auto), _) => {
-            let Choice { settings, budget, holdout, tried } =
-                Search::new(auto, &dataset, training).run(pace)?;
-            Fit { tried, ..fit(settings, &dataset, holdout, budget, pace)? }
+    match (&training.model, &training.start) {
+        (ModelChoice::Auto(auto), _) => Search::new(auto, &run)?.run(pace),
+        (ModelChoice::Named(settings), None) => run.named(settings, pace),
+        // No log had a say in that model, so it has nothing to hand on but its limits.
+        (ModelChoice::Named(_), Some(start)) if start.knows_no_log() && run.learned > 0 => {
+            Search::new(&Auto::new(Goal::Lists, Effort::default()), &run)?.run(pace)
         }
-        (ModelChoice::Named(settings), None) => {
-            admit(settings, &dataset, training)?;
-            let holdout = Holdout::new(&dataset, settings.kind().goal(), settings.common().seed());
-            fit(
-                settings.clone(),
-                &dataset,
-                holdout.map(|holdout| (holdout, None)),
-                training.budget,
-                pace,
-            )?
-        }
-        (ModelChoice::Named(settings), Some(start)) => {
-            admit(settings, &dataset, training)?;
-            resume(start, settings, &dataset, training.budget, pace)?
-        }
-    };
-    smooth(&mut fit, &dataset, matches!(training.model, ModelChoice::Auto(_)));
-    Trained::new(fit, &dataset, &training.extras, observer)
+        (ModelChoice::Named(settings), Some(start)) => run.resume(start, settings, pace),
+    }
 }
 
-/// Applies the limits, and says what they did.
-fn prepare(log: &Log, training: &Training, observer: &mut dyn Observer) -> Result<Dataset> {
-    let mut scale = log.scale(training.like_from)?;
-    // An earlier line for a like holds only on the earlier scale.
-    if let (Some(scale), Some(old)) =
-        (&mut scale, training.start.as_ref().and_then(|start| start.profile.scale))
-        && training.like_from.is_none()
-        && (scale.min, scale.max) == (old.min, old.max)
-    {
-        scale.like_from = old.like_from;
-    }
-    let listed = training.extras.catalogue.iter().flat_map(|all| all.iter().map(|(id, _)| id));
-    let mut dataset = Dataset::listing(log, scale, training.limits, listed)?;
-    dataset.words =
-        training.extras.catalogue.as_ref().map(|all| all.words(dataset.items.iter()).into());
-
-    let learns_likes = training.model.goal() == Goal::Lists;
-    if let Some(scale) = dataset.scale.filter(|_| log.reactions.is_none()) {
-        observer.note(&Note::Scale { scale, learns_likes });
-    }
-    if dataset.left_out.cut_items > 0 {
-        observer.note(&Note::CutItems {
-            items: dataset.left_out.cut_items,
-            share: dataset.left_out.cut_share(),
-        });
-    }
-    let (items, min_users) = (dataset.left_out.unnamed_items, training.limits.min_users);
-    if items > 0 {
-        observer.note(&Note::UnnamedItems { items, min_users });
-    }
-    let by_likes = learns_likes && dataset.scale.is_some();
-    let counts = if by_likes { dataset.popularity() } else { dataset.people() };
-    let items = counts.iter().filter(|&&count| count == 0).count();
-    if items > 0 {
-        observer.note(&Note::RareItems { items, min_users, by_likes });
-    }
-    training.extras.check_coverage(log.items.iter(), observer)?;
-    Ok(dataset)
+/// What every fit of one training shares.
+pub(super) struct Run<'a> {
+    pub training: &'a Training,
+    pub dataset: Dataset,
+    /// See [`with_rare_items`].
+    pub with_rare_items: Option<Dataset>,
+    pub content: Option<Content>,
+    /// How many items enough people like to learn from.
+    pub learned: usize,
 }
 
-/// Refuses a named model that cannot fit the budget, before it is trained.
-pub(super) fn admit(
-    settings: &ModelSettings,
-    dataset: &Dataset,
-    training: &Training,
-) -> Result<()> {
-    if training.budget == Budget::default() {
-        return Ok(());
-    }
-    let network = Job::new(settings).untrained(dataset)?.network;
-    let footprint = untrained_footprint(
-        &network,
-        dataset,
-        &training.extras.contents(settings, &dataset.rules),
-    )?;
-    let is_inherited = training.start.as_ref().is_some_and(|start| start.budget == training.budget);
-    let whose = if is_inherited { ", which keeps the checkpoint's budget," } else { "" };
-    training.budget.admit(&format!("this {} model{whose}", settings.kind()), &footprint)
+/// What is settled before the fit on everyone.
+pub(super) struct Plan<'a> {
+    pub settings: ModelSettings,
+    pub budget: Budget,
+    /// The limit on exposure that it is held to.
+    pub limit: Option<f64>,
+    pub trial: Option<(&'a Validation<'a>, Trial)>,
 }
 
-/// A trial on any held-out users, unless it comes with them, and then the fit on everyone.
-fn fit(
-    settings: ModelSettings,
-    dataset: &Dataset,
-    holdout: Option<(Holdout, Option<Trial>)>,
-    budget: Budget,
-    pace: &mut Pace,
-) -> Result<Fit> {
-    let job = Job::new(&settings);
-    pace.expect(if matches!(holdout, Some((_, None))) { 2.0 } else { 1.0 });
-    let validation = match holdout {
-        Some((holdout, Some(trial))) => Some(Validation { holdout, trial }),
-        Some((holdout, None)) => {
-            Some(Validation { trial: pace.fit(1.0, |watch| job.trial(&holdout, watch))?, holdout })
+/// The catalogue's ids, and no more than `most` of them if it says which sell best.
+fn listed(catalogue: &Catalogue, most: Option<usize>) -> Vec<&str> {
+    let mut all: Vec<_> = catalogue.iter().map(|(id, item)| (item.popularity, id)).collect();
+    if let Some(most) = most.filter(|_| all.iter().any(|own| own.0.is_some())) {
+        all.sort_by(|a, b| b.0.unwrap_or(0.0).total_cmp(&a.0.unwrap_or(0.0)).then(a.1.cmp(b.1)));
+        all.truncate(most);
+    }
+    all.into_iter().map(|own| own.1).collect()
+}
+
+impl<'a> Run<'a> {
+    /// Applies the limits, and says what they did.
+    pub fn new(log: &Log, training: &'a Training, observer: &mut dyn Observer) -> Result<Self> {
+        let (catalogue, has_log) = (training.extras.catalogue.as_ref(), !log.users.is_empty());
+        let learns_likes = training.model.goal() == Goal::Lists;
+        ensure!(
+            has_log || catalogue.is_some(),
+            Input,
+            "there is no log, and no catalogue; give either, or both with {ITEMS}"
+        );
+        let mut scale = if has_log { log.scale(training.like_from)? } else { None };
+        // An earlier line for a like holds only on the earlier scale.
+        if let (Some(scale), Some(old)) =
+            (&mut scale, training.start.as_ref().and_then(|start| start.profile.scale))
+            && training.like_from.is_none()
+            && (scale.min, scale.max) == (old.min, old.max)
+        {
+            scale.like_from = old.like_from;
         }
-        None => None,
-    };
-    let fitted = pace.fit(1.0, |watch| job.finish(dataset, validation, watch))?;
-    Ok(Fit::new(settings, budget, fitted))
-}
+        let ids = catalogue.map_or(Vec::new(), |all| listed(all, training.limits.max_items));
+        let mut dataset = Dataset::listing(log, scale, training.limits, ids)?;
+        let content = catalogue.map(|all| Content::new(all, dataset.items.iter()));
+        dataset.words = content.as_ref().map(|own| own.words().clone().into());
+        let learned = dataset.popularity().iter().filter(|&&likes| likes > 0).count();
+        if !has_log {
+            let is_linked = |own: &ModelSettings| own.clone().sparse_parts().is_some();
+            ensure!(
+                training.model.candidates().iter().all(is_linked),
+                Setting,
+                "a catalogue alone makes lists; leave {MODEL} and {GOAL} out, or give a log"
+            );
+            ensure!(
+                content.as_ref().is_some_and(Content::says_anything),
+                Input,
+                "the catalogue gives nothing to go on: no two items share a word or a tag; add \
+                 titles, tags or descriptions, name a {POPULARITY_COLUMN}, or give a log"
+            );
+            return Ok(Self { training, dataset, with_rare_items: None, content, learned });
+        }
 
-/// Smooths the rows that few people support, in the trial too. If `may_choose`, as many are smoothed
-/// as the trial shows to be affordable, unless the settings say how many.
-fn smooth(Fit { settings, fitted, .. }: &mut Fit, dataset: &Dataset, may_choose: bool) {
-    let Some(below) = settings.smooth_below() else { return };
-    if let Some(Validation { holdout, trial }) = &mut fitted.validation {
-        if may_choose && below.is_none() {
-            *below = Some(affordable_smoothing(&trial.network, holdout)).filter(|&own| own > 0);
+        if let Some(scale) = dataset.scale.filter(|_| log.reactions.is_none()) {
+            observer.note(&Note::Scale { scale, learns_likes });
         }
-        if let Some(below) = *below {
-            trial.network.smooth(&holdout.dataset.popularity(), below);
-            trial.quality = holdout.judge(&trial.network);
+        if dataset.left_out.cut_items > 0 {
+            observer.note(&Note::CutItems {
+                items: dataset.left_out.cut_items,
+                share: dataset.left_out.cut_share(),
+            });
         }
+        let (items, min_users) = (dataset.left_out.unnamed_items, training.limits.min_users);
+        if items > 0 {
+            observer.note(&Note::UnnamedItems { items, min_users });
+        }
+        let by_likes = learns_likes && dataset.scale.is_some();
+        let counts = if by_likes { dataset.popularity() } else { dataset.people() };
+        let items = counts.iter().filter(|&&count| count == 0).count();
+        if items > 0 {
+            observer.note(&Note::RareItems { items, min_users, by_likes });
+        }
+        training.extras.check_coverage(log.items.iter(), observer)?;
+        let has_text = learns_likes && content.as_ref().is_some_and(Content::says_anything);
+        let with_rare_items = if has_text { with_rare_items(log, &dataset)? } else { None };
+        Ok(Self { training, dataset, with_rare_items, content, learned })
     }
-    below.inspect(|&below| fitted.network.smooth(&dataset.popularity(), below));
-}
 
-/// A short fit from earlier weights. There is no trial: they have seen any users who could be held
-/// out, so it would flatter.
-fn resume(
-    start: &Checkpoint,
-    settings: &ModelSettings,
-    dataset: &Dataset,
-    budget: Budget,
-    pace: &mut Pace,
-) -> Result<Fit> {
-    let (network, known) = start.start_for(dataset);
-    ensure!(
-        known > 0,
-        Input,
-        "the log has none of the checkpoint's items; train afresh, without {FROM}"
-    );
-    let fresh = Job::new(settings).untrained(dataset)?.network;
-    ensure!(
-        fresh.has_shape_of(&network),
-        Format,
-        "the checkpoint's weights do not have the shapes that its settings give"
-    );
-    pace.note(&Note::Resumed {
-        added: dataset.items.len() - known,
-        retired: start.profile.items.len() - known,
-    });
+    /// Whether the catalogue could make a model by itself.
+    pub fn has_text(&self) -> bool {
+        self.content.as_ref().is_some_and(Content::says_anything)
+    }
 
-    let mut brief = settings.clone();
-    brief.common_mut().epochs.get_or_insert(start.warm_epochs());
-    let job = Job { recipe: &brief, start: Some(&network) };
-    pace.expect(1.0);
-    let fitted = pace.fit(1.0, |watch| job.finish(dataset, None, watch))?;
-    let reach = start.reach_for(dataset.items.len());
-    Ok(Fit { epochs: start.epochs, reach, ..Fit::new(settings.clone(), budget, fitted) })
+    /// The share of the log's events that are of items with enough people to learn from, or 1
+    /// without a catalogue's text to rank the others by.
+    ///
+    /// A pilot's users are a cohort, who share favourites that the device's owners will not, and
+    /// holding some of them out cannot show that. The less of a catalogue they cover, the less
+    /// their favourites count.
+    pub fn coverage(&self) -> f32 {
+        let Dataset { events, left_out, .. } = &self.dataset;
+        let covered = events.len() as f32 / (events.len() + left_out.rare_events).max(1) as f32;
+        if self.has_text() { (covered * 10.0).round() / 10.0 } else { 1.0 }
+    }
+
+    pub fn blend(&self, settings: &ModelSettings) -> Blend {
+        Blend::new(settings, self.content.as_ref(), self.learned)
+    }
+
+    pub fn contents(&self, settings: &ModelSettings) -> Contents<'_> {
+        self.training.extras.contents(settings, &self.dataset.rules)
+    }
+
+    pub fn counted(&self, counts: &Counts, settings: &ModelSettings, blend: &Blend) -> Fit {
+        let common = settings.common();
+        let all = counts.with_noise(common.user_noise.unwrap_or(0.0), common.seed());
+        let items = self.dataset.items.iter().map(String::from).collect();
+        let layout = Layout {
+            trust: self.coverage(),
+            ..Layout::of(settings, blend.text_width, self.learned)
+        };
+        Fit::counted(&all, layout, items, self.dataset.scale)
+    }
+
+    /// The model that the catalogue would make without the log, if it would make one.
+    pub fn catalogue_alone(&self) -> Option<Result<Recommender>> {
+        let content = self.content.as_ref().filter(|own| own.says_anything())?;
+        let mut settings = ModelSettings::from(ModelKind::Sequence);
+        settings.set_counted(0, 0);
+        let (blend, nobody) =
+            (Blend::new(&settings, Some(content), 0), self.dataset.shortened(|_| 0));
+        let (fit, text) = (
+            self.counted(&Counts::new(&nobody, &nobody), &settings, &blend),
+            blend.text(Some(content)),
+        );
+        let (network, profile) = blend.network(&blend.terms(fit, &text).0, &blend.weights, &text);
+        Some(
+            export_profiled(&network, &profile, &self.contents(&settings))
+                .and_then(Recommender::from_bytes),
+        )
+    }
+
+    /// Fits a model as it is asked for. It is measured only if a limit on exposure is given.
+    fn named(&self, settings: &ModelSettings, pace: &mut Pace) -> Result<Trained> {
+        let (mut settings, &Training { budget, max_exposure: limit, .. }) =
+            (settings.clone(), self.training);
+        if self.dataset.users.is_empty() && self.has_text() && settings.can_be_counted() {
+            settings.sparse_parts().into_iter().for_each(|own| *own.2 = Some(true));
+        }
+        self.admit(&settings)?;
+        let validation = Validation::new(self, &settings, budget, limit);
+        let validation = validation.filter(|own| settings.is_counted() || own.can_fit());
+        pace.expect(if validation.is_some() { 2.0 } else { 1.0 });
+        let mut plan = Plan { settings, budget, limit, trial: None };
+        if let Some(validation) = &validation {
+            let mut trial = validation.trial(&plan.settings, None, 1.0, pace)?;
+            validation.add_index(&mut trial)?;
+            plan.trial = Some((validation, trial));
+        }
+        if self.learned > 0 {
+            exposure::admit(&plan)?;
+        }
+        self.finish(plan, pace)
+    }
+
+    /// Refuses a named model that cannot fit the budget, before it is trained.
+    fn admit(&self, settings: &ModelSettings) -> Result<()> {
+        let Training { budget, start, .. } = self.training;
+        if (budget.flash, budget.ram) == (None, None) {
+            return Ok(());
+        }
+        let is_inherited = start.as_ref().is_some_and(|start| start.budget == *budget);
+        let whose = if is_inherited { ", which keeps the checkpoint's budget," } else { "" };
+        budget
+            .admit(&format!("this {} model{whose}", settings.kind()), &self.untrained(settings)?.0)
+    }
+
+    /// The fit on everyone, and its file.
+    pub fn finish(&self, plan: Plan, pace: &mut Pace) -> Result<Trained> {
+        let Plan { settings, budget, limit, trial } = plan;
+        let evidence =
+            trial.as_ref().map(|(validation, trial)| validation.evidence(trial)).transpose()?;
+        let trial = trial.map(|own| own.1);
+        trial.iter().try_for_each(|own| budget.admit_instructions(own.instructions))?;
+        let blend = trial.as_ref().map_or_else(|| self.blend(&settings), |own| own.blend.clone());
+        let share = trial.as_ref().map_or(1.0, |own| own.epochs_share);
+        let (found, reach) = trial.map_or((None, None), |own| (own.exposure, own.reach));
+        let (mut checkpoint, curve) =
+            self.fit_everyone(Job::new(&settings), &settings, blend, share, pace)?;
+        (checkpoint.budget, checkpoint.max_exposure, checkpoint.reach) = (budget, limit, reach);
+        let trained = Trained::new(checkpoint, self.content.as_ref(), &self.training.extras, pace)?;
+        if evidence.is_none() {
+            budget.admit_file(&trained.model)?;
+        }
+        let concealment = match (found, limit) {
+            _ if self.learned == 0 && settings.is_counted() => Concealment::NoLog,
+            (Some(found), _) => Concealment::Measured { found, cost: None },
+            (None, Some(limit)) if limit < 1.0 => Concealment::Assumed,
+            _ => Concealment::Unmeasured,
+        };
+        Ok(Trained { settings, curve, evidence, concealment, ..trained })
+    }
+
+    pub fn fit_everyone(
+        &self,
+        job: Job,
+        settings: &ModelSettings,
+        blend: Blend,
+        share: f64,
+        pace: &mut Pace,
+    ) -> Result<(Checkpoint, Vec<crate::learn::Epoch>)> {
+        let dataset = &self.dataset;
+        if settings.is_counted() && (self.learned > 0 || self.has_text()) {
+            pace.check()?;
+            let fit = self.counted(&Counts::new(dataset, dataset), settings, &blend);
+            return Ok((
+                Checkpoint::new(fit, settings.clone(), blend, &dataset.rules, self.training),
+                Vec::new(),
+            ));
+        }
+        let (network, curve) = pace.fit(1.0, |watch| job.fit(dataset, share, watch))?;
+        let fit = Fit::fitted(network, settings, dataset);
+        let resolved = settings.resolved(&dataset.examples(settings.goal()))?;
+        let checkpoint = Checkpoint {
+            derived: super::checkpoint::derived_settings(settings),
+            epochs: curve.last().map_or(1, |last| last.epoch),
+            ..Checkpoint::new(fit, resolved, blend, &dataset.rules, self.training)
+        };
+        Ok((checkpoint, curve))
+    }
+
+    /// A short fit from earlier weights, with their blend and their noise. There is no trial: they
+    /// have seen any users who could be held out, so it would flatter.
+    fn resume(
+        &self,
+        start: &Checkpoint,
+        settings: &ModelSettings,
+        pace: &mut Pace,
+    ) -> Result<Trained> {
+        self.admit(settings)?;
+        let (network, known) = start.start_for(&self.dataset);
+        ensure!(
+            known > 0,
+            Input,
+            "the log has none of the checkpoint's items; train afresh, without {FROM}"
+        );
+        if !settings.is_counted() {
+            ensure!(
+                Job::new(settings).untrained(&self.dataset)?.network.has_shape_of(&network),
+                Format,
+                "the checkpoint's weights do not have the shapes that its settings give"
+            );
+        }
+        let (added, retired) =
+            (self.dataset.items.len() - known, start.profile.items.len() - known);
+        pace.note(&Note::Resumed { added, retired });
+
+        let mut brief = settings.clone();
+        brief.common_mut().epochs.get_or_insert(start.warm_epochs());
+        let job = Job { recipe: &brief, start: Some(&network) };
+        pace.expect(1.0);
+        let blend = Blend { weights: start.blend.weights.clone(), ..self.blend(settings) };
+        let (checkpoint, curve) = self.fit_everyone(job, settings, blend, 1.0, pace)?;
+        let reach = start.reach_for(self.dataset.items.len());
+        let checkpoint = Checkpoint { epochs: start.epochs, reach, ..checkpoint };
+        let trained = Trained::new(checkpoint, self.content.as_ref(), &self.training.extras, pace)?;
+        self.training.budget.admit_file(&trained.model)?;
+        let is_held = self.training.max_exposure.is_some_and(|limit| limit < 1.0);
+        let concealment = if is_held { Concealment::Inherited } else { Concealment::Unmeasured };
+        Ok(Trained { settings: settings.clone(), curve, concealment, ..trained })
+    }
 }

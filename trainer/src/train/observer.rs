@@ -4,10 +4,11 @@ use std::ops::ControlFlow;
 
 use pocketrec_formats::RatingScale;
 
-use super::{Budget, Placement, Progress, Tried, whole_kilobytes};
-use crate::message::mention::{FLASH, ITEMS, LIKE_FROM, MAX_ITEMS, MIN_USERS, RAM};
-use crate::message::{Message, counted, grouped, size};
+use super::{Budget, Progress, Tried, whole_kilobytes};
+use crate::message::{Message, counted, grouped, mentions, size};
 use crate::network::Network;
+
+mentions!(FLASH, ITEMS, LIKE_FROM, MAX_ITEMS, MIN_USERS, RAM);
 
 /// Hears what training does, and can cancel it.
 pub trait Observer {
@@ -50,8 +51,8 @@ pub enum Note {
     /// A private model's items, whether a catalogue listed them, and how many of them are popular
     /// enough for their pairs to be counted.
     Private { items: usize, paired: usize, is_listed: bool },
-    /// What the catalogue did for those items.
-    Placed(Placement),
+    /// The new or rare items that were given rows by their words, and those that could not be.
+    Placed { placed: usize, unplaced: usize },
     /// The log's items that the catalogue does not describe.
     NotInCatalogue { items: usize },
     /// The limits that a search assumed, because they were not given.
@@ -116,22 +117,36 @@ impl Note {
                 },
                 grouped(paired)
             ),
-            Self::Placed(placement) => placement.sentences(),
+            Self::Placed { placed, unplaced } => {
+                let sentences = [
+                    (placed, "Placed", "by the catalogue's words and tags"),
+                    (unplaced, "Could not place", "with no word or tag that a learned item has"),
+                ];
+                let sentences = sentences.into_iter().filter(|own| own.0 > 0);
+                let said = |(items, verb, how)| {
+                    format!("{verb} {} {how}.", counted(items, "new or rare item"))
+                };
+                Vec::from_iter(sentences.map(said)).join(" ")
+            }
             Self::NotInCatalogue { items } => {
                 format!("The catalogue lacks {} of the log's items.", grouped(items))
             }
-            Self::Assumed(Budget { flash, ram }) => {
+            Self::Assumed(Budget { flash, ram, .. }) => {
                 let limits = [(FLASH, flash), (RAM, ram)].into_iter();
                 let limits =
                     limits.filter_map(|(limit, bytes)| Some(limit.is(whole_kilobytes(bytes?))));
                 format!("Assuming {}.", limits.collect::<Vec<_>>().join(" "))
             }
             Self::Tried(ref tried) => format!(
-                "Tried {} of {}: {} {:.4}.",
+                "Tried {}{} of {}: {} {:.4}{}.",
+                if tried.settings.is_counted() { "a counted " } else { "" },
                 tried.settings.kind(),
                 size(tried.file_bytes),
                 tried.metric,
-                tried.quality
+                tried.quality,
+                tried
+                    .exposure
+                    .map_or(String::new(), |found| format!(", {:.0}% exposed", 100.0 * found))
             ),
             Self::Crowded { items, flash, fewer } => format!(
                 "In {}, {} items leave no room for a useful model. All are kept, but {}.",
@@ -156,9 +171,6 @@ impl Note {
 
 /// From a number of items that would fit, and their share of the events.
 pub(super) fn fewer_items_advice((items, share): (usize, f64)) -> String {
-    format!(
-        "{} would leave room, and keep {:.0}% of the events",
-        MAX_ITEMS.is(items),
-        100.0 * share
-    )
+    let kept = format!(", and keep {:.0}% of the events", 100.0 * share);
+    format!("{} would leave room{}", MAX_ITEMS.is(items), if share > 0.0 { &kept } else { "" })
 }

@@ -1,7 +1,8 @@
 //! Turns each fit's progress into the whole job's.
 
-use super::{Note, Observer, Progress};
+use super::{Note, Observer, Phase, Progress};
 use crate::learn::Watch;
+use crate::message::{Result, ensure};
 
 /// Counts a job's work in whole fits.
 pub(super) struct Pace<'a> {
@@ -15,8 +16,9 @@ impl<'a> Pace<'a> {
         Self { observer, done: 0.0, planned: 0.0 }
     }
 
-    pub fn note(&mut self, note: &Note) {
-        self.observer.note(note);
+    /// Lets the observer cancel work that has no epochs.
+    pub fn check(&mut self) -> Result<()> {
+        advance(self.observer, "a counted model", (self.done / self.planned.max(1.0)).min(1.0))
     }
 
     /// Says how many fits are still to come, at most.
@@ -34,4 +36,18 @@ impl<'a> Pace<'a> {
         *done += share;
         result
     }
+}
+
+impl Observer for Pace<'_> {
+    fn note(&mut self, note: &Note) {
+        self.observer.note(note);
+    }
+}
+
+/// Tells an observer what share of a job without epochs is done.
+pub(super) fn advance(observer: &mut dyn Observer, model: &'static str, done: f64) -> Result<()> {
+    let phase = Phase::Final;
+    let progress = Progress { job_done: done, model, phase, done, epochs: 1, validation: None };
+    ensure!(observer.progress(&progress).is_continue(), Cancelled, "training was cancelled");
+    Ok(())
 }

@@ -4,82 +4,50 @@
 //! others. It needs only the network and the catalogue, so `quantise` can place new titles.
 
 use hashbrown::HashSet;
-use ndarray::{Array2, Axis};
+use ndarray::{Array2, Axis, s};
+use rand::RngExt;
 
-use super::{Note, Observer};
 use crate::data::{Catalogue, History};
-use crate::evaluate::Holdout;
 use crate::export::{Profile, by_popularity};
-use crate::learn::Validation;
-use crate::message::counted;
-use crate::network::{Encoder, Network, Scorer};
-use crate::numeric::{Sparse, dot, product, ridge, row, sparse_product};
+use crate::network::{Encoder, Network};
+use crate::numeric::{
+    Sparse, Stream, column_means, dot, product, random, ridge, row, scale_to, sparse_product,
+};
 
 /// The regression's penalty, for words whose weights have length 1.
 const PENALTY: f32 = 1.0;
-/// How many one-item histories the placed items' bias is tried on, and the length of their lists.
+/// How many histories of each kind the placed items' bias is tried on, and their lists' length.
 const PROBES: usize = 256;
 const LIST: usize = 10;
 /// Placed items take at most this share of those lists' places.
 const MOST_PLACES: f32 = 0.05;
 /// And at least this much of their share of the catalogue.
 const LEAST_PLACES: f32 = 0.05;
-/// To judge placing, one in this many learned items is treated as new.
-const FOLDS: usize = 5;
 
-/// What the catalogue did for the items that nothing was learned about.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Placement {
-    /// Those that were given a row.
-    pub placed: usize,
-    /// Those that were not, since they share no word or tag with an item that was learned.
-    pub unplaced: usize,
-    /// How well placing works, if users were held out.
-    pub quality: Option<PlacementQuality>,
-}
-
-/// NDCG@10 for held-out users, in lists limited to a fifth of the learned items.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct PlacementQuality {
-    /// With those items placed as if they were new.
-    pub placed: f64,
-    /// With the rows that were learned for them.
-    pub learned: f64,
-}
-
-/// Places the items that nothing was learned about, and says what it did. A trial's are placed too,
-/// so that it is judged as it would ship.
-pub(super) fn place(
-    network: &mut Network,
-    profile: &Profile,
-    catalogue: Option<&Catalogue>,
-    validation: Option<&mut Validation>,
-    observer: &mut dyn Observer,
-) {
-    let Some(catalogue) = catalogue.filter(|_| network.can_place_items()) else { return };
-    let unknown = profile.popularity.iter().filter(|&&own| own == 0).count();
-    if unknown == 0 {
-        return;
+/// Places the items that nothing was learned about, from `words`, which is `[items, terms]`.
+/// Returns how many it placed, and how many share no term with a learned item.
+pub(super) fn place(network: &mut Network, profile: &Profile, words: &Sparse) -> (usize, usize) {
+    let items = (0..profile.items.len()).filter(|&item| !network.is_rejected(item));
+    let (learned, unknown): (Vec<_>, Vec<_>) =
+        items.partition(|&item| profile.popularity[item] > 0);
+    if unknown.is_empty() || !network.can_place_items() {
+        return (0, 0);
     }
-    let placer = Placer { words: catalogue.words(profile.items.iter().map(String::as_str)) };
-    let placed = placer.place(network, profile);
-    let quality = validation.filter(|_| placed > 0).and_then(|Validation { holdout, trial }| {
-        let profile = Profile::new(&trial.network, &holdout.dataset);
-        placer.place(&mut trial.network, &profile);
-        placer.judge(&trial.network, &profile, holdout)
-    });
-    observer.note(&Note::Placed(Placement { placed, unplaced: unknown - placed, quality }));
+    let placed = give_rows(network, words, &learned, &unknown);
+    if !placed.is_empty() {
+        set_fair_bias(network, profile, &learned, &placed);
+    }
+    (placed.len(), unknown.len() - placed.len())
 }
 
 /// Adds the catalogue's other items to a network, with nothing learned about them, until it has
-/// `most` items.
+/// `most` items. In a counted model they start level with the others that nobody has had.
 pub(super) fn add_new_items(
     network: &mut Network,
     profile: &mut Profile,
     catalogue: &Catalogue,
     most: usize,
+    is_counted: bool,
 ) {
     let known: HashSet<String> = profile.items.iter().cloned().collect();
     let new = catalogue.iter().map(|(id, _)| id).filter(|id| !known.contains(*id));
@@ -94,118 +62,45 @@ pub(super) fn add_new_items(
     let users: Vec<_> = numbers(profile.users.len()).collect();
     // Below any score that the users' usual queries give, in case they cannot be placed.
     let scores = product(&profile.queries, &network.item_rows.t()) + &network.item_bias;
-    let lowest = scores.fold(0.0, |lowest: f32, &score| lowest.min(score));
+    let kept = scores.into_iter().filter(|&score| score > Network::REJECTED);
+    let lowest = if is_counted { 0.0 } else { kept.fold(0.0, f32::min) };
     *network = network.clone().renumbered(&items, &users, lowest);
     profile.items.extend(new);
     profile.popularity.resize(items.len(), 0);
 }
 
-impl Placement {
-    pub(super) fn sentences(&self) -> String {
-        let quality = self.quality.map(|PlacementQuality { placed, learned }| {
-            format!(
-                " Among known items that were placed in that way, NDCG@10 is {placed:.4}, against \
-                 {learned:.4} with their own rows."
-            )
-        });
-        let placed = format!(
-            "Placed {} by the catalogue's words and tags.{}",
-            counted(self.placed, "new or rare item"),
-            quality.unwrap_or_default()
-        );
-        let unplaced = format!(
-            "Could not place {} with no word or tag that a learned item has.",
-            counted(self.unplaced, "new or rare item")
-        );
-        let sentences = [(self.placed, placed), (self.unplaced, unplaced)];
-        Vec::from_iter(sentences.into_iter().filter(|own| own.0 > 0).map(|own| own.1)).join(" ")
+/// Gives rows to those of the `unknown` items that share a word with a learned one.
+fn give_rows(
+    network: &mut Network,
+    words: &Sparse,
+    learned: &[usize],
+    unknown: &[usize],
+) -> Vec<usize> {
+    let known_words = words.select_rows(learned.iter().copied());
+    let uses = known_words.count_by_column(|_| true);
+    let can_place = |&item: &usize| words.row(item).iter().any(|&word| uses[word as usize] > 0);
+    let placed: Vec<usize> = unknown.iter().copied().filter(can_place).collect();
+    if placed.is_empty() {
+        return placed;
     }
-}
-
-struct Placer {
-    /// `[items, words]`
-    words: Sparse,
-}
-
-impl Placer {
-    /// Places the items whose popularity is 0, and returns how many it could.
-    fn place(&self, network: &mut Network, profile: &Profile) -> usize {
-        let (learned, unknown) = learned_and_unknown(profile);
-        let placed = self.give_rows(network, &learned, &unknown);
-        if !placed.is_empty() {
-            set_fair_bias(network, profile, &learned, &placed);
+    let new_words = words.select_rows(placed.iter().copied());
+    let encoder_rows = match &mut network.encoder {
+        Encoder::Sum { rows, .. } => rows.as_mut(),
+        _ => None,
+    };
+    for rows in [&mut network.item_rows].into_iter().chain(encoder_rows) {
+        let known = rows.select(Axis(0), learned);
+        let mean = known.mean_axis(Axis(0)).expect("a word is shared with a learned item");
+        let usual_length = median((0..learned.len()).map(|at| length(&known, at)));
+        let guesses =
+            sparse_product(&new_words, &ridge(&known_words, &(known - &mean), PENALTY)) + &mean;
+        // A regression shrinks its guesses, and a short row would never reach a list.
+        for (at, &item) in placed.iter().enumerate() {
+            let scale = scale_to(usual_length, length(&guesses, at));
+            rows.row_mut(item).assign(&(&guesses.row(at) * scale));
         }
-        placed.len()
     }
-
-    /// Judges placing with a network that was fitted without the held-out users.
-    fn judge(
-        &self,
-        network: &Network,
-        profile: &Profile,
-        holdout: &Holdout,
-    ) -> Option<PlacementQuality> {
-        let (learned, _) = learned_and_unknown(profile);
-        let (hidden, rest): (Vec<usize>, Vec<usize>) =
-            learned.iter().partition(|&&item| item % FOLDS == 0);
-        let mut as_new = network.clone();
-        let hidden = self.give_rows(&mut as_new, &rest, &hidden);
-        hidden.iter().for_each(|&item| as_new.item_bias[item] = 0.0);
-        let is_hidden = |item: u32| hidden.binary_search(&(item as usize)).is_ok();
-        if let Scorer::Dot { links } = &mut as_new.scorer {
-            links.retain(|link| !is_hidden(link.source) && !is_hidden(link.target));
-        }
-
-        let mut questions = holdout.questions_with(false);
-        questions.retain_mut(|question| {
-            question.truth.retain(|entry| is_hidden(entry.item));
-            !question.truth.is_empty()
-        });
-        // A figure from a short list of items, or from few questions, would say nothing.
-        if hidden.len() < 5 * LIST || questions.len() < 50 {
-            return None;
-        }
-        let judge = |mut network: Network| {
-            let others = (0..).zip(&mut network.item_bias).filter(|(item, _)| !is_hidden(*item));
-            others.for_each(|(_, bias)| *bias = f32::NEG_INFINITY);
-            Some(holdout.judge_on(&network, &questions, false)?.value)
-        };
-        Some(PlacementQuality { placed: judge(as_new)?, learned: judge(network.clone())? })
-    }
-
-    /// Gives rows to those of the `unknown` items that share a word with a learned one.
-    fn give_rows(&self, network: &mut Network, learned: &[usize], unknown: &[usize]) -> Vec<usize> {
-        let known_words = self.words.select_rows(learned.iter().copied());
-        let uses = known_words.count_by_column(|_| true);
-        let can_place =
-            |&item: &usize| self.words.row(item).iter().any(|&word| uses[word as usize] > 0);
-        let placed: Vec<usize> = unknown.iter().copied().filter(can_place).collect();
-        if placed.is_empty() {
-            return placed;
-        }
-        let new_words = self.words.select_rows(placed.iter().copied());
-        let encoder_rows = match &mut network.encoder {
-            Encoder::Sum { rows, .. } => rows.as_mut(),
-            _ => None,
-        };
-        for rows in [&mut network.item_rows].into_iter().chain(encoder_rows) {
-            let known = rows.select(Axis(0), learned);
-            let mean = known.mean_axis(Axis(0)).expect("a word is shared with a learned item");
-            let usual_length = median((0..learned.len()).map(|at| length(&known, at)));
-            let guesses =
-                sparse_product(&new_words, &ridge(&known_words, &(known - &mean), PENALTY)) + &mean;
-            // A regression shrinks its guesses, and a short row would never reach a list.
-            for (at, &item) in placed.iter().enumerate() {
-                let scale = usual_length / length(&guesses, at).max(f32::MIN_POSITIVE);
-                rows.row_mut(item).assign(&(&guesses.row(at) * scale));
-            }
-        }
-        placed
-    }
-}
-
-fn learned_and_unknown(profile: &Profile) -> (Vec<usize>, Vec<usize>) {
-    (0..profile.items.len()).partition(|&item| profile.popularity[item] > 0)
+    placed
 }
 
 fn length(rows: &Array2<f32>, at: usize) -> f32 {
@@ -233,24 +128,35 @@ fn greatest(values: impl Iterator<Item = f32>, count: usize) -> Vec<f32> {
 /// the lists or crowd the others out.
 fn set_fair_bias(network: &mut Network, profile: &Profile, learned: &[usize], placed: &[usize]) {
     placed.iter().for_each(|&item| network.item_bias[item] = 0.0);
-    let probes = by_popularity(&profile.popularity, PROBES);
-
     // For each place in each list: the bias from which a placed item would take it.
-    let mut needed = Vec::new();
-    for probes in probes.chunks(16) {
+    let needed = |scores: &[f32], own: Option<usize>| {
+        let best = |items: &[usize]| {
+            greatest(
+                items.iter().filter(|&&item| Some(item) != own).map(|&item| scores[item]),
+                LIST,
+            )
+        };
+        Vec::from_iter(best(learned).iter().rev().zip(best(placed)).map(|(known, new)| known - new))
+    };
+    let (mut after_one, mut after_many) = (Vec::new(), Vec::new());
+    let (probes, queries) = (by_popularity(&profile.popularity, PROBES), usual_queries(profile));
+    for (probes, first) in probes.chunks(16).zip((0..).step_by(16)) {
         let histories: Vec<_> =
             probes.iter().map(|&item| History::of_likes([item as u32])).collect();
-        for (scores, &own) in network.scores(&histories).rows().into_iter().zip(probes) {
-            let best = |items: &[usize]| {
-                greatest(items.iter().filter(|&&item| item != own).map(|&item| scores[item]), LIST)
-            };
-            needed.extend(
-                best(learned).iter().rev().zip(best(placed)).map(|(known, new)| known - new),
-            );
+        let of_one = network.scores(&histories);
+        let of_many = network.scores_of(&queries.slice(s![first..first + probes.len(), ..]));
+        for (at, &own) in probes.iter().enumerate() {
+            after_one.extend(needed(row(&of_one, at), Some(own)));
+            after_many.extend(needed(row(&of_many, at), None));
         }
     }
-    needed.sort_unstable_by(f32::total_cmp);
-    let for_share = |share: f32| needed.get((share * (PROBES * LIST) as f32) as usize).copied();
+    [&mut after_one, &mut after_many]
+        .into_iter()
+        .for_each(|own| own.sort_unstable_by(f32::total_cmp));
+    let for_share = |share: f32| {
+        let place = (share * (PROBES * LIST) as f32) as usize;
+        [&after_one, &after_many].iter().filter_map(|own| own.get(place).copied()).reduce(f32::min)
+    };
     let of_catalogue = placed.len() as f32 / profile.items.len() as f32;
     let middling = median(learned.iter().map(|&item| network.item_bias[item]));
     let least = for_share(LEAST_PLACES * of_catalogue).filter(|_| placed.len() >= PROBES);
@@ -259,12 +165,22 @@ fn set_fair_bias(network: &mut Network, profile: &Profile, learned: &[usize], pl
     placed.iter().for_each(|&item| network.item_bias[item] = bias);
 }
 
+/// `[PROBES, width]`: random queries with the mean and covariance of the users' own.
+fn usual_queries(Profile { queries, .. }: &Profile) -> Array2<f32> {
+    let (mean, random) = (column_means(queries), &mut random(0, Stream::Training));
+    let size = (queries.nrows() as f32).sqrt().recip();
+    let sign = || if random.random() { size } else { -size };
+    product(&Array2::from_shape_simple_fn((PROBES, queries.nrows()), sign), &(queries - &mean))
+        + mean
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::data::Description;
     use crate::models::ModelKind;
     use crate::models::fixtures::{self, dataset_of, tastes};
+    use crate::train::content::Content;
 
     /// The items of `tastes`, tagged by taste, with `new` more. The last has only a tag of its own.
     fn catalogue(new: usize) -> Catalogue {
@@ -286,11 +202,10 @@ mod tests {
                 fixtures::network(&dataset, kind, &format!("--hidden 16 {flags}")).unwrap();
             for new in [4, 601] {
                 let (mut network, catalogue) = (fitted.clone(), catalogue(new));
-                let (mut profile, mut notes) = (Profile::new(&network, &dataset), Vec::new());
-                add_new_items(&mut network, &mut profile, &catalogue, usize::MAX);
-                place(&mut network, &profile, Some(&catalogue), None, &mut notes);
-                let placement = Placement { placed: new - 1, unplaced: 1, quality: None };
-                assert_eq!(notes, [Note::Placed(placement)]);
+                let mut profile = Profile::new(&network, &dataset);
+                add_new_items(&mut network, &mut profile, &catalogue, usize::MAX, false);
+                let content = Content::new(&catalogue, profile.items.iter().map(String::as_str));
+                assert_eq!(place(&mut network, &profile, content.words()), (new - 1, 1));
                 let popularity = profile.popularity_with_placed(&network);
                 assert!(popularity[60] > 0 && popularity[59 + new] == 0);
 

@@ -2,14 +2,15 @@
 
 use pocketrec_formats::MAX_TEXT;
 
-use super::{Auto, Budget, Checkpoint, Effort, Note, Observer, private};
+use super::{Auto, Budget, Checkpoint, Effort, Note, Observer, exposure, private};
 use crate::data::{Catalogue, FeedbackRules, Goal, Limits, Privacy};
 use crate::export::Contents;
 use crate::input::ReadOptions;
 use crate::learn::Recipe;
-use crate::message::mention::{EFFORT, GOAL, ID_COLUMN, ITEMS, LABEL, MODEL, TITLES};
-use crate::message::{Result, Setting, bail, ensure};
+use crate::message::{Result, Setting, bail, ensure, mentions};
 use crate::models::{ModelKind, ModelSettings};
+
+mentions!(COUNTED, EFFORT, FROM, GOAL, ID_COLUMN, ITEMS, LABEL, MAX_EXPOSURE, MODEL, TITLES);
 
 /// What [`train`](super::train) should do. The default chooses the best model for 256 KB.
 #[derive(Clone, Debug, Default)]
@@ -137,7 +138,11 @@ impl Training {
     /// How to read the log: as `given`, and otherwise as the checkpoint's own log was read.
     pub fn reading(&self, given: &ReadOptions) -> ReadOptions {
         let following = self.start.as_ref().map(|start| given.following(start.rules()));
-        ReadOptions { like_from: self.like_from, ..following.unwrap_or_else(|| given.clone()) }
+        ReadOptions {
+            like_from: self.like_from,
+            private: self.privacy.is_some(),
+            ..following.unwrap_or_else(|| given.clone())
+        }
     }
 
     /// Starts from a checkpoint's weights, with its settings, limits and budget. Change any of
@@ -148,7 +153,7 @@ impl Training {
             budget: checkpoint.budget,
             limits: checkpoint.limits,
             like_from: None,
-            max_exposure: None,
+            max_exposure: checkpoint.max_exposure,
             privacy: None,
             extras: Extras { titles: checkpoint.had_titles, ..Extras::default() },
             start: Some(checkpoint),
@@ -170,6 +175,25 @@ impl Training {
                 start.iter().try_for_each(|start| start.check_resumes(settings))?;
                 settings.check()?;
             }
+        }
+        for settings in self.model.candidates().iter().filter(|own| own.is_counted()) {
+            if let Some(other) = settings.only_for_fits() {
+                bail!(
+                    Setting,
+                    "{} does not apply with {COUNTED}, which fits nothing",
+                    other.mention()
+                );
+            }
+        }
+        self.max_exposure.into_iter().try_for_each(exposure::check)?;
+        if let Some((start, limit)) = self.start.as_ref().zip(self.max_exposure) {
+            ensure!(
+                limit >= start.max_exposure.unwrap_or(1.0) || start.knows_no_log(),
+                Setting,
+                "the checkpoint was not held to {}, and its weights would bring that along; train \
+                 afresh, without {FROM}",
+                MAX_EXPOSURE.is(limit)
+            );
         }
         self.start.iter().try_for_each(|start| start.check_extras(&self.extras))?;
         self.limits.check()?;
@@ -198,7 +222,7 @@ impl Extras {
         let Some(catalogue) = &self.catalogue else { return Ok(()) };
         let (all, items) = (ids.len(), ids.filter(|id| catalogue.get(id).is_none()).count());
         ensure!(
-            items < all,
+            items < all || all == 0,
             Input,
             "the catalogue has none of the log's items; name its column of ids with {ID_COLUMN}"
         );

@@ -1,21 +1,21 @@
 //! The ways to ask which of two models knows a person better.
 
-use pocketrec_runtime::Interaction;
+use rayon::prelude::*;
 use serde::Serialize;
 use strum::IntoStaticStr;
 use twox_hash::XxHash64;
 
-use crate::data::{Log, is_like};
+use crate::data::{Dataset, Entry};
 use crate::message::Result;
-use crate::serve::{Owner, Recommender};
+use crate::serve::{Owner, Recommender, Session};
 
 /// Each part of a history is hidden in turn, and scored from the rest.
 const PARTS: usize = 4;
 /// The most steps of a history that are each scored from those before.
 const MOST_STEPS: usize = 32;
 
-/// A statistic that tells two models apart. All but the last are of the gaps between their scores
-/// for a person's own items.
+/// A statistic that tells a model's members from outsiders. The first four are of the gaps between
+/// two models' scores for a person's own items.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -32,17 +32,28 @@ pub enum Attack {
     Order,
     /// In a model that keeps users: whether the person's own id is in the file.
     Id,
+    /// The likelihood ratio, against several reference models. No search ever sees it.
+    LikelihoodRatio,
 }
 
-/// The gap for one hidden item.
-struct Gap {
-    value: f64,
-    people: u32,
-    both_learned: bool,
+/// One model's score for one of a person's hidden items.
+#[derive(Clone, Copy)]
+pub(crate) struct Score {
+    pub item: u32,
+    pub value: f32,
+    pub is_learned: bool,
+}
+
+/// What one model makes of one person. Every model's has the same items in the same order.
+#[derive(Default)]
+pub(crate) struct Scores {
+    pub by_parts: Vec<Score>,
+    pub by_steps: Vec<Score>,
+    is_named: bool,
 }
 
 /// What is known against one person. It is positive where the first model knows them better.
-pub(super) struct Evidence([f64; 5]);
+pub(crate) struct Evidence([f64; 5]);
 
 impl Evidence {
     pub fn of(&self, attack: Attack) -> f64 {
@@ -50,138 +61,178 @@ impl Evidence {
     }
 }
 
-/// One model, in the log's terms.
-struct Subject<'a> {
-    model: &'a Recommender,
+/// One model, in the dataset's terms.
+pub(crate) struct Subject<'a> {
+    pub model: &'a Recommender,
     /// `[items]`: each one's row, and whether anything was learned about it.
-    rows: Vec<Option<u32>>,
+    pub rows: Vec<Option<u32>>,
     is_learned: Vec<bool>,
-    /// The lowest score for an empty history.
+    /// The lowest score that an empty history gives an item that it learned.
     lowest: f32,
 }
 
-impl<'a> Subject<'a> {
-    fn new(model: &'a Recommender, log: &Log) -> Result<Self> {
-        let (rows, mut runtime) = (model.rows_of(&log.items), model.model());
-        let mut is_learned = |row: &Option<u32>| row.map_or(Ok(0), |row| runtime.popularity(row));
-        let is_learned = rows.iter().map(|row| Ok(is_learned(row)? > 0)).collect::<Result<_>>()?;
-        let scores = model.session().predict(&Owner::default(), &rows)?;
-        let lowest = scores.into_iter().flatten().fold(f32::MAX, f32::min);
-        Ok(Self { model, rows, is_learned, lowest })
+impl Subject<'_> {
+    /// Someone who has had these entries.
+    pub fn owner<'id>(&self, id: &'id str, shown: &[Entry]) -> Owner<'id> {
+        let scale = self.model.model().rating_scale();
+        let on_scale = |rating: f32| scale.map_or(rating, |own| rating.clamp(own.min, own.max));
+        let known = |own: &Entry| {
+            Some(Entry {
+                item: self.rows[own.item as usize]?,
+                rating: own.rating.map(on_scale),
+                ..*own
+            })
+        };
+        Owner::from_entries(Some(id), &Vec::from_iter(shown.iter().filter_map(known)), 0)
     }
 
     /// How well it knows each hidden item: its score, or less the error in its rating.
-    fn knowledge(&self, id: &str, shown: &[Had], hidden: &[Had]) -> Result<Vec<f32>> {
-        let (runtime, row) = (self.model.model(), |had: &Had| self.rows[had.id as usize]);
-        let on_scale = |rating: f32| {
-            runtime.rating_scale().map_or(rating, |scale| rating.clamp(scale.min, scale.max))
+    fn score(
+        &self,
+        session: &mut Session,
+        id: &str,
+        shown: &[Entry],
+        hidden: &[Entry],
+    ) -> Result<Vec<Score>> {
+        let rows: Vec<_> = hidden.iter().map(|own| self.rows[own.item as usize]).collect();
+        let predicted = session.predict(&self.owner(id, shown), &rows)?;
+        let predicts_ratings = self.model.model().predicts_ratings();
+        let score = |(predicted, own): (Option<f32>, &Entry)| {
+            let is_learned = self.is_learned[own.item as usize];
+            let value = match (predicted, own.rating) {
+                (Some(predicted), Some(rating)) if predicts_ratings => -(predicted - rating).abs(),
+                _ => predicted.filter(|_| is_learned).unwrap_or(self.lowest),
+            };
+            Score { item: own.item, value, is_learned }
         };
-        let known =
-            |had: &Had| Interaction { rating: had.rating.map(on_scale), ..had.with_id(row(had)) };
-        let owner = Owner::new(Some(id), shown.iter().map(known));
-        let rows: Vec<_> = hidden.iter().map(row).collect();
-        let scores = self.model.session().predict(&owner, &rows)?;
-        let knowledge = |(score, had): (Option<f32>, &Had)| match (score, had.rating) {
-            (Some(score), Some(rating)) if runtime.predicts_ratings() => -(score - rating).abs(),
-            _ => score.unwrap_or(self.lowest),
-        };
-        Ok(scores.into_iter().zip(hidden).map(knowledge).collect())
+        Ok(predicted.into_iter().zip(hidden).map(score).collect())
     }
 }
 
-/// An entry of a history, with the log's number for its item.
-type Had = Interaction<u32>;
-
-pub(super) struct Attacker<'a> {
-    log: &'a Log,
-    subjects: [Subject<'a>; 2],
-    /// `[items]`
-    people: Vec<u32>,
-    has_order: bool,
+/// Someone who knows every user's history.
+pub(crate) struct Attacker<'a> {
+    pub dataset: &'a Dataset,
+    /// `[items]`: how many people have each.
+    pub people: Vec<u32>,
 }
 
 impl<'a> Attacker<'a> {
-    pub fn new(log: &'a Log, [first, second]: [&'a Recommender; 2]) -> Result<Self> {
-        let (users, mut people) = (0..log.users.len(), vec![0; log.items.len()]);
-        let pairs = users.clone().flat_map(|user| log.merged(user));
-        pairs.for_each(|had| people[had.item as usize] += 1);
-        let has_steps = |&user: &usize| log.steps(log.events(user)).nth(1).is_some();
-        let has_order =
-            log.times.is_some() && 4 * users.filter(has_steps).count() >= log.users.len();
-        let subjects = [Subject::new(first, log)?, Subject::new(second, log)?];
-        Ok(Self { log, subjects, people, has_order })
+    pub fn new(dataset: &'a Dataset) -> Self {
+        Self { dataset, people: dataset.events.count_by_column(|_| true) }
     }
 
-    pub fn attacks(&self) -> Vec<Attack> {
-        let always = [Attack::Mean, Attack::Rare, Attack::Learned];
-        let keeps_users = self.subjects[0].model.model().users() > 0;
-        let others = [self.has_order.then_some(Attack::Order), keeps_users.then_some(Attack::Id)];
-        always.into_iter().chain(others.into_iter().flatten()).collect()
-    }
-
-    /// The gaps for those of the hidden items that the models were trained to find.
-    fn gaps(&self, user: usize, shown: &[Had], mut hidden: Vec<Had>) -> Result<Vec<Gap>> {
-        let ([first, second], id) = (&self.subjects, self.log.users.get(user));
-        let runtime = first.model.model();
-        hidden.retain(|had| match runtime.predicts_ratings() {
-            true => had.rating.is_some(),
-            false => is_like(runtime.rating_scale(), had.rating.unwrap_or(f32::NAN)),
-        });
-        let (by_first, by_second) =
-            (first.knowledge(id, shown, &hidden)?, second.knowledge(id, shown, &hidden)?);
-        let gap = |(at, had): (usize, &Had)| Gap {
-            value: f64::from(by_first[at] - by_second[at]),
-            people: self.people[had.id as usize],
-            both_learned: self.subjects.iter().all(|own| own.is_learned[had.id as usize]),
+    pub fn subjects<'m>(&self, models: &'m [Recommender]) -> Result<Vec<Subject<'m>>> {
+        let subject = |model: &'m Recommender| {
+            let (rows, mut runtime) = (model.rows_of(&self.dataset.items), model.model());
+            let mut popularity =
+                |row: &Option<u32>| row.map_or(Ok(0), |row| runtime.popularity(row));
+            let is_learned: Vec<bool> =
+                rows.iter().map(|row| Ok(popularity(row)? > 0)).collect::<Result<_>>()?;
+            let scores = model.session().predict(&Owner::default(), &rows)?;
+            let learned = scores.into_iter().zip(&is_learned).filter(|own| *own.1);
+            let lowest = learned.filter_map(|own| own.0).reduce(f32::min).unwrap_or(0.0);
+            Ok(Subject { model, rows, is_learned, lowest })
         };
-        Ok(hidden.iter().enumerate().map(gap).collect())
+        models.iter().map(subject).collect()
     }
 
-    pub fn evidence(&self, user: usize) -> Result<Evidence> {
-        let (log, events) = (self.log, self.log.events(user));
-        let mut history: Vec<Had> = log.interactions(events.clone()).collect();
-        if log.times.is_none() {
-            history.iter_mut().for_each(|had| had.steps = 0);
-        }
-        let seed = XxHash64::oneshot(0, log.users.bytes(user));
-        let mut shuffled: Vec<usize> = (0..history.len()).collect();
-        shuffled.sort_by_cached_key(|&at| {
-            XxHash64::oneshot(seed, log.items.bytes(history[at].id as usize))
-        });
-        let mut part_of = vec![0; history.len()];
-        shuffled.iter().enumerate().for_each(|(place, &at)| part_of[at] = place % PARTS);
+    /// The attacks on two models that are like this one.
+    pub fn attacks(&self, model: &Recommender) -> Vec<Attack> {
+        let order = self.dataset.order().map(|_| Attack::Order);
+        let id = (model.model().users() > 0).then_some(Attack::Id);
+        [Attack::Mean, Attack::Rare, Attack::Learned].into_iter().chain(order).chain(id).collect()
+    }
 
-        let mut gaps = Vec::new();
-        for part in 0..PARTS {
-            let those = |is_hidden: bool| {
-                let those =
-                    history.iter().zip(&part_of).filter(|own| (*own.1 == part) == is_hidden);
-                those.map(|own| *own.0).collect::<Vec<_>>()
-            };
-            gaps.extend(self.gaps(user, &those(false), those(true))?);
+    /// Up to `most` of these users, evenly spaced. It takes two items to find one from the other.
+    pub fn some_of(&self, users: &[u32], most: usize) -> Vec<u32> {
+        let has_two = |user: &&u32| self.dataset.events.row(**user as usize).len() > 1;
+        let all: Vec<u32> = users.iter().filter(has_two).copied().collect();
+        (0..most.min(all.len())).map(|at| all[at * all.len() / most.min(all.len())]).collect()
+    }
+
+    /// A user's entries in [`PARTS`] parts, by a hash of the ids.
+    pub fn parts(&self, user: usize) -> [Vec<Entry>; PARTS] {
+        let (Dataset { users, items, .. }, mut entries) =
+            (self.dataset, self.dataset.history(user).entries);
+        let seed = XxHash64::oneshot(0, users.bytes(user));
+        entries.sort_by_cached_key(|own| XxHash64::oneshot(seed, items.bytes(own.item as usize)));
+        std::array::from_fn(|part| entries.iter().skip(part).step_by(PARTS).copied().collect())
+    }
+
+    /// What `conclude` makes of each user's scores under every model.
+    pub fn each<T: Send>(
+        &self,
+        subjects: &[Subject],
+        users: &[u32],
+        conclude: impl Fn(u32, Vec<Scores>) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        let sessions = || Vec::from_iter(subjects.iter().map(|own| own.model.session()));
+        let of_user = |sessions: &mut Vec<Session>, &user: &u32| {
+            Ok(conclude(user, self.scores(subjects, sessions, user as usize)?))
+        };
+        users.par_iter().with_min_len(16).map_init(sessions, of_user).collect()
+    }
+
+    fn scores(
+        &self,
+        subjects: &[Subject],
+        sessions: &mut [Session],
+        user: usize,
+    ) -> Result<Vec<Scores>> {
+        let (dataset, id) = (self.dataset, self.dataset.users.get(user));
+        let named =
+            |own: &Subject| Ok(Scores { is_named: own.model.knows_user(id)?, ..Scores::default() });
+        let mut all: Vec<Scores> = subjects.iter().map(named).collect::<Result<_>>()?;
+        let predicts_ratings = subjects[0].model.model().predicts_ratings();
+        let mut ask = |shown: &[Entry], mut hidden: Vec<Entry>, by_steps: bool| {
+            // Only what the models were trained to find.
+            hidden.retain(|own| if predicts_ratings { own.rating.is_some() } else { own.liked });
+            let each = all.iter_mut().zip(subjects).zip(sessions.iter_mut());
+            each.filter(|_| !hidden.is_empty()).try_for_each(|((all, subject), session)| {
+                let scores = if by_steps { &mut all.by_steps } else { &mut all.by_parts };
+                subject.score(session, id, shown, &hidden).map(|found| scores.extend(found))
+            })
+        };
+        let parts = self.parts(user);
+        for hidden in 0..PARTS {
+            let shown = (0..PARTS).filter(|&part| part != hidden).flat_map(|part| &parts[part]);
+            ask(&Vec::from_iter(shown.copied()), parts[hidden].clone(), false)?;
         }
-        let mut in_order = Vec::new();
-        if self.has_order {
-            let steps: Vec<_> = log.steps(events.clone()).skip(1).collect();
-            for step in steps.into_iter().rev().take(MOST_STEPS) {
-                let before: Vec<Had> = log.interactions(events.start..step.start).collect();
-                in_order.extend(self.gaps(user, &before, log.interactions(step).collect())?);
+        if let Some(timeline) = dataset.order() {
+            let mut before = timeline.of(user);
+            for step in timeline.steps(user).rev().take(MOST_STEPS) {
+                before = &before[..before.len() - step.len()];
+                if !before.is_empty() {
+                    ask(
+                        &dataset.history_of(before).entries,
+                        dataset.history_of(step).entries,
+                        true,
+                    )?;
+                }
             }
         }
-        let rarity = |gap: &Gap| f64::from(gap.people).sqrt().recip();
-        let (mean, rare) = (weighted_mean(&gaps, |_| 1.0), weighted_mean(&gaps, rarity));
-        let names = |at: usize| self.subjects[at].model.knows_user(log.users.get(user));
-        let id = f64::from(names(0)?) - f64::from(names(1)?);
-        Ok(Evidence([mean, rare, scaled_sum(&gaps), scaled_sum(&in_order), id]))
+        Ok(all)
     }
-}
 
-fn weighted_mean(gaps: &[Gap], weight: impl Fn(&Gap) -> f64) -> f64 {
-    let total: f64 = gaps.iter().map(&weight).sum();
-    gaps.iter().map(|gap| gap.value * weight(gap) / total).sum()
-}
-
-fn scaled_sum(gaps: &[Gap]) -> f64 {
-    let learned = gaps.iter().filter(|gap| gap.both_learned);
-    learned.clone().map(|gap| gap.value).sum::<f64>() / (learned.count().max(1) as f64).sqrt()
+    /// From the scores of the first two models.
+    pub fn evidence(&self, scores: &[Scores]) -> Evidence {
+        let (first, second) = (&scores[0], &scores[1]);
+        let gap = |(a, b): (&Score, &Score)| f64::from(a.value - b.value);
+        let weighted_mean = |weight: &dyn Fn(&Score) -> f64| {
+            let total: f64 = first.by_parts.iter().map(weight).sum();
+            let pairs = first.by_parts.iter().zip(&second.by_parts);
+            pairs.map(|both| gap(both) * weight(both.0) / total).sum()
+        };
+        let scaled_sum = |a: &[Score], b: &[Score]| {
+            let learned = a.iter().zip(b).filter(|both| both.0.is_learned && both.1.is_learned);
+            learned.clone().map(gap).sum::<f64>() / (learned.count().max(1) as f64).sqrt()
+        };
+        Evidence([
+            weighted_mean(&|_| 1.0),
+            weighted_mean(&|own| f64::from(self.people[own.item as usize]).sqrt().recip()),
+            scaled_sum(&first.by_parts, &second.by_parts),
+            scaled_sum(&first.by_steps, &second.by_steps),
+            f64::from(first.is_named) - f64::from(second.is_named),
+        ])
+    }
 }

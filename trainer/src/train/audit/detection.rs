@@ -4,6 +4,7 @@ use rand::seq::IndexedRandom;
 use serde::Serialize;
 
 use super::Attack;
+use super::attack::Evidence;
 use crate::numeric::{Stream, random};
 
 /// The share of outsiders that may be taken for members.
@@ -40,27 +41,47 @@ fn rates(members: &[f64], mut outsiders: Vec<f64>) -> [f64; 2] {
     [members.iter().map(rank).sum(), found as f64].map(|total: f64| total / members.len() as f64)
 }
 
-/// Each model is attacked in turn, with the other as the attacker's own.
-fn mean_rates([first, second, outsiders]: &[Vec<f64>; 3]) -> [f64; 2] {
-    let negated = |all: &[f64]| all.iter().map(|own| -own).collect::<Vec<_>>();
-    let (a, b) = (rates(first, outsiders.clone()), rates(&negated(second), negated(outsiders)));
+/// For each of two models, the statistic of its members and of the outsiders.
+type Sides = [[Vec<f64>; 2]; 2];
+
+fn mean_rates(sides: Sides) -> [f64; 2] {
+    let [a, b] = sides.map(|[members, outsiders]| rates(&members, outsiders));
     [a[0].midpoint(b[0]), a[1].midpoint(b[1])]
 }
 
 impl Detection {
-    /// From the statistic of each model's members and of the outsiders. None of them is empty.
-    pub(super) fn new(attack: Attack, groups: [Vec<f64>; 3]) -> Self {
+    /// From the evidence on each model's members and on the outsiders. Each model is attacked in
+    /// turn, with the other as the attacker's own.
+    pub(super) fn sides(attack: Attack, [first, second, outsiders]: &[Vec<Evidence>; 3]) -> Sides {
+        let signed =
+            |group: &[Evidence], sign: f64| group.iter().map(|own| sign * own.of(attack)).collect();
+        [(first, 1.0), (second, -1.0)]
+            .map(|(members, sign)| [signed(members, sign), signed(outsiders, sign)])
+    }
+
+    /// The share found, without its interval. It is 0 if a group has nobody to attack.
+    pub(in crate::train) fn found(attack: Attack, groups: &[Vec<Evidence>; 3]) -> f64 {
+        if groups.iter().any(Vec::is_empty) {
+            0.0
+        } else {
+            mean_rates(Self::sides(attack, groups))[1]
+        }
+    }
+
+    /// No group is empty.
+    pub(super) fn new(attack: Attack, sides: Sides) -> Self {
         let random = &mut random(0, Stream::Holdout);
         let mut resample =
             |group: &Vec<f64>| group.iter().filter_map(|_| group.choose(random)).copied().collect();
-        let resampled: Vec<_> =
-            (0..RESAMPLES).map(|_| mean_rates(&groups.each_ref().map(&mut resample))).collect();
+        let mut resampled =
+            || mean_rates(sides.each_ref().map(|own| own.each_ref().map(&mut resample)));
+        let resampled: Vec<_> = (0..RESAMPLES).map(|_| resampled()).collect();
         let [auc_interval, found_interval] = [0, 1].map(|rate| {
             let mut all: Vec<f64> = resampled.iter().map(|own| own[rate]).collect();
             all.sort_unstable_by(f64::total_cmp);
             (all[RESAMPLES / 40], all[RESAMPLES - 1 - RESAMPLES / 40])
         });
-        let [auc, found] = mean_rates(&groups);
+        let [auc, found] = mean_rates(sides);
         Self { attack, auc, auc_interval, found, found_interval }
     }
 }
@@ -77,8 +98,10 @@ mod tests {
         // For a shift d, the AUC is Φ(d / √2) and the share found is Φ(d − 2.326).
         let random = &mut random(1, Stream::Training);
         for (shift, auc, found) in [(0.0, 0.5, 0.01), (2.0, 0.9214, 0.3721)] {
-            let groups = [shift, -shift, 0.0].map(|mean: f64| {
-                (0..3000).map(|_| mean + random.sample::<f64, _>(StandardNormal)).collect()
+            let groups = [[shift, 0.0]; 2].map(|means| {
+                means.map(|mean: f64| {
+                    (0..3000).map(|_| mean + random.sample::<f64, _>(StandardNormal)).collect()
+                })
             });
             let detection = Detection::new(Attack::Mean, groups);
             let holds =
@@ -90,7 +113,8 @@ mod tests {
 
     #[test]
     fn a_constant_statistic_finds_nobody() {
-        let detection = Detection::new(Attack::Mean, [(); 3].map(|()| vec![0.0; 200]));
+        let detection =
+            Detection::new(Attack::Mean, [[(); 2]; 2].map(|own| own.map(|()| vec![0.0; 200])));
         assert_eq!((detection.auc, detection.found), (0.5, 0.0));
     }
 }

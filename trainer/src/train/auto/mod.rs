@@ -1,24 +1,22 @@
-//! The best model that fits a budget, chosen on held-out users.
+//! The best model within the limits on flash, RAM, instructions and exposure, chosen on held-out users.
 //!
 //! A few hundred users cannot tell close rivals apart, so a grid would mostly pick noise. The search
 //! starts from a shape that usually does well, changes one thing at a time, and keeps a change only
 //! if its gain outweighs both that noise and what it costs in speed.
 
-mod judge;
 mod search;
 mod shape;
 mod sizer;
-mod smoothing;
 
 use strum::{EnumMessage, EnumString, IntoStaticStr, VariantArray};
 
-pub(super) use self::search::{Choice, Search};
-pub(super) use self::smoothing::affordable as affordable_smoothing;
+pub(super) use self::search::Search;
 use crate::data::Goal;
 use crate::evaluate::Metric;
-use crate::message::mention::{MODEL, PRESET};
-use crate::message::{Result, Setting, ensure};
+use crate::message::{Result, Setting, ensure, mentions};
 use crate::models::{ModelKind, ModelSettings};
+
+mentions!(MODEL, PRESET);
 
 /// How much a search tries.
 #[derive(
@@ -102,6 +100,9 @@ pub struct Tried {
     pub metric: Metric,
     /// That file's figure on held-out users.
     pub quality: f64,
-    /// About how many instructions a query takes on a Cortex-M4.
+    /// About how many instructions a query takes on a Cortex-M4. An index counts only under a
+    /// limit on them.
     pub instructions: f64,
+    /// The share of members whom the strongest attack found, if a limit had that measured.
+    pub exposure: Option<f64>,
 }

@@ -1,22 +1,28 @@
-//! One run of a search: short trials of one change at a time.
+//! One run of a search: trials of one change at a time, all before the same judge.
 
-use super::judge::{Judge, Verdict};
 use super::shape::{Knob, Shape};
 use super::sizer::{Sizer, assumed_budget};
 use super::{Auto, Effort, Tried};
-use crate::data::Dataset;
-use crate::evaluate::Holdout;
-use crate::learn::{Job, Trial};
-use crate::message::Result;
+use crate::evaluate::Estimate;
+use crate::message::{ErrorKind, Result};
 use crate::models::{ModelKind, ModelSettings};
-use crate::train::job::admit;
+use crate::numeric::tidy;
+use crate::train::counted::LEAST_NOISE;
+use crate::train::exposure::{self, DEFAULT_LIMIT, noise_unmeasured};
+use crate::train::job::{Plan, Run};
 use crate::train::pace::Pace;
-use crate::train::{Budget, Extras, Note, Training};
+use crate::train::trial::{Trial, Validation};
+use crate::train::{Budget, Concealment, Note, Observer, Trained};
 
 /// The least share of a model's epochs that still shows which of two shapes is better.
 const SHORTEST: f64 = 0.25;
 /// Fewer held-out users than this for each trial would only choose among accidents.
 const USERS_A_TRIAL: usize = 10;
+/// The share of a model's lead over popularity that doubling its instructions must add.
+const PRICE_OF_DOUBLING: f64 = 0.015;
+/// The noise that is tried first for a limit of a tenth, and the most that is ever tried.
+const FIRST_NOISE: f32 = 0.1;
+const MOST_NOISE: f32 = 50.0;
 
 /// How many trials a search makes, and how long each is.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -50,164 +56,210 @@ impl Effort {
 pub struct Search<'a> {
     /// The models to choose among, likeliest first, each with the settings that are fixed.
     pub(super) candidates: Vec<&'a ModelSettings>,
-    pub(super) dataset: &'a Dataset,
-    pub(super) extras: &'a Extras,
+    pub(super) run: &'a Run<'a>,
     /// The limits that were given, with assumed ones in place of the rest.
     pub(super) budget: Budget,
     assumed: Budget,
+    limit: f64,
     effort: Effort,
-}
-
-/// What a search found.
-pub struct Choice {
-    pub settings: ModelSettings,
-    pub budget: Budget,
-    /// The held-out users, if the log could spare any, with the winner's trial if it was a whole one.
-    pub holdout: Option<(Holdout, Option<Trial>)>,
-    pub tried: Vec<Tried>,
 }
 
 /// A model that has been tried.
 struct Entrant {
     shape: Shape,
-    settings: ModelSettings,
     trial: Trial,
-    verdict: Verdict,
 }
 
 impl<'a> Search<'a> {
-    pub fn new(auto: &'a Auto, dataset: &'a Dataset, training: &'a Training) -> Self {
-        // Times, counts and repeats are what the order-aware model alone can use.
-        let has_more_than_pairs =
-            dataset.timeline.as_ref().is_some_and(|all| all.says_more_than_pairs());
+    pub fn new(auto: &'a Auto, run: &'a Run) -> Result<Self> {
+        let (training, timeline) = (run.training, run.dataset.timeline.as_ref());
+        // Times, counts and repeats are what the order-aware model alone can use, and a catalogue's
+        // own model follows the latest items.
+        let wants_order =
+            run.learned == 0 || timeline.is_some_and(|all| all.says_more_than_pairs());
         let mut candidates: Vec<_> = auto.candidates.iter().collect();
-        candidates.sort_by_key(|own| (own.kind() == ModelKind::Sequence) != has_more_than_pairs);
-        // Held-out items are hits whatever their counts, so a model that ignores counts could win.
-        if dataset.timeline.as_ref().is_some_and(|all| all.has_play_counts())
-            && candidates[0].kind() == ModelKind::Sequence
-        {
-            candidates.truncate(1);
+        candidates.sort_by_key(|own| (own.kind() == ModelKind::Sequence) != wants_order);
+        if candidates[0].kind() == ModelKind::Sequence && candidates.len() > 1 {
+            // The order-aware model needs more RAM than a small budget may have.
+            let smallest =
+                Shape::smallest(ModelKind::Sequence, run.learned == 0).row_settings(candidates[0]);
+            if training.budget.ram.is_some()
+                && training.budget.admit("", &run.untrained(&smallest)?.0).is_err()
+            {
+                candidates.remove(0);
+            } else if timeline.is_some_and(|all| all.has_play_counts()) {
+                // Held-out items are hits whatever their counts, so a model that ignores counts could win.
+                candidates.truncate(1);
+            }
         }
 
-        // The order-aware model needs more RAM than a small budget may have.
-        let fits = |settings: &ModelSettings| {
-            let smallest = Shape::smallest(settings.kind()).row_settings(settings);
-            admit(&smallest, dataset, training).is_ok()
-        };
-        if candidates[0].kind() == ModelKind::Sequence
-            && candidates.len() > 1
-            && !fits(candidates[0])
-        {
-            candidates.remove(0);
-        }
-
-        let (given, usual) =
-            (training.budget, assumed_budget(dataset, &training.extras, candidates[0]));
+        let (given, usual) = (training.budget, assumed_budget(run, candidates[0]));
         let assumed = Budget {
             flash: usual.flash.filter(|_| given.flash.is_none()),
             ram: usual.ram.filter(|_| given.ram.is_none()),
+            instructions: None,
         };
-        Self {
-            candidates,
-            dataset,
-            extras: &training.extras,
-            budget: given.or(assumed),
-            assumed,
-            effort: auto.effort,
-        }
+        // A file that is asked to hold its users cannot hide them.
+        let unasked = if candidates[0].keeps_users() { 1.0 } else { DEFAULT_LIMIT };
+        let limit = training.max_exposure.unwrap_or(unasked);
+        Ok(Self { candidates, run, budget: given.or(assumed), assumed, limit, effort: auto.effort })
     }
 
-    pub fn run(&self, pace: &mut Pace) -> Result<Choice> {
+    pub fn run(&self, pace: &mut Pace) -> Result<Trained> {
         if self.assumed != Budget::default() {
             pace.note(&Note::Assumed(self.assumed));
         }
-        let (mut sizer, fixed, budget) = (Sizer::new(self), self.candidates[0], self.budget);
-        let (first, crowded) = sizer.first_shape()?;
-        crowded.inspect(|note| pace.note(note));
-        let Some(holdout) = Holdout::new(self.dataset, fixed.kind().goal(), fixed.common().seed())
-        else {
-            // Nothing can show that CDAE's links help, so it has them only if their gain was given.
-            let is_unproven =
-                matches!(fixed, ModelSettings::Cdae(cdae) if cdae.link_gain.is_none());
-            let shape = Shape { links: if is_unproven { 0 } else { first.links }, ..first };
-            let settings = sizer.settings(&shape)?.expect("it is no larger than the first shape");
-            return Ok(Choice { settings, budget, holdout: None, tried: Vec::new() });
-        };
+        let (&Self { run, budget, limit, .. }, fixed) = (self, self.candidates[0]);
+        let validation = Validation::new(run, fixed, budget, Some(limit));
+        let is_unmeasured =
+            limit < 1.0 && !validation.as_ref().is_some_and(Validation::measures_exposure);
+        let may_count = fixed.can_be_counted();
+        // Where nothing shows which is better, a fit is for a bare log that need not be hidden.
+        let may_fit = !may_count
+            || !fixed.is_counted()
+                && !is_unmeasured
+                && match &validation {
+                    Some(validation) => validation.can_fit() && run.coverage() >= 0.5,
+                    None => !run.has_text(),
+                };
+        let validation = validation.filter(|own| may_count || own.can_fit());
 
-        let allowance = self.effort.allowance(sizer.cost(&first)?, holdout.users());
-        let judge = Judge::new(&holdout, budget);
-        let mut climb = Climb {
-            search: self,
-            sizer,
-            judge,
-            holdout: &holdout,
-            allowance,
-            pace,
-            tried: Vec::new(),
+        let mut sizer = Sizer::new(self);
+        let noise = if is_unmeasured && run.learned > 0 { noise_unmeasured(limit) } else { 0.0 };
+        let mut firsts = Vec::new();
+        for is_counted in
+            [false, true].into_iter().filter(|&own| if own { may_count } else { may_fit })
+        {
+            let (first, crowded) = sizer.first_shape(is_counted)?;
+            crowded.filter(|_| firsts.is_empty()).inspect(|note| pace.note(note));
+            firsts.push(Shape { noise, ..first });
+        }
+        let Some(validation) = &validation else { return self.untried(sizer, firsts[0], pace) };
+
+        let (users, fits) = validation.size();
+        let allowance = self.effort.allowance(fits * sizer.cost(&firsts[0])?, users);
+        let (tried, best) = (Vec::new(), None);
+        let mut climb = Climb { search: self, sizer, validation, allowance, pace, tried, best };
+        let mut trial = climb.from(&firsts)?;
+        let Climb { tried, best, .. } = climb;
+
+        let unindexed = trial.instructions;
+        validation.add_index(&mut trial)?;
+        if fixed.common().index.is_none()
+            && budget.instructions.is_none()
+            && trial.instructions > 0.8 * unindexed
+        {
+            (trial.settings.common_mut().index, trial.reach, trial.instructions) =
+                (None, None, unindexed);
+        }
+        let quality = trial.evaluation.headline_figure().model.value;
+        let plan = Plan {
+            settings: trial.settings.clone(),
+            budget,
+            limit: Some(limit),
+            trial: Some((validation, trial)),
         };
-        let Entrant { settings, trial, .. } = climb.from(first)?;
-        let (tried, trial) = (climb.tried, (allowance.share == 1.0).then_some(trial));
-        Ok(Choice { settings, budget, holdout: Some((holdout, trial)), tried })
+        exposure::admit(&plan)?;
+        let mut trained = Trained { tried, ..run.finish(plan, pace)? };
+        if let Concealment::Measured { cost, .. } = &mut trained.concealment {
+            let lost = |best: f64| {
+                if fixed.kind().goal() == crate::data::Goal::Lists {
+                    1.0 - quality / best
+                } else {
+                    quality / best - 1.0
+                }
+            };
+            *cost = best.map(lost).filter(|&lost| lost > 0.0);
+        }
+        Ok(trained)
+    }
+
+    /// With nobody to hold out, the first shape ships, or the first that is quick enough.
+    fn untried(&self, mut sizer: Sizer, mut shape: Shape, pace: &mut Pace) -> Result<Trained> {
+        // Nothing can show that CDAE's links help, so it has them only if their gain was given.
+        if matches!(self.candidates[0], ModelSettings::Cdae(cdae) if cdae.link_gain.is_none())
+            && !shape.is_counted
+        {
+            shape.links = 0;
+        }
+        loop {
+            let settings = sizer.settings(&shape)?.expect("it is no larger than the first shape");
+            let plan = Plan { settings, budget: self.budget, limit: Some(self.limit), trial: None };
+            if self.run.learned > 0 {
+                exposure::admit(&plan)?;
+            }
+            pace.expect(1.0);
+            match (self.run.finish(plan, pace), shape.quicker()) {
+                (Err(error), Some(quicker))
+                    if error.kind() == ErrorKind::Budget && self.budget.instructions.is_some() =>
+                {
+                    shape = quicker
+                }
+                (outcome, _) => return outcome,
+            }
+        }
     }
 }
 
 struct Climb<'a, 'observer> {
     search: &'a Search<'a>,
     sizer: Sizer<'a>,
-    judge: Judge<'a>,
-    holdout: &'a Holdout,
+    validation: &'a Validation<'a>,
     allowance: Allowance,
     pace: &'a mut Pace<'observer>,
     tried: Vec<Tried>,
+    /// The best quality of a model that was over the limit on exposure.
+    best: Option<f64>,
 }
 
 impl Climb<'_, '_> {
-    /// Turns each knob for as long as that helps, and the other way only if it never did. A second
-    /// round finds what the first round's changes have opened up.
-    fn from(&mut self, first: Shape) -> Result<Entrant> {
+    /// Brings each first shape within the limits, and goes on from the best of them. It turns each
+    /// knob for as long as that helps, and the other way only if it never did. A second round finds
+    /// what the first round's changes have opened up.
+    fn from(&mut self, firsts: &[Shape]) -> Result<Trial> {
         let Allowance { trials, share } = self.allowance;
-        self.pace.expect(trials as f64 * share + if share < 1.0 { 2.0 } else { 1.0 });
-        let settings = self.sizer.settings(&first)?.expect("the first shape fits");
-        let mut leader = self.attempt(first, settings)?;
-        if first.index && self.sizer.may_choose_index(&first) {
-            let mut plain = leader.settings.clone();
-            plain.common_mut().index = None;
-            let verdict = self.judge_file(&plain, &leader.trial)?;
-            if !leader.verdict.is_much_faster_than(&verdict) {
-                leader = Entrant {
-                    shape: Shape { index: false, ..first },
-                    settings: plain,
-                    verdict,
-                    ..leader
-                };
-                self.tried[0] = leader.verdict.tried(leader.settings.clone());
-                self.pace.note(&Note::Tried(Box::new(self.tried[0].clone())));
+        // A short fit remembers less than a whole one, so it would not show the exposure.
+        let is_limited = self.validation.measures_exposure();
+        let (trials, share) =
+            if is_limited { ((trials as f64 * share) as usize, 1.0) } else { (trials, share) };
+        self.allowance.share = share;
+        self.pace.expect(
+            trials.max(1) as f64 * share + if share < 1.0 || is_limited { 2.0 } else { 1.0 },
+        );
+
+        let mut starts = Vec::new();
+        for &first in firsts {
+            let noise =
+                if first.is_counted && is_limited { self.first_noise() } else { first.noise };
+            starts.push(self.quick_enough(Shape { noise, ..first })?);
+        }
+        let mut leader: Option<Entrant> = None;
+        // The counted model is the cheaper to hide people in, and shows when a fit has lost.
+        for start in starts.into_iter().rev() {
+            let rival = self.hidden(start, leader.as_ref())?;
+            if leader.as_ref().is_none_or(|leader| self.prefers(&rival, leader)) {
+                leader = Some(rival);
             }
         }
+        let mut leader = leader.expect("there is a first shape");
 
-        let (order, mut left, mut too_few_links) = (Knob::order(first.kind), trials - 1, 0);
+        let order = Knob::order(&leader.shape);
+        let mut left = match leader.shape.is_counted {
+            true => (self.allowance.trials / 6).min(self.search.run.learned / 200),
+            false => trials
+                .saturating_sub(self.tried.iter().filter(|own| !own.settings.is_counted()).count()),
+        };
         for &knob in order.iter().chain(order) {
-            for &up in knob.ways(self.judge.finds_slow(&leader.verdict)) {
+            for up in [true, false] {
                 let start = leader.shape;
                 while left > 0 {
-                    let Some((shape, settings)) = self.sizer.neighbour(&leader.shape, knob, up)?
-                    else {
-                        break;
-                    };
-                    if self.tried.iter().any(|earlier| earlier.settings == settings) {
-                        break;
-                    }
+                    let next = self.sizer.neighbour(&leader.shape, knob, up)?;
+                    let is_new =
+                        |own: &(_, _)| self.tried.iter().all(|earlier| earlier.settings != own.1);
+                    let Some((shape, _)) = next.filter(is_new) else { break };
                     left -= 1;
-                    // Larger rows seldom make up for fewer links than have already lost.
-                    let links = settings.links().unwrap_or(0);
-                    if links < too_few_links {
-                        break;
-                    }
-                    let rival = self.attempt(shape, settings)?;
-                    if !self.judge.prefers(&rival.verdict, &leader.verdict) {
-                        if (knob, up) == (Knob::Links, false) {
-                            too_few_links = links;
-                        }
+                    let rival = self.attempt(shape)?;
+                    if !self.prefers(&rival, &leader) {
                         break;
                     }
                     leader = rival;
@@ -217,27 +269,139 @@ impl Climb<'_, '_> {
                 }
             }
         }
-        Ok(leader)
+        if share == 1.0 || leader.shape.is_counted {
+            return Ok(leader.trial);
+        }
+        let settings = &leader.trial.settings;
+        self.validation.trial(settings, None, 1.0, self.pace)
     }
 
-    fn attempt(&mut self, shape: Shape, settings: ModelSettings) -> Result<Entrant> {
-        let (mut short, share) = (settings.clone(), self.allowance.share);
-        if share < 1.0 {
-            let epochs = self.sizer.epochs(&shape)?;
-            short.common_mut().epochs =
-                Some(((epochs as f64 * share).round() as usize).max(epochs.min(2)));
+    fn first_noise(&self) -> f32 {
+        tidy(FIRST_NOISE * (DEFAULT_LIMIT / self.search.limit) as f32)
+    }
+
+    /// Tries a shape, and then ever quicker ones until it is within the limit on instructions.
+    fn quick_enough(&mut self, shape: Shape) -> Result<Entrant> {
+        let mut entrant = self.attempt(shape)?;
+        let mut shape = entrant.shape;
+        while !self.search.budget.allows_instructions(entrant.trial.instructions)
+            && let Some(quicker) = shape.quicker()
+        {
+            shape = quicker;
+            if self
+                .sizer
+                .settings(&shape)?
+                .is_some_and(|own| own != entrant.trial.settings && own.check().is_ok())
+            {
+                entrant = self.attempt(shape)?;
+            }
         }
-        let trial = self.pace.fit(share, |watch| Job::new(&short).trial(self.holdout, watch))?;
-        let verdict = self.judge_file(&settings, &trial)?;
-        let tried = verdict.tried(settings.clone());
+        Ok(entrant)
+    }
+
+    /// The same model with about the least noise that keeps the limit on exposure. It gives up once
+    /// the model is no better than the `leader`, since more noise would not mend that.
+    fn hidden(&mut self, mut entrant: Entrant, leader: Option<&Entrant>) -> Result<Entrant> {
+        let limit = self.search.limit;
+        if self.sizer.fixed(&entrant.shape).common().user_noise.is_some() {
+            return Ok(entrant);
+        }
+        let (mut too_little, started) = (None, self.tried.len());
+        while let Some(found) = entrant.trial.exposure.filter(|&found| found > limit) {
+            let has_lost = leader.is_some_and(|own| {
+                self.is_allowed(own)
+                    && (self.tried.len() >= started + 3 || !self.is_better(&entrant, own))
+            });
+            let noise = entrant.shape.noise;
+            if has_lost || noise >= MOST_NOISE {
+                return Ok(entrant);
+            }
+            too_little = Some(noise);
+            let more = if noise == 0.0 {
+                self.first_noise()
+            } else {
+                noise * (found / limit).clamp(1.25, 2.5) as f32
+            };
+            entrant = self.attempt(Shape { noise: tidy(more), ..entrant.shape })?;
+        }
+        // Counting is cheap enough to look for less noise too.
+        for _ in 0..if entrant.shape.is_counted { 2 } else { 0 } {
+            let (noise, found) = (entrant.shape.noise, entrant.trial.exposure);
+            let Some(found) = found.filter(|&found| found < 0.8 * limit && noise > LEAST_NOISE)
+            else {
+                break;
+            };
+            let less = too_little
+                .map_or(noise * (found / limit).max(0.5) as f32, |own: f32| (own * noise).sqrt());
+            let rival =
+                self.attempt(Shape { noise: tidy(less.max(LEAST_NOISE)), ..entrant.shape })?;
+            match self.is_allowed(&rival) {
+                true => entrant = rival,
+                false => too_little = Some(less),
+            }
+        }
+        Ok(entrant)
+    }
+
+    fn attempt(&mut self, shape: Shape) -> Result<Entrant> {
+        let settings = self.sizer.settings(&shape)?.expect("only shapes that fit are tried");
+        let (share, epochs) = (self.allowance.share, self.sizer.epochs(&shape)?);
+        let short =
+            (share < 1.0).then(|| ((epochs as f64 * share).round() as usize).max(epochs.min(2)));
+        let mut trial = self.validation.trial(&settings, short, share, self.pace)?;
+        if self.search.budget.instructions.is_some() {
+            self.validation.add_index(&mut trial)?;
+        }
+        let (figure, metric) = (trial.evaluation.headline_figure(), trial.evaluation.headline);
+        let tried = Tried {
+            settings,
+            file_bytes: trial.file_bytes,
+            metric,
+            quality: figure.model.value,
+            instructions: trial.instructions,
+            exposure: trial.exposure,
+        };
+        if trial.exposure.is_some_and(|found| found > self.search.limit) {
+            let better = if metric.is_error() { f64::min } else { f64::max };
+            self.best = Some(self.best.map_or(tried.quality, |best| better(best, tried.quality)));
+        }
         self.pace.note(&Note::Tried(Box::new(tried.clone())));
         self.tried.push(tried);
-        Ok(Entrant { shape, settings, trial, verdict })
+        Ok(Entrant { shape, trial })
     }
 
-    fn judge_file(&mut self, settings: &ModelSettings, trial: &Trial) -> Result<Verdict> {
-        let Search { extras, dataset, .. } = self.search;
-        self.judge.verdict(&trial.network, &extras.contents(settings, &dataset.rules))
+    fn is_allowed(&self, Entrant { trial, .. }: &Entrant) -> bool {
+        trial.exposure.is_none_or(|found| found <= self.search.limit)
+            && self.search.budget.allows_instructions(trial.instructions)
+    }
+
+    /// A model within the limits beats one that is not. Of two that are not, the one that is over
+    /// fewer is kept, for the message that names what would do.
+    fn prefers(&self, rival: &Entrant, leader: &Entrant) -> bool {
+        match (self.is_allowed(rival), self.is_allowed(leader)) {
+            (true, true) => self.is_better(rival, leader),
+            (false, false) => rival.trial.instructions < leader.trial.instructions,
+            (is_allowed, _) => is_allowed,
+        }
+    }
+
+    /// Whether a rival leads by half a standard error, after paying for its instructions. One that
+    /// is clearly quicker need only draw level.
+    fn is_better(
+        &self,
+        Entrant { trial: rival, .. }: &Entrant,
+        Entrant { trial: leader, .. }: &Entrant,
+    ) -> bool {
+        let figure = leader.evaluation.headline_figure();
+        let lead = (figure.model.value - figure.baselines[0].1).abs();
+        let Some(Estimate { value: gain, standard_error, .. }) =
+            rival.evaluation.gain_over(&leader.evaluation, figure.metric)
+        else {
+            return false;
+        };
+        let slower = rival.instructions / leader.instructions;
+        gain - PRICE_OF_DOUBLING * slower.log2() * lead
+            > if slower < 0.9 { 0.0 } else { standard_error / 2.0 }
     }
 }
 

@@ -2,30 +2,34 @@
 
 use pocketrec_formats::Bits;
 
-use crate::message::Setting;
 use crate::models::{AutoRecSettings, ModelKind, ModelSettings, Side};
 
 /// Row lengths. A device pads rows to multiples of 16, so nothing between is cheaper.
 pub const WIDTHS: [usize; 8] = [16, 32, 48, 64, 96, 128, 192, 256];
 
-/// The most links for each item that was learned. Past the last they add little but work.
-pub const LINKS_AN_ITEM: [f32; 5] = [0.0, 1.5, 3.0, 6.0, 12.0];
+/// The most links for each item that was learned, or from the text for each item in the catalogue.
+/// Past the last they add little but work.
+pub const LINKS_AN_ITEM: [f32; 6] = [0.0, 1.5, 3.0, 6.0, 12.0, 18.0];
 
 /// One point of the search.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Shape {
     pub kind: ModelKind,
+    pub is_counted: bool,
     /// A place in [`WIDTHS`].
     pub width: usize,
     pub four_bits: bool,
-    pub tied: bool,
     pub index: bool,
-    /// A place in [`LINKS_AN_ITEM`].
+    /// Whether the order-aware model may have its gated block.
+    pub gated: bool,
+    /// Places in [`LINKS_AN_ITEM`].
     pub links: usize,
+    pub text_links: usize,
     /// Steps from the model's own gain, which is that of CDAE's links or the order-aware model's
     /// query length, and from its own regularisation.
     pub gain: i32,
     pub strength: i32,
+    pub noise: f32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,47 +40,41 @@ pub enum Knob {
     Width,
     Bits,
     Kind,
-    Tying,
 }
 
 impl Knob {
     /// Those that usually matter most come first, since a small effort stops early.
-    pub fn order(first: ModelKind) -> &'static [Self] {
-        use Knob::{Bits, Gain, Kind, Links, Strength, Tying, Width};
-        match first {
+    pub fn order(first: &Shape) -> &'static [Self] {
+        use Knob::{Bits, Gain, Kind, Links, Strength, Width};
+        match first.kind {
+            _ if first.is_counted => &[Width, Links],
             // The plain model is tried at once, so that the rest of the effort goes to the winner.
             ModelKind::Sequence => &[Kind, Gain, Strength, Links, Bits, Width],
-            _ => &[Gain, Strength, Links, Kind, Bits, Width, Tying],
-        }
-    }
-
-    /// The ways to turn it, in order. A model that is too slow is not made slower.
-    pub fn ways(self, too_slow: bool) -> &'static [bool] {
-        if too_slow && matches!(self, Self::Strength | Self::Links | Self::Width) {
-            &[false]
-        } else {
-            &[true, false]
+            _ => &[Gain, Strength, Links, Kind, Bits, Width],
         }
     }
 }
 
 impl Shape {
     /// The smallest of a kind.
-    pub fn smallest(kind: ModelKind) -> Self {
+    pub fn smallest(kind: ModelKind, is_counted: bool) -> Self {
         Self {
             kind,
+            is_counted,
             width: 0,
             four_bits: true,
-            tied: true,
             index: false,
+            gated: true,
             links: 0,
+            text_links: 0,
             gain: 0,
             strength: 0,
+            noise: 0.0,
         }
     }
 
-    pub fn takes(&self, setting: Setting) -> bool {
-        self.kind.takes(setting)
+    pub fn has_links(&self) -> bool {
+        matches!(self.kind, ModelKind::Sequence | ModelKind::Cdae)
     }
 
     /// The shape one step along a knob, if the knob goes that far. Up is mostly towards more work.
@@ -92,10 +90,14 @@ impl Shape {
             }
             // The models' own values lean to the strong side, for speed.
             Knob::Strength => Self { strength: within(self.strength - step)?, ..self },
-            Knob::Links if self.takes(Setting::Links) => {
+            Knob::Links if self.has_links() => {
                 Self { links: moved(self.links, LINKS_AN_ITEM.len())?, ..self }
             }
-            Knob::Width => Self { width: moved(self.width, WIDTHS.len())?, ..self },
+            Knob::Width => Self {
+                width: moved(self.width, WIDTHS.len())?,
+                four_bits: self.four_bits || up && self.is_counted,
+                ..self
+            },
             Knob::Bits => Self { four_bits: !up, ..self },
             Knob::Kind if up => Self {
                 kind: *kinds.iter().skip_while(|&&kind| kind != self.kind).nth(1)?,
@@ -103,10 +105,29 @@ impl Shape {
                 strength: 0,
                 ..self
             },
-            Knob::Tying if self.takes(Setting::Tied) => Self { tied: !up, ..self },
             _ => return None,
         };
         Some(turned).filter(|turned| *turned != self)
+    }
+
+    /// The next shape on the way to fewer instructions, which gives up first what costs most for
+    /// the least quality.
+    pub fn quicker(self) -> Option<Self> {
+        let fewer_links = Self {
+            links: self.links.saturating_sub(1),
+            text_links: self.text_links.saturating_sub(1),
+            ..self
+        };
+        let most_links = self.links.max(self.text_links);
+        match self {
+            Self { kind: ModelKind::Sequence, is_counted: false, gated: true, .. } => {
+                Some(Self { gated: false, ..self })
+            }
+            Self { width: 1.., .. } if self.width >= most_links => {
+                Some(Self { width: self.width - 1, ..self })
+            }
+            _ => Some(fewer_links).filter(|_| most_links > 0),
+        }
     }
 
     /// The fixed settings, with those that decide the size of the rows where they are not fixed.
@@ -124,16 +145,14 @@ impl Shape {
             }
             other => _ = other.common_mut().hidden.get_or_insert(width),
         }
-        settings.common_mut().bits.get_or_insert(if self.four_bits {
-            Bits::Four
-        } else {
-            Bits::Eight
-        });
-        if self.index {
-            settings.common_mut().index.get_or_insert(true);
+        let common = settings.common_mut();
+        common.bits.get_or_insert(if self.four_bits { Bits::Four } else { Bits::Eight });
+        common.index = common.index.or(self.index.then_some(true));
+        if let (ModelSettings::Sequence(own), false) = (&mut settings, self.gated) {
+            own.gated_units.get_or_insert(0);
         }
-        if let (ModelSettings::Cdae(cdae), false) = (&mut settings, self.tied) {
-            cdae.tied.get_or_insert(false);
+        if let Some((.., counted)) = settings.sparse_parts().filter(|_| self.is_counted) {
+            *counted = Some(true);
         }
         settings
     }

@@ -17,6 +17,7 @@ use crate::message::{Error, Result, Setting, bail, ensure, error, quoted};
 use crate::models::{ModelKind, ModelSettings};
 use crate::network::{Network, Tensor, Tensors};
 use crate::train::Budget;
+use crate::train::fit::Blend;
 
 const VERSION: u32 = 2;
 /// The key of the document in the metadata.
@@ -47,6 +48,13 @@ struct Document {
     had_bans: bool,
     index: Option<Reach>,
     privacy: Option<Privacy>,
+    instructions: Option<usize>,
+    max_exposure: Option<f64>,
+    /// Sales, places in series, and vectors.
+    #[serde(default)]
+    had_columns: [bool; 3],
+    #[serde(default)]
+    blend: Blend,
     network: BTreeMap<String, serde_json::Value>,
 }
 
@@ -85,6 +93,10 @@ pub(super) fn write(checkpoint: &Checkpoint) -> Result<Vec<u8>> {
         had_bans: checkpoint.had_bans,
         index: checkpoint.reach,
         privacy: checkpoint.privacy,
+        instructions: budget.instructions,
+        max_exposure: checkpoint.max_exposure,
+        had_columns: checkpoint.had_columns,
+        blend: checkpoint.blend.clone(),
         network: all.attributes,
     };
     let metadata =
@@ -149,6 +161,11 @@ pub(super) fn read(file: &[u8]) -> Result<Checkpoint> {
         && profile.users.len() == network.user_rows.as_ref().map_or(0, |rows| rows.nrows())
         && profile.queries.ncols() == width;
     ensure!(agrees, Format, "malformed checkpoint: its ids do not match its rows");
+    ensure!(
+        document.blend.fits(&network),
+        Format,
+        "malformed checkpoint: its blend does not fit its rows"
+    );
 
     let setting = |name: &String| {
         name.parse::<Setting>().map_err(|_| {
@@ -165,7 +182,11 @@ pub(super) fn read(file: &[u8]) -> Result<Checkpoint> {
         derived: document.derived.iter().map(setting).collect::<Result<_>>()?,
         epochs: document.epochs,
         limits: Limits { min_users: document.min_users, max_items: document.max_items },
-        budget: Budget { flash: document.flash, ram: document.ram },
+        budget: Budget {
+            flash: document.flash,
+            ram: document.ram,
+            instructions: document.instructions,
+        },
         rules: document.feedback,
         had_tags: document.had_tags,
         had_titles: document.had_titles,
@@ -173,6 +194,9 @@ pub(super) fn read(file: &[u8]) -> Result<Checkpoint> {
         had_bans: document.had_bans,
         reach: document.index,
         privacy: document.privacy,
+        max_exposure: document.max_exposure,
+        had_columns: document.had_columns,
+        blend: document.blend,
         network,
         profile,
     })

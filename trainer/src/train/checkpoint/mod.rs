@@ -11,17 +11,30 @@ use std::path::Path;
 use pocketrec_formats::index::Reach;
 use pocketrec_formats::{Bits, FileKind, Section};
 
-use super::placing::{add_new_items, place};
-use super::{Budget, Extras, Note, Observer};
+use super::blend::Terms;
+use super::content::Content;
+use super::fit::{Blend, Fit};
+use super::placing::add_new_items;
+use super::{Budget, Extras, Note, Observer, Training};
 use crate::data::{Access, Dataset, FeedbackRules, Ids, Limits, OutputKind, Privacy, StagedFile};
-use crate::export::Profile;
-use crate::message::mention::{
-    BOOST_COLUMN, EPSILON, GROUP_COLUMN, ITEMS, KEEP_USERS, MODEL, TAG_COLUMNS,
-};
-use crate::message::{Error, Result, Setting, bail, ensure, shown};
+use crate::export::{Contents, Profile};
+use crate::message::{Error, Result, Setting, bail, ensure, mentions, shown};
 use crate::models::{ModelKind, ModelSettings};
 use crate::network::Network;
 use crate::serve::Recommender;
+
+mentions!(
+    BOOST_COLUMN,
+    EPSILON,
+    GROUP_COLUMN,
+    ITEM_VECTORS,
+    ITEMS,
+    KEEP_USERS,
+    MODEL,
+    ORDER_COLUMN,
+    POPULARITY_COLUMN,
+    TAG_COLUMNS
+);
 
 /// The share of a fresh fit's epochs that a fit from a checkpoint takes.
 const WARM_SHARE: f64 = 0.4;
@@ -59,6 +72,12 @@ pub struct Checkpoint {
     pub(super) reach: Option<Reach>,
     /// The terms that it was trained under, if it is private.
     pub(super) privacy: Option<Privacy>,
+    /// The limit on exposure that it was held to.
+    pub(super) max_exposure: Option<f64>,
+    /// Whether its catalogue had sales, places in series, and vectors.
+    pub(super) had_columns: [bool; 3],
+    pub(super) blend: Blend,
+    /// What the log taught. The catalogue's part is added each time that a file is written.
     pub(super) network: Network,
     pub(super) profile: Profile,
 }
@@ -87,30 +106,84 @@ pub(super) fn derived_settings(given: &ModelSettings) -> Vec<Setting> {
         .collect()
 }
 
+/// Whether the catalogue has sales, places in series, and vectors.
+fn columns(extras: &Extras) -> [bool; 3] {
+    let Some(all) = &extras.catalogue else { return [false; 3] };
+    let sales = all.iter().any(|own| own.1.popularity.is_some());
+    [sales, all.iter().any(|own| own.1.order.is_some()), all.vectors.is_some()]
+}
+
 impl Checkpoint {
-    /// The floats behind a model, with what its file says about them.
-    pub(super) fn of(
-        model: &Recommender,
+    pub(super) fn new(
+        Fit { terms, profile }: Fit,
         settings: ModelSettings,
-        network: Network,
-        profile: Profile,
+        blend: Blend,
+        rules: &FeedbackRules,
+        training: &Training,
     ) -> Self {
+        let has_log = profile.popularity.iter().any(|&own| own > 0);
         Self {
             settings,
             derived: Vec::new(),
             epochs: 1,
-            limits: Limits::default(),
-            budget: Budget::default(),
-            rules: model.rules().clone(),
-            had_tags: !model.tags().is_empty(),
-            had_titles: model.has_titles(),
-            had_groups: model.model().has_groups(),
-            had_bans: model.model().layout().has(Section::Banned),
+            limits: training.limits,
+            budget: training.budget,
+            rules: rules.clone(),
+            had_tags: false,
+            had_titles: false,
+            had_groups: false,
+            had_bans: false,
+            had_columns: [false; 3],
             reach: None,
-            privacy: model.privacy(),
-            network,
+            privacy: training.privacy.filter(|_| has_log),
+            max_exposure: training.max_exposure.filter(|_| training.privacy.is_none()),
+            network: terms.network(&blend.weights),
+            blend,
             profile,
         }
+    }
+
+    /// Notes what its model holds of the catalogue, so that a later file cannot lose that unasked.
+    pub(super) fn remember_extras(&mut self, model: &Recommender, extras: &Extras) {
+        (self.had_tags, self.had_titles) = (!model.tags().is_empty(), model.has_titles());
+        self.had_groups = model.model().has_groups();
+        self.had_bans = model.model().layout().has(Section::Banned);
+        self.had_columns = columns(extras).map(|had| had && self.network.can_place_items());
+    }
+
+    /// Whether a catalogue made it alone.
+    pub(super) fn knows_no_log(&self) -> bool {
+        self.profile.popularity.iter().all(|&own| own == 0)
+    }
+
+    /// Adds the catalogue's part, and writes the file within the budget.
+    pub(super) fn model(
+        &self,
+        content: Option<&Content>,
+        extras: &Extras,
+        observer: &mut dyn Observer,
+    ) -> Result<Recommender> {
+        let Self { blend, budget, .. } = self;
+        let fit = Fit { terms: Terms::fixed(self.network.clone()), profile: self.profile.clone() };
+        let text = blend.text(content);
+        let (fit, (placed, unplaced)) = blend.terms(fit, &text);
+        if placed + unplaced > 0 {
+            observer.note(&Note::Placed { placed, unplaced });
+        }
+        let (mut network, profile) = blend.network(&fit, &blend.weights, &text);
+        drop((fit, text));
+        let contents = extras.contents(&self.settings, &self.rules);
+        let contents = Contents {
+            titles: contents.titles || self.had_titles,
+            reach: self.reach,
+            privacy: self.privacy,
+            max_exposure: self.max_exposure.filter(|&limit| limit < 1.0),
+            ..contents
+        };
+        let links = network.links().len();
+        let model = budget.export(&mut network, &profile, &contents)?;
+        Note::dropped_links(links, &network, *budget).inspect(|note| observer.note(note));
+        Ok(model)
     }
 
     /// Reads and checks a file.
@@ -187,17 +260,20 @@ impl Checkpoint {
         common.bits = how.bits.or(common.bits);
         common.index = how.index.or(common.index);
         how.extras.check_coverage(self.profile.items.iter().map(String::as_str), observer)?;
-        if let Some(catalogue) = &how.extras.catalogue {
+        let content = how.extras.catalogue.as_ref().map(|catalogue| {
             let most = self.limits.max_items.unwrap_or(usize::MAX);
-            add_new_items(&mut self.network, &mut self.profile, catalogue, most);
-            place(&mut self.network, &self.profile, Some(catalogue), None, observer);
-        }
-        let mut contents = how.extras.contents(&self.settings, &self.rules);
-        contents.titles |= self.had_titles;
-        (contents.reach, contents.privacy) = (self.reach, self.privacy);
-        let (budget, links) = (how.budget.or(self.budget), self.network.links().len());
-        let model = budget.export(&mut self.network, &self.profile, &contents)?;
-        Note::dropped_links(links, &self.network, budget).inspect(|note| observer.note(note));
+            add_new_items(
+                &mut self.network,
+                &mut self.profile,
+                catalogue,
+                most,
+                self.blend.is_counted,
+            );
+            Content::new(catalogue, self.profile.items.iter().map(String::as_str))
+        });
+        self.budget = how.budget.or(self.budget);
+        let model = self.model(content.as_ref(), &how.extras, observer)?;
+        how.budget.admit_file(&model)?;
         Ok(model)
     }
 
@@ -210,6 +286,24 @@ impl Checkpoint {
              {}, to drop the tags)",
             TAG_COLUMNS.is("none")
         );
+        ensure!(
+            extras.catalogue.is_some()
+                || self.blend.text_width == 0 && self.blend.text_links_an_item == 0.0,
+            Setting,
+            "the checkpoint's model draws on its catalogue's text; give that again with {ITEMS}"
+        );
+        // An interface checks its options with an empty catalogue, before it reads the real one.
+        if extras.catalogue.as_ref().is_some_and(|own| own.iter().len() == 0) {
+            return Ok(());
+        }
+        let options = [POPULARITY_COLUMN, ORDER_COLUMN, ITEM_VECTORS];
+        for ((had, has), option) in self.had_columns.into_iter().zip(columns(extras)).zip(options) {
+            ensure!(
+                has || !had,
+                Setting,
+                "the checkpoint's model drew on {option}; give that and {ITEMS} again, or train afresh"
+            );
+        }
         let [groups, boosts] = extras.catalogue.as_ref().map_or([false; 2], |own| own.settles);
         for (is_lost, what, column) in [
             (self.had_groups && !groups, "groups", GROUP_COLUMN),

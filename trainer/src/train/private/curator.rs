@@ -25,6 +25,8 @@ pub(super) const MOST_KEYS: usize = 128;
 /// The share of δ for each selection, and how many of them there may be.
 const SELECTION_DELTA: f64 = 0.005;
 const SELECTIONS: f64 = 2.0;
+/// OpenDP rounds a selection's δ up to about 10⁻¹⁴, so a very small δ must spare it more.
+const LEAST_SELECTION_DELTA: f64 = 1e-13;
 
 /// One answer that was given.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -104,7 +106,7 @@ fn bounded(weights: impl Iterator<Item = f32> + Clone) -> Vec<i64> {
 
 impl<'a> Curator<'a> {
     pub fn new(log: &'a Log, Privacy { epsilon, delta }: Privacy) -> Result<Self> {
-        let for_selections = SELECTIONS * SELECTION_DELTA * delta;
+        let for_selections = SELECTIONS * (SELECTION_DELTA * delta).max(LEAST_SELECTION_DELTA);
         let rho = greatest_rho(epsilon, delta - for_selections)?;
         Ok(Self { log, rho, delta: for_selections, spent_rho: 0.0, releases: Vec::new() })
     }

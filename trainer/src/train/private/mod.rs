@@ -1,33 +1,30 @@
 //! Training with differential privacy.
 //!
 //! The [`curator`] alone reads the log, and answers a few questions with noise. Those
-//! [`statistics`] become a [`network`], and it an ordinary model file.
+//! [`statistics`] become a [counted](super::counted) model, in an ordinary file.
 
 mod curator;
-mod network;
 mod statistics;
 
 use pocketrec_formats::{Bits, RatingScale};
 
 use self::curator::Curator;
 pub use self::curator::Release;
-use self::statistics::Statistics;
-use super::placing::place;
-use super::{Checkpoint, Note, Observer, Phase, Progress, Trained, Training};
+use super::content::Content;
+use super::counted::{Layout, Statistics};
+use super::fit::{Blend, Fit};
+use super::pace::advance;
+use super::{Checkpoint, Note, Observer, Trained, Training};
 use crate::data::{FeedbackRules, Limits, Log, Privacy, Reaction};
-use crate::export::{Contents, Profile};
-use crate::message::mention::{
-    EPSILON, FROM, GOAL, KEEP_USERS, LIKE_FROM, MIN_USERS, MODEL, RATING_COLUMN,
-};
-use crate::message::{ErrorKind, Result, Setting, bail, ensure};
+use crate::message::{ErrorKind, Result, bail, ensure, mentions};
 use crate::models::{ModelKind, ModelSettings};
-use crate::numeric::{Stream, random};
 
-/// The settings that a private model has.
-const SETTINGS: [Setting; 5] =
-    [Setting::Hidden, Setting::Bits, Setting::Index, Setting::Links, Setting::Seed];
+mentions!(EPSILON, FROM, GOAL, KEEP_USERS, LIKE_FROM, MIN_USERS, MODEL, RATING_COLUMN, USER_NOISE);
+
 /// The usual number of links for each item whose pairs were counted.
 const LINKS_AN_ITEM: usize = 12;
+/// The usual number for each item that a catalogue describes.
+const TEXT_LINKS_AN_ITEM: usize = 8;
 
 /// Refuses whatever would break the guarantee, or would be ignored under it.
 pub(super) fn check(training: &Training, privacy: Privacy) -> Result<()> {
@@ -55,8 +52,9 @@ pub(super) fn check(training: &Training, privacy: Privacy) -> Result<()> {
             MODEL.is("cdae"),
             MODEL.is("sequence")
         );
-        let mut given = settings.given().into_iter().map(|(setting, _)| setting);
-        if let Some(other) = given.find(|own| !SETTINGS.contains(own) && *own != Setting::KeepUsers)
+        if let Some(other) = settings
+            .only_for_fits()
+            .or_else(|| settings.common().user_noise.map(|_| USER_NOISE.into()))
         {
             let other = other.mention();
             bail!(Setting, "{other} does not apply with {EPSILON}, which fits no model to the log");
@@ -121,7 +119,7 @@ fn from_answers(
     training: &Training,
     observer: &mut dyn Observer,
 ) -> Result<Trained> {
-    let Training { extras, budget, limits, privacy, .. } = training;
+    let Training { extras, limits, .. } = training;
     let is_rated = matches!(feedback, Feedback::Ratings);
     let scale = feedback.scale(&mut curator, training.like_from)?;
     if let Some(scale) = scale.filter(|_| is_rated) {
@@ -132,62 +130,51 @@ fn from_answers(
         None => statistics::ids(&mut curator, scale)?,
     };
     items.sort_unstable();
-    advance(observer, 0.1)?;
+    advance(observer, "a private model", 0.1)?;
 
     let candidates = training.model.candidates();
     let order = (candidates.len() == 1).then(|| candidates[0].kind() == ModelKind::Sequence);
-    let all = Statistics::ask(&mut curator, &mut items, scale, order, limits.max_items)?;
-    let is_listed = extras.catalogue.is_some();
-    observer.note(&Note::Private { items: items.len(), paired: all.paired.len(), is_listed });
-    advance(observer, 0.8)?;
+    let (all, users) = statistics::ask(&mut curator, &mut items, scale, order, limits.max_items)?;
+    let (is_listed, paired) = (extras.catalogue.is_some(), all.pairs.items.len());
+    observer.note(&Note::Private { items: items.len(), paired, is_listed });
+    advance(observer, "a private model", 0.8)?;
 
-    let is_fitting = |own: &&ModelSettings| (own.kind() == ModelKind::Sequence) == all.in_order;
+    let in_order = all.pairs.has_order();
+    let is_fitting = |own: &&ModelSettings| (own.kind() == ModelKind::Sequence) == in_order;
     let given = candidates.iter().find(is_fitting).expect("the order follows the candidates");
-    let links = given.links().unwrap_or(LINKS_AN_ITEM * all.paired.len());
-    let mut popularity = vec![0.0; items.len()];
-    all.paired.iter().for_each(|&item| popularity[item as usize] = all.popularity[item as usize]);
-
+    let ids = || items.iter().map(String::as_str);
+    let content = extras.catalogue.as_ref().map(|all| Content::new(all, ids()));
+    let has_text = content.as_ref().is_some_and(Content::has_likeness);
+    let all = Statistics { seed: given.common().seed(), ..all };
     let attempt = |&(width, bits): &(usize, Bits), observer: &mut dyn Observer| {
         let mut settings = given.clone();
         let common = settings.common_mut();
-        let width = *common.hidden.get_or_insert(width);
+        common.hidden.get_or_insert(width + if has_text && width > 16 { 16 } else { 0 });
         common.bits.get_or_insert(bits);
-        let random = &mut random(common.seed(), Stream::Training);
-        let mut network = network::build(&all, width, links, random);
-        let profile = Profile::without_users(&network, items.clone(), &popularity, scale);
-        let mut notes = Vec::new();
-        place(&mut network, &profile, extras.catalogue.as_ref(), None, &mut notes);
-        let contents = Contents { privacy: *privacy, ..extras.contents(&settings, rules) };
-        let model = budget.export(&mut network, &profile, &contents)?;
-        notes.iter().for_each(|note| observer.note(note));
-        let checkpoint = Checkpoint::of(&model, settings.clone(), network, profile);
-        Ok(Trained {
-            checkpoint: Checkpoint { limits: *limits, budget: *budget, ..checkpoint },
-            model,
-            settings,
-            budget: *budget,
-            tried: Vec::new(),
-            curve: Vec::new(),
-            evidence: None,
-            releases: curator.releases.clone(),
-        })
+        let text_links = if has_text { TEXT_LINKS_AN_ITEM * items.len() } else { 0 };
+        settings.set_counted(LINKS_AN_ITEM * paired, text_links);
+        let blend = Blend::new(&settings, content.as_ref(), paired);
+        let fit = Fit::counted(
+            &all,
+            Layout::of(&settings, blend.text_width, paired),
+            items.clone(),
+            scale,
+        );
+        let checkpoint = Checkpoint::new(fit, settings, blend, rules, training);
+        let trained = Trained::new(checkpoint, content.as_ref(), extras, observer)?;
+        Ok(Trained { releases: curator.releases.clone(), ..trained })
     };
     // Wider rows would only hold more of the noise, until there are many users.
     let shapes = [(64, Bits::Eight), (64, Bits::Four), (32, Bits::Eight), (32, Bits::Four)];
-    let has_many_users = all.users / all.noise > 30_000.0;
+    let has_many_users = users / all.noise > 30_000.0;
     for shape in shapes.iter().filter(|shape| has_many_users || shape.0 < 64) {
-        match attempt(shape, observer) {
+        let mut notes = Vec::new();
+        match attempt(shape, &mut notes) {
             Err::<_, crate::Error>(error) if error.kind() == ErrorKind::Budget => continue,
-            outcome => return outcome,
+            outcome => {
+                return outcome.inspect(|_| notes.iter().for_each(|note| observer.note(note)));
+            }
         }
     }
     attempt(&(16, Bits::Four), observer)
-}
-
-/// Tells the observer what share of the job is done.
-fn advance(observer: &mut dyn Observer, done: f64) -> Result<()> {
-    let (model, phase) = ("a private model", Phase::Final);
-    let progress = Progress { job_done: done, model, phase, done, epochs: 1, validation: None };
-    ensure!(observer.progress(&progress).is_continue(), Cancelled, "training was cancelled");
-    Ok(())
 }

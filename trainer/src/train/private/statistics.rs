@@ -1,13 +1,15 @@
 //! The questions that a private model is built from.
 
 use hashbrown::HashMap;
-use ndarray::Array2;
 use pocketrec_formats::RatingScale;
 
 use super::curator::{Curator, Had};
 use crate::data::{ENOUGH_ROWS, Spread, is_like};
-use crate::message::mention::{EPSILON, ITEMS};
-use crate::message::{Result, ensure, error};
+use crate::message::{Result, ensure, error, mentions};
+use crate::numeric::Sparse;
+use crate::train::counted::{MOST_OF_A_PERSON, Pairs, Statistics, item_weight, pair_weight};
+
+mentions!(EPSILON, ITEMS);
 
 /// Each question's share of the budget. The pairs get the rest.
 const SCALE_SHARE: f64 = 0.03;
@@ -15,29 +17,8 @@ const IDS_SHARE: f64 = 0.25;
 const HABITS_SHARE: f64 = 0.01;
 const POPULARITY_SHARE: f64 = 0.07;
 
-/// The most items whose pairs are counted, and the most of them for one person.
+/// The most items whose pairs are counted.
 const MOST_PAIRED: usize = 1500;
-const MOST_OF_A_PERSON: usize = 400;
-/// In a log with order, what is left of a pair's weight for each step between its two items.
-const FADE: f32 = 0.75;
-/// Pairs further apart than this many steps are not counted.
-const FURTHEST: u32 = 24;
-
-/// All that is known of the log. Every number has noise.
-pub(super) struct Statistics {
-    pub users: f32,
-    /// Whether the pairs run from an earlier item to a later one.
-    pub in_order: bool,
-    /// Whether many people have items again.
-    pub repeats: bool,
-    /// `[items]`: shares of the greatest.
-    pub popularity: Vec<f32>,
-    /// The items whose pairs were counted, rising.
-    pub paired: Vec<u32>,
-    /// `[paired, paired]`, and the standard deviation of its noise.
-    pub pairs: Array2<f32>,
-    pub noise: f32,
-}
 
 const TOO_FEW: &str = "stands out from the noise, since the log has too few users";
 
@@ -126,56 +107,66 @@ fn most_popular(totals: &[f32], count: usize) -> Vec<u32> {
     items
 }
 
-impl Statistics {
-    /// Spends the rest of the budget on these items, and keeps the `most_items` of them. `order`
-    /// says whether to count pairs in order, or leaves it to the log.
-    pub fn ask(
-        curator: &mut Curator,
-        items: &mut Vec<String>,
-        scale: Option<RatingScale>,
-        order: Option<bool>,
-        most_items: Option<usize>,
-    ) -> Result<Self> {
-        let [unordered, ordered, repeating] = habits(curator)?;
-        let users = unordered + ordered + repeating;
-        let in_order = order.unwrap_or(ordered + repeating >= users / 2.0);
+/// Spends the rest of the budget on these items, and keeps the `most_items` of them. `order` says
+/// whether to count pairs in order, or leaves it to the log. Also returns about how many users
+/// there are.
+pub(super) fn ask(
+    curator: &mut Curator,
+    items: &mut Vec<String>,
+    scale: Option<RatingScale>,
+    order: Option<bool>,
+    most_items: Option<usize>,
+) -> Result<(Statistics, f32)> {
+    let [unordered, ordered, repeating] = habits(curator)?;
+    let users = unordered + ordered + repeating;
+    let in_order = order.unwrap_or(ordered + repeating >= users / 2.0);
 
-        let totals = popularity(curator, items, scale)?;
-        let kept = most_popular(&totals, most_items.unwrap_or(usize::MAX));
-        let totals: Vec<f32> = kept.iter().map(|&item| totals[item as usize]).collect();
-        *items = kept.iter().map(|&item| items[item as usize].clone()).collect();
-        let floor = curator.noise(POPULARITY_SHARE) as f32;
-        let greatest = totals.iter().copied().fold(0.0, f32::max);
-        ensure!(
-            greatest > 5.0 * floor,
-            Input,
-            "no item's popularity {TOO_FEW}; use a longer log or a larger {EPSILON}"
-        );
-        let popularity: Vec<f32> = totals.iter().map(|total| total.max(floor) / greatest).collect();
+    let totals = popularity(curator, items, scale)?;
+    let kept = most_popular(&totals, most_items.unwrap_or(usize::MAX));
+    let totals: Vec<f32> = kept.iter().map(|&item| totals[item as usize]).collect();
+    *items = kept.iter().map(|&item| items[item as usize].clone()).collect();
+    let floor = curator.noise(POPULARITY_SHARE) as f32;
+    let greatest = totals.iter().copied().fold(0.0, f32::max);
+    ensure!(
+        greatest > 5.0 * floor,
+        Input,
+        "no item's popularity {TOO_FEW}; use a longer log or a larger {EPSILON}"
+    );
+    let popularity: Vec<f32> = totals.iter().map(|total| total.max(floor)).collect();
 
-        // More items spread each person's part over more pairs, until the noise drowns them all.
-        let (share, noise) = (curator.rest(), curator.noise(curator.rest()) as f32);
-        let count = ((7.0 * (users / noise).sqrt()) as usize).clamp(2, MOST_PAIRED);
-        let paired = most_popular(&totals, count);
+    // More items spread each person's part over more pairs, until the noise drowns them all.
+    let (share, noise) = (curator.rest(), curator.noise(curator.rest()) as f32);
+    let count = ((7.0 * (users / noise).sqrt()) as usize).clamp(2, MOST_PAIRED);
+    let paired = most_popular(&totals, count);
 
-        let count = paired.len();
-        let numbers = paired.iter().map(|&item| items[item as usize].as_str()).zip(0..).collect();
-        // The less popular items need more of each person's weight to rise above the noise.
-        let weights: Vec<f32> =
-            paired.iter().map(|&item| popularity[item as usize].powf(-0.3)).collect();
-        let own_pairs = |had: &[Had]| {
-            let own = numbered(had, scale, &numbers, MOST_OF_A_PERSON);
-            let pair = |(first, first_age): (u32, u32), (second, second_age): (u32, u32)| {
-                let gap = if in_order { first_age.checked_sub(second_age)? } else { 0 };
-                let weight = weights[first as usize] * weights[second as usize];
-                (first != second && gap <= FURTHEST)
-                    .then(|| (first * count as u32 + second, weight * FADE.powi(gap as i32)))
-            };
-            own.iter().flat_map(|&a| own.iter().filter_map(move |&b| pair(a, b))).collect()
+    let count = paired.len();
+    let numbers = paired.iter().map(|&item| items[item as usize].as_str()).zip(0..).collect();
+    let weights: Vec<f32> =
+        paired.iter().map(|&item| item_weight(popularity[item as usize])).collect();
+    let own_pairs = |had: &[Had]| {
+        let own = numbered(had, scale, &numbers, MOST_OF_A_PERSON);
+        let pair = |(first, first_age): (u32, u32), (second, second_age): (u32, u32)| {
+            let weight =
+                pair_weight(in_order, first_age, second_age).filter(|_| first != second)?;
+            Some((
+                first * count as u32 + second,
+                weight * weights[first as usize] * weights[second as usize],
+            ))
         };
-        let pairs = curator.total("pairs of items", share, count * count, own_pairs)?;
-        let pairs = Array2::from_shape_vec((count, count), pairs).expect("a place for each pair");
-        let repeats = in_order && repeating >= users / 4.0;
-        Ok(Self { users, in_order, repeats, popularity, paired, pairs, noise })
-    }
+        own.iter().flat_map(|&a| own.iter().filter_map(move |&b| pair(a, b))).collect()
+    };
+    let pairs = curator.total("pairs of items", share, count * count, own_pairs)?;
+    let mut counts = Sparse::with_capacity(count, pairs.len(), true);
+    pairs.chunks(count).for_each(|row| counts.push_row((0..).zip(row.iter().copied())));
+    let all = Statistics {
+        repeats: in_order && repeating >= users / 4.0,
+        popularity,
+        recent: Vec::new(),
+        rejected: Vec::new(),
+        pairs: Pairs::new(paired, counts, in_order).into(),
+        noise,
+        is_drawn: true,
+        seed: 0,
+    };
+    Ok((all, users))
 }
