@@ -11,10 +11,9 @@ use pocketrec_formats::{
 use pocketrec_harness::repository;
 use pocketrec_runtime::{Entry, Event, History, Interaction, Model, Query, Top};
 
-/// The bytes of the specification's `hex` block with this number.
-fn specified(block: usize) -> Vec<u8> {
-    let page = fs::read_to_string(repository().join("docs/format.md")).unwrap();
-    let text = page.split("```hex\n").nth(block + 1).unwrap().split("```").next().unwrap();
+/// The bytes of one of the specification's worked examples.
+fn specified(name: &str) -> Vec<u8> {
+    let text = fs::read_to_string(repository().join(format!("formats/worked/{name}.hex"))).unwrap();
     let words = text.lines().flat_map(|line| line.split('#').next().unwrap().split_whitespace());
     let bytes = |word: &str| {
         let (byte, count) = word.split_once('*').unwrap_or((word, "1"));
@@ -65,7 +64,7 @@ fn worked_model() -> (Descriptor, Sections) {
 
 #[test]
 fn the_worked_model_is_what_is_written_and_scores_as_stated() {
-    let (file, (descriptor, sections)) = (specified(0), worked_model());
+    let (file, (descriptor, sections)) = (specified("model"), worked_model());
     assert_eq!(write::model(descriptor, &sections).unwrap(), file);
 
     let (mut model, mut entries) = (Model::open(&file).unwrap(), [Entry::EMPTY]);
@@ -81,7 +80,7 @@ fn the_worked_model_is_what_is_written_and_scores_as_stated() {
 
 #[test]
 fn any_postcard_reader_with_the_schema_decodes_a_whole_model() {
-    let model = specified(0);
+    let model = specified("model");
     type Schema<'a> = ([u8; 16], Descriptor, Vec<Listing>, &'a [u8], &'a [u8]);
     let ((_, descriptor, directory, _, body), rest) =
         postcard::take_from_bytes::<Schema>(&model).unwrap();
@@ -95,7 +94,7 @@ fn the_worked_history_is_what_is_saved() {
     history.add("tea").unwrap();
     history.rate("jam", 4.5).unwrap();
     history.record(Interaction::had("bun").times(3).in_same_step()).unwrap();
-    assert_eq!(history.save(&mut [0; 64]).unwrap(), specified(1));
+    assert_eq!(history.save(&mut [0; 64]).unwrap(), specified("history"));
 }
 
 /// Opening a model runs its self-test, so these files pin the arithmetic as well as the bytes.
