@@ -1,14 +1,16 @@
 //! The index: nearly the exact list from a few blocks, and never a short one.
 
 use std::cell::Cell;
+use std::collections::HashSet;
 
+use pocketrec::export::with_reach;
 use pocketrec::numeric::Random;
 use pocketrec::serve::Owner;
-use pocketrec_formats::Bits;
-use pocketrec_formats::index::top_level;
+use pocketrec_formats::index::{Reach, top_level};
+use pocketrec_formats::{Bits, FormatError, Section};
 use pocketrec_harness::flash::Flash;
 use pocketrec_harness::generated::{Generated, Recipe, Steps, Weights};
-use pocketrec_runtime::{Allow, Entry, External, Model, Nor, Query, Scored, Source};
+use pocketrec_runtime::{Allow, Boost, Boosts, Entry, External, Model, Nor, Query, Scored, Source};
 use rand::{RngExt, SeedableRng};
 
 fn indexed(steps: Steps, items: usize) -> Generated {
@@ -137,4 +139,51 @@ fn slices_and_external_flash_give_the_same_list_and_a_block_is_one_read() {
             assert!(reads < blocks_and_nodes + 50, "{reads} reads for {reach:?}");
         }
     }
+}
+
+#[test]
+fn a_one_item_history_keeps_its_first_choice_and_novelty_most_of_the_list() {
+    for steps in [Steps::Tied, Steps::Linked, Steps::Sequence] {
+        let (model, mut firsts_lost, mut novel_lost) = (indexed(steps, 2000), 0, 0);
+        assert!(model.file.index_reach().unwrap().items < 1200, "{steps:?}");
+        // Rows that the trainer's own sample of every other row leaves out.
+        for row in (1..2000).step_by(4) {
+            let owner = Owner::of_rows([(row, Some(5.0))]);
+            let lost = |novelty, places| {
+                let [found, exact] = [false, true].map(|full_scan| {
+                    list(&model, &owner, Query { novelty, full_scan, ..Query::default() }, 10)
+                });
+                exact.iter().take(places).filter(|item| !found.contains(item)).count()
+            };
+            firsts_lost += lost(0.0, 1);
+            novel_lost += lost(1.0, 10);
+        }
+        assert!(firsts_lost <= 15 && novel_lost <= 750, "{steps:?}: {firsts_lost}, {novel_lost}");
+    }
+}
+
+#[test]
+fn banning_a_page_gives_the_next_with_no_repeat() {
+    let model = indexed(Steps::Linked, 2000);
+    let owner = model.owner(3, &mut Random::seed_from_u64(5));
+    let (mut boosts, mut shown) = (Boosts::new([Boost::EMPTY; 30]), HashSet::new());
+    for _page in 0..3 {
+        let query = Query { boosts: boosts.as_slice(), novelty: 0.5, ..Query::default() };
+        for item in list(&model, &owner, query, 10) {
+            boosts.set(item.row, Boost::BAN).unwrap();
+            shown.insert(item.row);
+        }
+    }
+    assert_eq!(shown.len(), 30);
+}
+
+#[test]
+fn firmware_for_a_file_without_margins_may_refuse_one_with_them() {
+    let file = indexed(Steps::Tied, 600).file;
+    let without = Reach { margins: None, ..file.index_reach().unwrap() };
+    let earlier = with_reach(file.bytes(), without).unwrap();
+    let (earlier, later) = (*Model::open(&*earlier).unwrap().layout(), *file.model().layout());
+    let tag = Section::Margins as u8;
+    assert_eq!(later.opens_wherever(&earlier), Err(FormatError::UnknownSection { tag }));
+    assert_eq!(earlier.opens_wherever(&later), Ok(()));
 }

@@ -1,225 +1,295 @@
-//! Sets how far an index searches: as little as loses at most 0.5% of NDCG@10.
+//! Sets how far an index searches, by the runtime's lists from the file's own bytes.
 //!
-//! A loss that small drowns in the noise of a few hundred users' hits. So the search also works out
-//! the expected loss, from how far down the exact list each listed item stands and how fast the
-//! chance of a hit falls down that list. That is scaled to what a much narrower search really
-//! loses. The search goes by the mean of the two, and the measured loss must then pass alone.
+//! The search is the narrowest that loses at most 0.5% of NDCG@10. So small a loss drowns in the
+//! noise of a few hundred users' hits, so it is averaged with the *expected* loss, in which a listed
+//! item is worth the hit rate at its rank in the exact list. The measured loss must then pass alone.
+//! Last, the search is widened for short histories and for novelty until each keeps its promise.
 
-use pocketrec_formats::Features;
-use pocketrec_formats::Section;
-use pocketrec_formats::index::{MAX_NODES, Reach, USUAL_LIST};
+use pocketrec_formats::index::{MAX_NODES, Margins, Reach, USUAL_LIST, top_level};
 use pocketrec_formats::packed::BLOCK;
-use pocketrec_runtime::Query;
+use pocketrec_formats::{Features, Section};
+use pocketrec_runtime::{Entry, Model, Query, Scored, Stamp};
 use rayon::prelude::*;
 
-use super::cases::{Case, Entries};
+use super::cases::Case;
 use crate::export::{by_popularity, with_reach};
 use crate::message::Result;
-use crate::serve::{Owner, Recommender, Session};
+use crate::serve::{Owner, Recommender};
 
-/// The most that the index may lose on the users that it is set on.
+/// The most that the index may lose: of NDCG@10, of one-item histories' first choices, and of a
+/// list at a novelty of 1.
 const MOST_LOSS: f64 = 0.005;
-/// The loss allowed once the items, the tail's share, the nodes and the least lift have each been
-/// set, in that order.
-const ALLOWANCES: [f64; 4] = [0.0036, 0.0041, 0.0045, 0.0048];
-/// Made-up histories are easier than real ones, so their expected loss counts this many times.
-const MADE_UP_WEIGHT: f64 = 3.0;
+const MOST_FIRSTS_LOST: f64 = 0.03;
+const MOST_LOST_TO_NOVELTY: f64 = 0.15;
+
+/// The most questions that the first of those is measured on, and the others.
+pub(super) const MOST_CASES: usize = 4000;
+const SAMPLE: usize = 1000;
+
 const LIST: usize = USUAL_LIST as usize;
 /// How much of each exact list is kept.
 const DEPTH: usize = 4 * LIST;
-/// The most questions that a loss is measured on.
-pub(super) const MOST_CASES: usize = 6000;
-/// An expected loss of this size is large enough to be checked against the measured one.
-const MEASURABLE: f64 = 0.03;
-/// The least share of an expected loss that is taken to be real, whatever was measured.
-const LEAST_REAL_SHARE: f64 = 0.4;
-/// The chance of a hit falls as rank to about this power, where no truth says otherwise.
-const USUAL_FALL: f64 = 0.7;
 
-/// One user's question, with or without repeats, and its exact answer.
-struct Exact<'a> {
-    case: &'a Case<'a>,
+/// A question, and the exact answer that the index's is compared with.
+struct Question<'a> {
+    owner: &'a Owner<'a>,
+    /// The truth's rows in order, and how many items it has. Made-up histories have none.
+    wanted: &'a [u32],
+    relevant: usize,
     repeats: bool,
-    rows: Vec<u32>,
+    novelty: f32,
+    exact: Vec<u32>,
 }
 
-struct Tuner<'a> {
-    model: Recommender,
-    exact: Vec<Exact<'a>>,
-    fall: f64,
-    /// What the expected loss and the measured one each count for.
-    weights: [f64; 2],
+impl<'a> Question<'a> {
+    fn new(owner: &'a Owner<'a>) -> Self {
+        Self { owner, wanted: &[], relevant: 0, repeats: false, novelty: 0.0, exact: Vec::new() }
+    }
+
+    /// What a row adds to NDCG, before its place's discount.
+    fn hit(&self, row: &u32) -> f64 {
+        let is_wanted = self.wanted.binary_search(row).is_ok();
+        if is_wanted { 1.0 / gain((0..self.relevant).map(|_| 1.0)) } else { 0.0 }
+    }
 }
 
-fn list(session: &mut Session, owner: &Owner, query: Query, len: usize) -> Result<Vec<u32>> {
-    Ok(session.recommend(owner, &query, len)?.items.iter().map(|item| item.row).collect())
+/// A file whose reach is changed in place, which leaves its checksum and self-test stale.
+struct Trial {
+    bytes: Vec<u8>,
+    stamp: Stamp,
+}
+
+impl Trial {
+    fn model(&self) -> Result<Model<&[u8]>> {
+        Ok(Model::reopen(self.bytes.as_slice(), self.stamp)?)
+    }
+
+    /// Each question's list: the index's with this reach, or else the exact one.
+    fn lists(&mut self, questions: &[Question], reach: Option<Reach>) -> Result<Vec<Vec<u32>>> {
+        if let Some(reach) = reach {
+            let (layout, mut start, mut margins) = (*self.model()?.layout(), vec![], vec![]);
+            reach.write(&mut start);
+            reach.margins.inspect(|own| own.write(&mut margins));
+            for (section, bytes) in [(Section::Index, start), (Section::Margins, margins)] {
+                let at = layout.span(section).start as usize;
+                self.bytes[at..at + bytes.len()].copy_from_slice(&bytes);
+            }
+        }
+        let (model, len) = (self.model()?, if reach.is_some() { LIST } else { DEPTH });
+        let buffers = || (model.clone(), vec![0; model.scratch_bytes()], Vec::new());
+        let lists = questions.par_iter().map_init(buffers, |(model, scratch, entries), asked| {
+            let Question { owner, repeats, novelty, .. } = *asked;
+            let query = Query { repeats, novelty, full_scan: reach.is_none(), ..Query::default() };
+            entries.resize(owner.history.len(), Entry::EMPTY);
+            let mut history =
+                model.resolve_row_interactions(owner.history.iter().copied(), entries)?;
+            let list = &mut [Scored::EMPTY; DEPTH][..len];
+            let answer = model.recommend(&mut history, &query, scratch, list)?;
+            Ok(answer.items.iter().map(|item| item.row).collect())
+        });
+        lists.collect()
+    }
+
+    /// The questions, with their exact answers.
+    fn answered<'a>(
+        &mut self,
+        all: impl Iterator<Item = Question<'a>>,
+    ) -> Result<Vec<Question<'a>>> {
+        let questions: Vec<_> = all.collect();
+        let lists = self.lists(&questions, None)?;
+        Ok(questions.into_iter().zip(lists).map(|(own, exact)| Question { exact, ..own }).collect())
+    }
+
+    /// The expected and the measured share of NDCG that is lost, with repeats or without, whichever
+    /// is worse.
+    fn losses(&mut self, questions: &[Question], reach: Reach) -> Result<[f64; 2]> {
+        let (lists, rates) = (self.lists(questions, Some(reach))?, hit_rates(questions));
+        let expected = |asked: &Question, row: &u32| {
+            rates[asked.exact.iter().position(|own| own == row).unwrap_or(DEPTH - 1)]
+        };
+        let loss = |worth: &dyn Fn(&Question, &u32) -> f64| {
+            let mut totals = [[0.0; 2]; 2];
+            for (asked, list) in questions.iter().zip(&lists) {
+                let [found, exact] = &mut totals[usize::from(asked.repeats)];
+                *found += gain(list.iter().map(|row| worth(asked, row)));
+                *exact += gain(asked.exact.iter().map(|row| worth(asked, row)));
+            }
+            // A gain is luck, and excuses nothing.
+            totals.into_iter().map(|[found, exact]| 1.0 - found / exact).fold(0.0, f64::max)
+        };
+        Ok([loss(&expected), loss(&|asked, row| asked.hit(row))])
+    }
+
+    /// The share of the exact lists' first `places` that the index's lists lack, plus two standard
+    /// errors, since the promise is for histories beyond this sample too.
+    fn share_lost(&mut self, questions: &[Question], reach: Reach, places: usize) -> Result<f64> {
+        let lost = |(asked, list): (&Question, Vec<u32>)| {
+            let missing = asked.exact.iter().take(places).filter(|row| !list.contains(row));
+            missing.count() as f64 / places as f64
+        };
+        let shares = questions.iter().zip(self.lists(questions, Some(reach))?).map(lost);
+        let shares = ndarray::Array1::from_iter(shares);
+        let error = |mean| mean + 2.0 * shares.std(0.0) / (shares.len() as f64).sqrt();
+        Ok(shares.mean().map_or(0.0, error))
+    }
 }
 
 /// The model with its index set on these users.
 pub(super) fn tune_index(model: Recommender, cases: &[Case]) -> Result<Recommender> {
-    let learned_repeats = model.model().layout().has(Section::Repeats);
-    let modes = if learned_repeats { &[false, true][..] } else { &[false] };
-    let asked: Vec<_> =
-        cases.iter().flat_map(|case| modes.iter().map(move |&mode| (case, mode))).collect();
-    let answer = |session: &mut Session, (case, repeats): (&'_ Case, bool)| {
-        list(session, &case.owner, Query { repeats, full_scan: true, ..Query::default() }, DEPTH)
+    let question = |case| {
+        let &Case { ref owner, ref wanted, relevant, .. } = case;
+        Question { wanted, relevant, ..Question::new(owner) }
     };
-    let answers: Vec<_> =
-        asked.par_iter().copied().map_init(|| model.session(), answer).collect::<Result<_>>()?;
-    let exact: Vec<_> = asked
-        .into_iter()
-        .zip(answers)
-        .map(|((case, repeats), rows)| Exact { case, repeats, rows })
-        .collect();
-    let mut tuner = Tuner { fall: fall(&exact), weights: [1.0, 0.0], model, exact };
-    let reach = tuner.least_reach()?;
-    Recommender::from_bytes(with_reach(tuner.model.bytes(), reach)?)
+    tuned(&model, cases.iter().map(question).collect())
 }
 
 /// The same without any users: each made-up history is a popular item, some of its own list and
 /// some other popular items.
 pub fn tune_index_alone(model: Recommender) -> Result<Recommender> {
-    let (mut runtime, mut session) = (model.model(), model.session());
-    let popularity: Vec<_> =
-        (0..runtime.items()).map(|row| runtime.popularity(row)).collect::<Result<_, _>>()?;
-    let seeds: Vec<u32> =
-        by_popularity(&popularity, 401).into_iter().map(|row| row as u32).collect();
-    let rating = runtime.rating_scale().map(|scale| scale.max);
-    let liking = |rows: &[u32]| Owner::of_rows(rows.iter().map(|&row| (row, rating)));
-    let mut cases = Vec::new();
+    let (mut session, seeds) = (model.session(), by_popularity(&popularity(&model)?, 401));
+    let mut owners = Vec::new();
     for (at, &seed) in seeds.iter().enumerate() {
-        let mut rows: Vec<_> =
-            (1..=at % 3 * 4).map(|k| seeds[(at + 97 * k * k) % seeds.len()]).collect();
-        let close = list(&mut session, &liking(&[seed]), Query::default(), DEPTH)?;
-        rows.extend(close.into_iter().step_by(2 + at % 7).chain([seed]));
-        cases.push(Case {
-            owner: liking(&rows),
-            ..Case::new(None, &Entries::default(), &Entries::default())
-        });
+        let others = (1..=at % 3 * 4).map(|k| seeds[(at + 97 * k * k) % seeds.len()]);
+        let close = session.recommend(&liking(&model, [seed]), &Query::default(), DEPTH)?.items;
+        let close = close.iter().step_by(2 + at % 7).map(|item| item.row as usize);
+        owners.push(liking(&model, others.chain(close).chain([seed])));
     }
-    drop(session);
-    tune_index(model, &cases)
+    tuned(&model, owners.iter().map(Question::new).collect())
 }
 
-/// The power of the rank by which the chance of a hit falls, from the first five places against
-/// the 11th to the 40th.
-fn fall(exact: &[Exact]) -> f64 {
-    let hits = |places: std::ops::Range<usize>| {
-        let own = |Exact { case, rows, .. }: &Exact| {
-            let listed = rows.iter().take(places.end).skip(places.start);
-            listed.filter(|row| case.wanted.binary_search(row).is_ok()).count()
-        };
-        exact.iter().map(own).sum::<usize>() as f64 / places.len() as f64
+fn popularity(model: &Recommender) -> Result<Vec<u16>> {
+    let mut runtime = model.model();
+    Ok((0..runtime.items()).map(|row| runtime.popularity(row)).collect::<Result<_, _>>()?)
+}
+
+fn liking(model: &Recommender, rows: impl IntoIterator<Item = usize>) -> Owner<'static> {
+    let rating = model.model().rating_scale().map(|scale| scale.max);
+    Owner::of_rows(rows.into_iter().map(|row| (row as u32, rating)))
+}
+
+fn tuned(model: &Recommender, questions: Vec<Question>) -> Result<Recommender> {
+    let (layout, step) = (*model.model().layout(), model.score_step());
+    // Far enough below any list that nothing is passed over.
+    let margins = Margins { margin: 1e3 * step, growth: step, short: 0.0, novelty: 0.0 };
+    let bytes = with_reach(model.bytes(), Reach { margins: Some(margins), ..Reach::WIDEST })?;
+    let mut trial = Trial { stamp: Model::open(bytes.as_slice())?.stamp(), bytes };
+
+    let modes = if layout.has(Section::Repeats) { &[false, true][..] } else { &[false] };
+    let in_modes = questions.iter().flat_map(|own| {
+        modes.iter().map(|&repeats| Question { repeats, exact: Vec::new(), ..*own })
+    });
+    let usual = trial.answered(in_modes)?;
+    let mut reach = narrowest(&mut trial, &usual, margins)?;
+
+    let learned = popularity(model)?.into_iter().enumerate().filter(|&(_, own)| own > 0);
+    let alone: Vec<_> = evenly(learned.collect()).map(|(row, _)| liking(model, [row])).collect();
+    let widenings = || (0..20).map(|k| 1.25f32.powi(k) - 1.0).chain([4096.0]);
+    let with = |reach: Reach, change: &dyn Fn(Margins) -> Margins| Reach {
+        margins: reach.margins.map(change),
+        ..reach
     };
-    // The geometric mean ranks of those two stretches.
-    let (early, late, ranks) = (hits(0..5), hits(LIST..DEPTH), 23.9f64 / 2.6);
-    if late < 1.0 { USUAL_FALL } else { (early / late).log(ranks).clamp(0.3, 1.0) }
+    let short = trial.answered(alone.iter().map(Question::new))?;
+    reach = first_that(
+        widenings().map(|short| with(reach, &|own| Margins { short, ..own })),
+        |reach| Ok(trial.share_lost(&short, reach, 1)? <= MOST_FIRSTS_LOST),
+    )?;
+
+    // A whole list's loss varies less than a first choice's, so fewer questions settle it.
+    let novel = |owner| Question { novelty: 1.0, ..Question::new(owner) };
+    let real = trial.answered(evenly(questions).step_by(4).map(|own| novel(own.owner)))?;
+    let short = trial.answered(alone.iter().step_by(4).map(novel))?;
+    let settings = widenings().map(|novelty| with(reach, &|own| Margins { novelty, ..own }));
+    reach = first_that(settings, |reach| {
+        Ok(trial.share_lost(&real, reach, LIST)? <= MOST_LOST_TO_NOVELTY
+            && trial.share_lost(&short, reach, LIST)? <= MOST_LOST_TO_NOVELTY)
+    })?;
+    Recommender::from_bytes(with_reach(model.bytes(), reach)?)
 }
 
-impl Tuner<'_> {
-    fn least_reach(&mut self) -> Result<Reach> {
-        let (runtime, widest) = (self.model.model(), Reach::WIDEST);
-        let (linked, step) =
-            (runtime.features().contains(Features::LINKS), self.model.score_step());
-        let grow = |items: u16| items + (items / 12).next_multiple_of(8);
-        let counts = std::iter::successors(Some(2 * BLOCK as u16), |&items| Some(grow(items)));
-        let counts = counts.take_while(|&items| items < widest.items);
-        let counts = counts.map(|items| Reach { items, ..widest });
-        self.weights = self.calibrated_weights(counts.clone())?;
-        let mut reach = self.first_within(ALLOWANCES[0], counts, widest)?;
-        if reach.items >= widest.items
-            || u32::from(reach.items) + BLOCK as u32 > self.model.model().items()
-        {
+/// The narrowest search for usual histories. Each of its settings in turn may lose half of what
+/// those before it have left, and the last may lose the rest.
+fn narrowest(trial: &mut Trial, questions: &[Question], margins: Margins) -> Result<Reach> {
+    let shape = *trial.model()?.layout().descriptor();
+    let (step, widest) = (margins.growth, Reach { margins: Some(margins), ..Reach::WIDEST });
+    let counts = |reach| {
+        let grown = |&items: &u16| Some(items + (items / 12).next_multiple_of(8));
+        let counts = std::iter::successors(Some(BLOCK as u16), grown);
+        counts
+            .take_while(|&items| items < widest.items)
+            .map(|items| Reach { items, ..reach })
+            .collect()
+    };
+    let margin = |reach| {
+        let margins = |k: i8| Some(Margins { margin: step * f32::from(k) / 12.0, ..margins });
+        (-12..51).map(|k| Reach { margins: margins(k), ..reach }).collect()
+    };
+    let shares =
+        |reach| (69..255).step_by(6).map(|tail_share| Reach { tail_share, ..reach }).collect();
+    let nodes = |reach| (1..MAX_NODES as u8).map(|nodes| Reach { nodes, ..reach }).collect();
+    let lifts =
+        |reach| (0..15).map(|k| Reach { least_lift: step * 0.75f32.powi(k), ..reach }).collect();
+    let mut settings: Vec<&dyn Fn(Reach) -> Vec<Reach>> = vec![&counts, &margin, &shares];
+    if top_level(shape.blocks()) > 0 {
+        settings.push(&nodes);
+    }
+    if shape.features.contains(Features::LINKS) {
+        settings.push(&lifts);
+    }
+
+    // Nothing measures a loss on made-up histories, so they get half the allowance.
+    let has_truth = questions.iter().any(|own| own.relevant > 0);
+    let (mut reach, mut unspent) = (widest, MOST_LOSS);
+    for (at, values) in settings.iter().enumerate() {
+        unspent = if at + 1 < settings.len() { unspent / 2.0 } else { 0.0 };
+        reach = first_that(values(reach).into_iter().chain([reach]), |reach| {
+            let [expected, measured] = trial.losses(questions, reach)?;
+            let loss = if has_truth { f64::midpoint(expected, measured) } else { 2.0 * expected };
+            Ok(loss <= MOST_LOSS - unspent)
+        })?;
+        if u32::from(reach.items) + BLOCK as u32 > shape.items || reach.items == widest.items {
             return Ok(widest);
         }
-        let shares = (64..=u8::MAX).step_by(6).map(|tail_share| Reach { tail_share, ..reach });
-        reach = self.first_within(ALLOWANCES[1], shares, reach)?;
-        reach = self.first_within(
-            ALLOWANCES[2],
-            (1..=MAX_NODES as u8).map(|nodes| Reach { nodes, ..reach }),
-            reach,
-        )?;
-        if linked {
-            let lifts =
-                (0..20).map(|k| Reach { least_lift: 8.0 * step * 0.75f32.powi(k), ..reach });
-            reach = self.first_within(ALLOWANCES[3], lifts, reach)?;
-        }
-        while reach.items < widest.items && self.losses(reach)?.1 > MOST_LOSS {
-            reach = Reach {
-                items: grow(reach.items).min(widest.items),
-                nodes: reach.nodes.saturating_add(1).min(widest.nodes),
-                tail_share: reach.tail_share.saturating_add(6),
-                least_lift: reach.least_lift * 0.9,
-                ..reach
-            };
-        }
-        Ok(reach)
     }
+    while reach.items < widest.items && trial.losses(questions, reach)?[1] > MOST_LOSS {
+        reach = reach.widened(0.125);
+    }
+    Ok(reach)
+}
 
-    /// The items that an index misses are often less likely than their ranks suggest.
-    fn calibrated_weights(&mut self, counts: impl Iterator<Item = Reach>) -> Result<[f64; 2]> {
-        if self.exact.iter().all(|exact| exact.case.relevant == 0) {
-            return Ok([MADE_UP_WEIGHT, 0.0]);
-        }
-        let narrow = self.first_within(MEASURABLE, counts, Reach::WIDEST)?;
-        let (expected, measured) = self.losses(narrow)?;
-        let is_telling = expected > MEASURABLE / 2.0;
-        let real_share =
-            if is_telling { (measured / expected).clamp(LEAST_REAL_SHARE, 1.0) } else { 1.0 };
-        Ok([real_share / 2.0, 0.5])
+/// The first of ever wider settings that passes, or else the last.
+fn first_that(
+    settings: impl Iterator<Item = Reach>,
+    mut passes: impl FnMut(Reach) -> Result<bool>,
+) -> Result<Reach> {
+    let settings: Vec<_> = settings.collect();
+    let (mut low, mut high) = (0, settings.len() - 1);
+    while low < high {
+        // A wide search is slow to try, so the narrow ones come first.
+        let middle = usize::midpoint(low, high).min(4 * low + 3);
+        (low, high) = if passes(settings[middle])? { (low, middle) } else { (middle + 1, high) };
     }
+    Ok(settings[low])
+}
 
-    /// The first of ever wider settings whose loss is within the allowance.
-    fn first_within(
-        &mut self,
-        allowance: f64,
-        settings: impl Iterator<Item = Reach>,
-        otherwise: Reach,
-    ) -> Result<Reach> {
-        let settings: Vec<_> = settings.collect();
-        let (mut low, mut high) = (0, settings.len());
-        while low < high {
-            let middle = (low + high) / 2;
-            let (expected, measured) = self.losses(settings[middle])?;
-            // A gain is luck, and excuses nothing.
-            let loss = self.weights[0] * expected + self.weights[1] * measured.max(0.0);
-            match loss <= allowance {
-                true => high = middle,
-                false => low = middle + 1,
-            }
-        }
-        Ok(settings.get(low).copied().unwrap_or(otherwise))
-    }
+/// Up to [`SAMPLE`] of them, evenly spaced.
+fn evenly<T>(all: Vec<T>) -> impl Iterator<Item = T> {
+    let stride = all.len().div_ceil(SAMPLE).max(1);
+    all.into_iter().step_by(stride)
+}
 
-    /// The expected and the measured share of NDCG that is lost, in the worse of the two modes.
-    fn losses(&mut self, reach: Reach) -> Result<(f64, f64)> {
-        self.model.try_reach(reach);
-        let judge = |session: &mut Session, Exact { case, repeats, rows }: &Exact| {
-            let query = Query { repeats: *repeats, ..Query::default() };
-            let found = list(session, &case.owner, query, LIST)?;
-            let rank = |row: &u32| rows.iter().position(|own| own == row).unwrap_or(2 * DEPTH);
-            let chance = |row: &u32| (1.0 + rank(row) as f64).powf(-self.fall);
-            let ideal = gain((0..case.relevant).map(|_| 1.0)).max(1.0);
-            let hit = |row: &u32| f64::from(case.wanted.binary_search(row).is_ok()) / ideal;
-            let gains = |list: &[u32]| [gain(list.iter().map(chance)), gain(list.iter().map(hit))];
-            Ok((*repeats, gains(&found), gains(rows)))
-        };
-        let judged: Vec<_> = self
-            .exact
-            .par_iter()
-            .map_init(|| self.model.session(), judge)
-            .collect::<Result<_>>()?;
-        let loss = |kind: usize| {
-            let in_mode = |mode| {
-                let own = judged.iter().filter(|(repeats, ..)| *repeats == mode);
-                let (found, exact) =
-                    own.fold((0.0, 0.0), |sum, own| (sum.0 + own.1[kind], sum.1 + own.2[kind]));
-                if exact > 0.0 { 1.0 - found / exact } else { 0.0 }
-            };
-            f64::max(in_mode(false), in_mode(true))
-        };
-        Ok((loss(0), loss(1)))
+/// What each rank of an exact list is worth: the mean of the hits from half to twice that rank,
+/// and never more than an earlier rank's. One made-up hit in 1 / rank decides where there are few.
+fn hit_rates(questions: &[Question]) -> [f64; DEPTH] {
+    let mut hits: [f64; DEPTH] = std::array::from_fn(|rank| 1.0 / (rank + 1) as f64);
+    for asked in questions {
+        hits.iter_mut().zip(&asked.exact).for_each(|(total, row)| *total += asked.hit(row));
     }
+    let mut least = f64::INFINITY;
+    std::array::from_fn(|rank| {
+        let near = &hits[rank.div_ceil(2)..DEPTH.min(2 * rank + 1)];
+        least = least.min(near.iter().sum::<f64>() / near.len() as f64);
+        least
+    })
 }
 
 /// The discounted gain of a list whose places are worth this much.

@@ -18,6 +18,7 @@ use self::estimators::{estimators, regress};
 use super::order::falling;
 use super::rows::arranged;
 use super::weights::shift_for_i16;
+use crate::data::History;
 use crate::network::{Network, Scorer};
 use crate::numeric::{Quantised, covariance_root, largest, product};
 
@@ -46,6 +47,7 @@ impl Index {
         let levels = top_level(points.nrows().div_ceil(BLOCK) as u32) + 1;
         let order = nested_order(&points, &mean_scores, levels);
 
+        let queries = &concatenate![Axis(0), queries.view(), lone_queries(network)];
         let best = scored(network, queries, |scores| run_maxima(scores, &order));
         let mut targets = vec![best];
         for _ in 1..levels {
@@ -103,6 +105,14 @@ impl Index {
         }
         section
     }
+}
+
+/// The queries of one-item histories, over the whole catalogue. Every device starts with one, and
+/// they lie far from the users' usual queries, where an estimate that had not met them goes astray.
+fn lone_queries(network: &Network) -> Array2<f32> {
+    let items = network.item_bias.len();
+    let some = (0..items as u32).step_by(items.div_ceil(QUERIES / 4));
+    network.queries(&some.map(|item| History::of_likes([item])).collect::<Vec<_>>())
 }
 
 /// The mean over the items that anything was learned about.
