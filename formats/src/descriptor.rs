@@ -227,6 +227,19 @@ impl Features {
         if self.contains(Self::INDEX) && searching > width { searching } else { width }
     }
 
+    /// More stack than a query takes on a Cortex-M4, for a model with these features, whatever the
+    /// runtime is built with. The board tests hold these to the emulator.
+    pub fn stack_bytes(self) -> usize {
+        let needs = [
+            (Self::LINKS, 1472),
+            (Self::SEQUENCE, 1600),
+            (Self::RIDGE, 1856),
+            (Self::TOWERS, 1856),
+        ];
+        let used = needs.into_iter().filter(|&(feature, _)| self.contains(feature));
+        used.map(|(_, bytes)| bytes).fold(1408, usize::max)
+    }
+
     /// The scratch for a model with these features whose longest vector has `width` numbers.
     pub const fn scratch_bytes(self, width: usize) -> usize {
         let width = if width > MAX_WIDTH { MAX_WIDTH } else { width };

@@ -18,7 +18,7 @@ fn check_on(board: Board, kernel: &str) {
 #[test]
 fn host() {
     #[cfg(target_arch = "x86_64")]
-    assert_eq!(Native::detect().name() == "avx2", is_x86_feature_detected!("avx2"));
+    assert_eq!(Native::detect().name() != "portable", is_x86_feature_detected!("avx2"));
     for seed in 0..20 {
         assert_eq!(check(Native::detect(), seed), check(Portable, seed));
     }
@@ -46,7 +46,7 @@ fn riscv32() {
 
 #[test]
 fn aarch64() {
-    check_on(Board::Aarch64, "neon");
+    check_on(Board::Aarch64, "dotprod");
 }
 
 #[test]

@@ -74,7 +74,7 @@ fn an_index_and_shaping_give_the_same_bits_on_every_board() {
 }
 
 #[test]
-fn the_trainer_estimates_a_query_to_within_fifteen_percent() {
+fn the_trainer_estimates_an_event_to_within_fifteen_percent() {
     let mut misses = Vec::new();
     for steps in
         [Steps::Tied, Steps::Linked, Steps::Sequence, Steps::Deep, Steps::ALL[3], Steps::Matcher]
@@ -86,8 +86,8 @@ fn the_trainer_estimates_a_query_to_within_fifteen_percent() {
             let (file, log) = (recipe.generate().file, histories(recipe.items, &[3, 12, 40, 80]));
             let options = Options { all_features: true, repeats: index, ..Options::default() };
             let trial = Trial::run(Board::CortexM4, file.bytes(), &log, &options).unwrap();
-            let counted: u64 =
-                trial.costs.iter().map(|cost| cost.query.instructions.unwrap()).sum();
+            let parts = trial.event_costs.iter().flat_map(|cost| [cost.resolve, cost.query]);
+            let counted: u64 = parts.map(|part| part.instructions.unwrap()).sum();
             let ratio =
                 file.instructions(&file.owners(&log), index).unwrap() * 4.0 / counted as f64;
             println!("{steps:?}, index {index}: {ratio:.2} of {}", counted / 4);

@@ -62,6 +62,13 @@ fn dot(bits: Bits, rows: &[u8], row: usize, query: &[i16], start: i32) -> i32 {
     (0..query.len()).map(product).fold(start, i32::wrapping_add)
 }
 
+fn arrange<K: Kernel>(_: K, query: &mut [Group]) {
+    for group in query {
+        let plain = *group;
+        (0..16).for_each(|k| group[K::position(k)] = plain[k]);
+    }
+}
+
 /// Panics at the first difference. Otherwise returns the number of cases.
 pub fn check(kernel: impl Kernel, seed: u64) -> u32 {
     let (mut numbers, mut cases) = (Numbers { state: seed }, 0);
@@ -86,7 +93,53 @@ pub fn check(kernel: impl Kernel, seed: u64) -> u32 {
             }
         }
     }
+    for len in 0..=80 {
+        check_vectors(kernel, &mut numbers, len);
+    }
+    for len in [16, 32, 48] {
+        let plain: [f32; 48] = from_fn(|_| numbers.any() as f32 / 1e9);
+        let mut expected: [f32; 1200] = from_fn(|_| numbers.any() as f32 / 1e9);
+        let (mut triangle, mut x) = (expected, plain);
+        let cells = (0..len).flat_map(|i| (0..=i).map(move |j| 0.3 * plain[i] * plain[j]));
+        expected.iter_mut().zip(cells).for_each(|(cell, product)| *cell += product);
+        kernel.add_outer_product(&mut triangle, 0.3, &mut x[..len]);
+        assert_eq!(triangle, expected, "add_outer_product of {len}");
+    }
+    kernel.fallback().inspect(|&lesser| _ = check(lesser, seed));
     cases
+}
+
+/// The steps between products, on `len` numbers or on the whole groups among them.
+fn check_vectors(kernel: impl Kernel, numbers: &mut Numbers, len: usize) {
+    let (mut values, size) = ([0; 81], numbers.any() as u32 % 32);
+    numbers.words(&mut values);
+    values = values.map(|value| value >> size);
+    let groups: &[Sums] = values[..len].as_chunks().0;
+    let fits =
+        |bits: &u32| groups.as_flattened().iter().all(|value| matches!(value >> bits, 0 | -1));
+    let bits = (0..32).find(fits).expect("every number fits 31 bits");
+    assert_eq!(kernel.bits_needed(groups), bits, "bits_needed of {len}");
+
+    let (shift, mut query) = (bits.saturating_sub(15), Aligned([[7; 16]; 6]));
+    let (mut expected, mut total) = (query.0, 0);
+    for (to, value) in expected.as_flattened_mut().iter_mut().zip(groups.as_flattened()) {
+        (*to, total) = ((value >> shift) as i16, total + (value >> shift));
+    }
+    arrange(kernel, &mut expected);
+    let found = kernel.narrow(groups, shift, &mut query.0);
+    assert_eq!((found, query.0), (total, expected), "narrow of {len}");
+
+    let (mut flash, shift) = (Aligned([0; 8 * 81]), numbers.any() % 40);
+    numbers.bytes(&mut flash.0);
+    let (neurons, mut expected) = (&flash.0[len % 5 % 4..].as_chunks::<8>().0[..len], values);
+    for (sum, neuron) in expected.iter_mut().zip(neurons) {
+        let [multiplier, bias] = from_fn(|at| i32::from_le_bytes(neuron.as_chunks().0[at]));
+        let high = (i64::from(*sum) * i64::from(multiplier)) >> 32;
+        let scaled = if shift < 0 { high << (-shift).min(31) } else { high >> shift };
+        *sum = (scaled.clamp(i32::MIN.into(), i32::MAX.into()) as i32).saturating_add(bias);
+    }
+    kernel.scale_neurons(neurons, shift, &mut values[..len]);
+    assert_eq!(values, expected, "scale_neurons of {len} at {shift}");
 }
 
 /// `offset` moves the weights by so many bytes, except that 4 moves the query by a halfword.
@@ -107,7 +160,7 @@ fn check_rows(
     let query = &mut arranged.0[offset / 4..][..width];
     query.copy_from_slice(&plain[..width]);
     let query: &mut [Group] = query.as_chunks_mut().0;
-    kernel.arrange(query);
+    arrange(kernel, query);
 
     // Each result is followed by numbers that must stay as they are.
     let (start, mut sums) = (numbers.any(), [numbers.any(); MOST_ROWS + 1]);
@@ -185,7 +238,7 @@ fn check_bulk(
     numbers.halfwords(&mut plain);
     let (plain, mut arranged) = (&plain[..16 * groups], Aligned(plain));
     let query: &mut [Group] = arranged.0[..16 * groups].as_chunks_mut().0;
-    kernel.arrange(query);
+    arrange(kernel, query);
 
     let (mut before, start) = ([0; 32], numbers.any());
     numbers.words(&mut before);

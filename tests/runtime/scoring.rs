@@ -90,7 +90,8 @@ fn pruning_and_filters_give_exactly_the_filtered_full_scan() {
             let owner = model.owner(1 << random.random_range(0..9), &mut random);
             let everything = Query { repeats: true, full_scan: true, ..Query::default() };
             let all = list(&model, &owner, everything, EVERYTHING);
-            assert_eq!(all.len(), recipe.items);
+            let rejected = owner.history.iter().filter(|had| had.rating < Some(3.0));
+            assert_eq!(all.len(), recipe.items - rejected.count());
 
             let share = [1.0, 0.5, 0.01][random.random_range(0..3)];
             let rows: Vec<u32> =

@@ -14,16 +14,47 @@ pub(crate) const WHOLE_WEIGHT: i16 = 256;
 #[repr(C)]
 pub struct Entry {
     pub(crate) row: u32,
-    /// Working space: a scan keeps its place among the row's links here, and resolving keeps the
-    /// entry's position and count.
-    pub(crate) cursor: [u32; 2],
-    /// Its weight in a ridge, or in 256ths in a plain sum. An order-aware model looks weights up,
-    /// and keeps [`Entry::fading_buckets`] here.
-    pub(crate) weight: i16,
+    /// Room that each stage of the work uses through a type of its own: a `Mention` while
+    /// resolving, a `Change` while adding rows up, and a `Cursor` while following links.
+    pub(crate) workspace: [u32; 2],
+    pub(crate) input: EncoderInput,
     /// The steps since it was last had. Only an order-aware model keeps this.
     pub(crate) age: u8,
     /// Four flags, and above them [`Entry::level`].
     flags: u8,
+}
+
+/// What the model's encoder takes of an entry. Each kind of encoder has its own view of it.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(transparent)]
+pub(crate) struct EncoderInput(i16);
+
+impl EncoderInput {
+    /// The fading bucket of an entry that is in no sum.
+    pub const UNSUMMED: u8 = u8::MAX;
+
+    /// For a plain sum: the entry's weight, in 256ths.
+    #[inline(always)]
+    pub fn weight(self) -> i16 {
+        self.0
+    }
+
+    /// For a ridge: the value to fit, in the encoder's `target_unit`s.
+    #[inline(always)]
+    pub fn target(self) -> f32 {
+        self.0.into()
+    }
+
+    /// For an order-aware model: the fading bucket that the entry is summed in.
+    #[inline(always)]
+    pub fn fading_bucket(self) -> u8 {
+        self.0 as u8
+    }
+
+    #[inline(always)]
+    pub(super) fn in_bucket(bucket: u8) -> Self {
+        Self(bucket.into())
+    }
 }
 
 #[cfg(feature = "owner")]
@@ -37,10 +68,8 @@ const _: () = {
 
 impl Entry {
     /// For initialising an array.
-    pub const EMPTY: Self = Self { row: 0, cursor: [0; 2], weight: 0, age: 0, flags: 0 };
-
-    /// The fading bucket of an entry that is in no sum.
-    pub(crate) const ABSENT: u8 = u8::MAX;
+    pub const EMPTY: Self =
+        Self { row: 0, workspace: [0; 2], input: EncoderInput(0), age: 0, flags: 0 };
 
     const COUNTS: u8 = 1;
     const LIKED: u8 = 2;
@@ -84,35 +113,21 @@ impl Entry {
         }
     }
 
-    /// From now on the encoder leaves it out, and takes it out of any sums that hold it.
-    pub(super) fn retire(&mut self) {
-        self.flags &= !Self::COUNTS;
-    }
-
     /// Whether a plain sum holds it.
     #[inline(always)]
     pub(super) fn is_summed(&self) -> bool {
         self.flags & Self::SUMMED != 0
     }
 
-    /// Notes that a plain sum is now up to date with it.
+    /// Whether it counts, but no plain sum holds it yet.
+    #[inline(always)]
+    pub(super) fn awaits_sum(&self, fresh: bool) -> bool {
+        self.flags & (Self::COUNTS | if fresh { 0 } else { Self::SUMMED }) == Self::COUNTS
+    }
+
     #[inline(always)]
     pub(super) fn mark_summed(&mut self) {
-        self.flags = self.flags & !Self::SUMMED | (u8::from(self.counts()) * Self::SUMMED);
-    }
-
-    /// Its fading bucket in the last query, and in this one.
-    #[inline(always)]
-    pub(crate) fn fading_buckets(&self) -> [u8; 2] {
-        self.weight.to_le_bytes()
-    }
-
-    /// Starts a new query, in which the newest like has this age. `fresh` sums hold nothing yet.
-    #[inline(always)]
-    pub(crate) fn fade(&mut self, newest: u8, fresh: bool) {
-        let [_, before] = if fresh { [Self::ABSENT; 2] } else { self.fading_buckets() };
-        let now = buckets::of_fading_age(self.age.saturating_sub(newest)) as u8;
-        self.weight = i16::from_le_bytes([before, if self.counts() { now } else { Self::ABSENT }]);
+        self.flags |= Self::SUMMED;
     }
 }
 
@@ -139,6 +154,13 @@ pub(crate) struct LikeAges {
     pub in_newest_step: u32,
 }
 
+impl LikeAges {
+    /// The ages once a like has arrived `steps` later, which must be at least one.
+    pub fn after_a_like(self, steps: u8) -> Self {
+        Self { newest: 0, oldest: self.oldest.saturating_add(steps), in_newest_step: 1 }
+    }
+}
+
 impl Totals {
     pub fn of<S>(model: &Model<S>, entries: &[Entry]) -> Self {
         let mut totals = Self::default();
@@ -158,7 +180,7 @@ impl Totals {
             let steering = u32::from(entry.dislike_level() * WEIGHT_PER_LEVEL);
             add(&mut self.counted, 1);
             add(&mut self.liked, entry.is_liked().into());
-            add(&mut self.weight, u32::from(entry.weight.unsigned_abs()).div_ceil(256));
+            add(&mut self.weight, u32::from(entry.input.weight().unsigned_abs()).div_ceil(256));
             add(&mut self.squared_length, if steering > 0 { steering.pow(2) / 64 } else { 1024 });
         }
     }
@@ -224,8 +246,10 @@ impl<S: Source> Model<S> {
         if learned && weight.is_some() {
             flags |= Entry::COUNTS | (u8::from(dislike.is_none()) * Entry::LIKED) | level << 4;
         }
-        let unsummed = i16::from_le_bytes([Entry::ABSENT; 2]);
-        let weight = if self.uses(Features::SEQUENCE) { unsummed } else { weight.unwrap_or(0) };
-        Ok(Entry { row: had.id, weight, flags, ..Entry::EMPTY })
+        let input = match self.uses(Features::SEQUENCE) {
+            true => EncoderInput::in_bucket(EncoderInput::UNSUMMED),
+            false => EncoderInput(weight.unwrap_or(0)),
+        };
+        Ok(Entry { row: had.id, input, flags, ..Entry::EMPTY })
     }
 }

@@ -3,6 +3,7 @@
 use pocketrec_formats::buckets::MAX_AGE;
 use pocketrec_formats::{Features, RatingScale};
 
+use super::entry::LikeAges;
 use super::stored::Removal;
 use crate::{Entry, Error, History, Interaction, Model, Resolved, Source};
 
@@ -71,6 +72,7 @@ impl<S: Source> Model<S> {
         resolved.stamp = None;
         let mut outcome =
             if plan.earlier.is_some() { self.drop_row(resolved, row) } else { Ok(()) };
+        let known = resolved.known + usize::from(plan.earlier.is_some());
         history.commit(plan, &mut |evicted| {
             outcome = outcome.and_then(|()| self.drop_id(resolved, evicted));
         });
@@ -79,6 +81,10 @@ impl<S: Source> Model<S> {
         if in_order {
             resolved.parts().0.iter_mut().for_each(|old| old.age = old.age.saturating_add(steps));
         }
+        // After a like in a new step, with no entry gone, the ages follow from those before.
+        let ages = (resolved.known == known && steps > 0 && resolved.totals.liked > 0)
+            .then(|| resolved.totals.likes.after_a_like(steps))
+            .filter(|_| in_order && entry.is_some_and(|entry| entry.is_liked()));
         match entry {
             Some(mut entry) => {
                 if in_order {
@@ -88,7 +94,7 @@ impl<S: Source> Model<S> {
             }
             None => resolved.unknown += 1,
         }
-        self.settle(resolved, history.revision);
+        self.settle(resolved, history.revision, ages);
         Ok(())
     }
 
@@ -110,7 +116,7 @@ impl<S: Source> Model<S> {
                 self.drop_id(resolved, id)?;
                 let older = resolved.parts().0.iter_mut().filter(|entry| entry.age > *age);
                 older.for_each(|entry| entry.age = entry.age.saturating_sub(steps));
-                self.settle(resolved, history.revision);
+                self.settle(resolved, history.revision, None);
             }
         }
         self.refresh(resolved, history).map(|()| removal.is_some())
@@ -121,10 +127,13 @@ impl<S: Source> Model<S> {
         self.rating_scale().map(|scale| (scale, self.shape().zero_is_unrated))
     }
 
-    /// Ends a change.
-    fn settle(&self, resolved: &mut Resolved<'_>, revision: u32) {
+    /// Ends a change. `ages` are those of the likes, if they are known already.
+    fn settle(&self, resolved: &mut Resolved<'_>, revision: u32, ages: Option<LikeAges>) {
         let Resolved { totals, room, known, .. } = resolved;
-        totals.find_ages(self, room.get(..*known).unwrap_or_default());
+        match ages {
+            Some(ages) => totals.likes = ages,
+            None => totals.find_ages(self, room.get(..*known).unwrap_or_default()),
+        }
         (resolved.stamp, resolved.revision) = (Some(self.stamp()), Some(revision));
     }
 

@@ -3,7 +3,7 @@
 use pocketrec_formats::{Features, MAX_HISTORY, Section};
 
 use super::entry::Totals;
-use super::sort::sort_by_key;
+use super::sort::sort_by_row;
 use crate::{Entry, Error, Interaction, Model, Source, Stamp};
 
 /// A history in one model's terms. It serves any number of queries.
@@ -147,7 +147,7 @@ impl<S: Source> Model<S> {
                 (entry.age, steps) = (steps, steps.saturating_add(entry.age));
             }
         }
-        sort_by_key(entries, |entry| u64::from(entry.row) << 32 | u64::from(entry.cursor[0]));
+        sort_by_row(entries, |entry| Mention::of(entry).position);
         (resolved.known, resolved.unknown) = (keep_last_mentions(entries, in_order), unknown);
         resolved.totals = Totals::of(self, resolved.entries());
         resolved.stamp = Some(self.stamp());
@@ -155,9 +155,22 @@ impl<S: Source> Model<S> {
     }
 }
 
+/// What an entry's workspace holds while a history is resolved.
+struct Mention {
+    position: u32,
+    count: u32,
+}
+
+impl Mention {
+    #[inline(always)]
+    fn of(&Entry { workspace: [position, count], .. }: &Entry) -> Self {
+        Self { position, count }
+    }
+}
+
 impl Entry {
     fn while_resolving(mut self, position: u32, count: u16, steps: u8) -> Self {
-        (self.cursor, self.age) = ([position, count.into()], steps);
+        (self.workspace, self.age) = ([position, count.into()], steps);
         self
     }
 }
@@ -168,7 +181,7 @@ fn keep_last_mentions(entries: &mut [Entry], with_counts: bool) -> usize {
     for position in 0..entries.len() {
         let next_row = entries.get(position + 1).map(|next| next.row);
         let Some(entry) = entries.get_mut(position) else { break };
-        count = count.saturating_add(entry.cursor[1]);
+        count = count.saturating_add(Mention::of(entry).count);
         if next_row != Some(entry.row) {
             if with_counts {
                 entry.set_count(core::mem::take(&mut count));

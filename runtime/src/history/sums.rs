@@ -7,16 +7,19 @@
 //! while they cannot be trusted, and otherwise 1 more than the [`Summer::shift`] that made them.
 
 use pocketrec_formats::sequence::{self, MAX_SUMS, Weighting};
-use pocketrec_formats::{Encoder, Features, MAX_WIDTH, Section, buckets, packed};
+use pocketrec_formats::{Encoder, Features, MAX_ITEMS, MAX_WIDTH, Section, buckets, packed};
 
-use super::entry::Totals;
+use super::entry::{EncoderInput, Totals};
+use crate::kernels::vectors::at;
 use crate::kernels::{Kernel, Pick};
 use crate::model::rows::RowTable;
 use crate::storage::Records;
-use crate::{Entry, Error, Model, Source};
+use crate::{Entry, Error, Model, Source, Work};
 
 /// The most entries that one call takes in.
 pub(crate) const STEP_ENTRIES: usize = 32;
+/// The most entries that one call looks through for changes, which costs far less.
+const STEP_SEARCH: usize = 512;
 
 /// The length of the `sums` for [`Resolved::new`](crate::Resolved::new) that serves any model with
 /// at most these `features` whose encoder is at most `width` wide.
@@ -45,26 +48,9 @@ impl Tally {
     pub fn squares(&self) -> u64 {
         u64::from(self.0[1] as u32) | u64::from(self.0[2] as u32) << 32
     }
-
-    /// Starts sum number `index` from what is kept of it, or from nothing.
-    pub fn load(kept: &mut [i32], index: u8, vector: &mut [i32]) -> Self {
-        let Some((tally, kept)) = slot(kept, index, vector.len()) else {
-            vector.fill(0);
-            return Self::default();
-        };
-        vector.iter_mut().zip(kept).for_each(|(to, from)| *to = *from);
-        Self(*tally)
-    }
-
-    /// Keeps a finished sum, if there is room.
-    pub fn store(self, kept: &mut [i32], index: u8, vector: &[i32]) {
-        if let Some((tally, kept)) = slot(kept, index, vector.len()) {
-            kept.iter_mut().zip(vector).for_each(|(to, from)| *to = *from);
-            *tally = self.0;
-        }
-    }
 }
 
+/// The words of the tally of sum number `index`, and its vector, if there is room to keep them.
 fn slot(
     kept: &mut [i32],
     index: u8,
@@ -74,14 +60,54 @@ fn slot(
     kept.get_mut(words(index, width)..words(index + 1, width))?.split_first_chunk_mut()
 }
 
-/// What the sums of one query share.
+/// A change in what one row adds to the sums. A query lists them in its first entries' workspaces.
+#[derive(Clone, Copy)]
+struct Change {
+    row: u32,
+    /// What the row was summed with and is from now on: weights, or else fading buckets.
+    before: i16,
+    now: i16,
+    is_liked: bool,
+    level: u8,
+}
+
+impl Change {
+    #[inline(always)]
+    fn new(entry: &Entry, before: i16, now: i16) -> Self {
+        Self { row: entry.row, before, now, is_liked: entry.is_liked(), level: entry.level() }
+    }
+
+    #[inline(always)]
+    fn listed_in(&Entry { workspace: [row, inputs], .. }: &Entry) -> Self {
+        let (before, now) = (inputs as i16, (inputs >> 16) as i16);
+        let (is_liked, level) = (row >> 24 & 1 != 0, (row >> 28) as u8);
+        Self { row: row % MAX_ITEMS, before, now, is_liked, level }
+    }
+
+    #[inline(always)]
+    fn list_in(self, entry: &mut Entry) {
+        entry.workspace = [
+            self.row | u32::from(self.is_liked) << 24 | u32::from(self.level) << 28,
+            u32::from(self.before as u16) | (self.now as u32) << 16,
+        ];
+    }
+}
+
+/// The sums of one query, part of the way through.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Summer {
     /// A sum stays under Σ |weight| × 2^15. A very long history's factors are shifted down by this
     /// much, to keep that within 2^30.
     pub shift: u8,
     /// Whether the sums start from nothing.
-    pub fresh: bool,
+    fresh: bool,
+    /// How many entries have been looked through, or `None` before the first step.
+    searched: Option<u32>,
+    /// How many changes they had, and how many of those the sum under way has taken in.
+    changes: u32,
+    taken: u32,
+    /// That of the sum under way, unless it is kept.
+    tally: Tally,
 }
 
 impl Summer {
@@ -92,124 +118,96 @@ impl Summer {
         17 - weight.leading_zeros() as i32
     }
 
-    /// Until [`Summer::finish`] the kept sums are not trusted, so a query may be abandoned.
-    pub fn start<S>(model: &Model<S>, totals: &Totals, kept: &mut [i32]) -> Self {
-        let shift = Self::excess(model, totals).max(0) as u8;
-        let fresh = kept.first_mut().map(core::mem::take) != Some(i32::from(shift) + 1);
-        if fresh {
-            kept.fill(0);
+    /// Does one step of sum number `index`. Once that is complete it lies in `vector`, and this
+    /// returns its tally. Until [`Summer::finish`] the kept sums are not trusted, so a query may be
+    /// abandoned.
+    #[inline(never)]
+    pub fn step<S: Source>(
+        &mut self,
+        model: &mut Model<S>,
+        (entries, totals): (&mut [Entry], &Totals),
+        (kept, index): (&mut [i32], u8),
+        vector: &mut [i32],
+    ) -> Result<Option<Tally>, Error> {
+        if self.searched.is_none() {
+            self.shift = Self::excess(model, totals).max(0) as u8;
+            self.fresh = kept.first_mut().map(core::mem::take) != Some(i32::from(self.shift) + 1);
+            if self.fresh {
+                kept.fill(0);
+            }
         }
-        Self { shift, fresh }
+        let start = self.searched.unwrap_or(0) as usize;
+        let end = entries.len().min(start + STEP_SEARCH);
+        model.source.count(Work::Entry, end - start);
+        let newest = model.uses(Features::SEQUENCE).then_some(totals.likes.newest);
+        self.list_changes(entries.get_mut(..end).unwrap_or_default(), start, newest);
+        if end < entries.len() {
+            return Ok(None);
+        }
+
+        let (first, mut slot) = (self.taken, slot(kept, index, vector.len()));
+        if first == 0 && slot.is_none() {
+            vector.fill(0);
+            self.tally = Tally::default();
+        }
+        self.taken = self.changes.min(first + STEP_ENTRIES as u32);
+        let changes = entries.get(first as usize..self.taken as usize).unwrap_or_default();
+        let (tally, sum) = match &mut slot {
+            Some((tally, sum)) => (&mut **tally, &mut **sum),
+            None => (&mut self.tally.0, &mut *vector),
+        };
+        model.apply(changes, (index, self.shift), tally, sum)?;
+        let tally = Tally(*tally);
+        if self.taken < self.changes {
+            return Ok(None);
+        }
+        if let Some((_, sum)) = slot {
+            let groups = vector.as_chunks_mut::<8>().0.iter_mut().zip(sum.as_chunks::<8>().0);
+            groups.for_each(|(to, from)| *to = *from);
+        }
+        self.taken = 0;
+        Ok(Some(tally))
     }
 
-    pub fn finish(self, kept: &mut [i32]) {
+    /// Marks the kept sums as up to date.
+    pub fn finish(&self, kept: &mut [i32]) {
         kept.first_mut().into_iter().for_each(|state| *state = i32::from(self.shift) + 1);
     }
 
-    /// Brings a plain sum up to date with up to [`STEP_ENTRIES`] entries.
-    pub fn plain<S: Source>(
-        self,
-        model: &mut Model<S>,
-        entries: &mut [Entry],
-        tally: &mut Tally,
-        vector: &mut [i32],
-    ) -> Result<(), Error> {
-        let mut changes = Changes::new();
-        for entry in entries {
-            let was_summed = entry.is_summed() && !self.fresh;
-            if was_summed != entry.counts() {
-                let weights = if was_summed { [entry.weight, 0] } else { [0, entry.weight] };
-                changes.push(Change { row: entry.row, weights }).ok();
-            }
-            // Last, since x86 stalls on a load of the weight that spans flags just written.
-            entry.mark_summed();
+    /// Lists the changes to the entries from `at` on. An order-aware model's ages count from `newest`.
+    #[inline(always)]
+    fn list_changes(&mut self, entries: &mut [Entry], mut at: usize, newest: Option<u8>) {
+        let forgotten = if self.fresh { EncoderInput::UNSUMMED } else { 0 };
+        let bucket =
+            |entry: &Entry, newest| buckets::of_fading_age(entry.age.saturating_sub(newest)) as u8;
+        let before = |entry: &Entry| entry.input.fading_bucket() | forgotten;
+        loop {
+            let mut rest = entries.get_mut(at..).unwrap_or_default().iter_mut();
+            let change = match newest {
+                Some(newest) => rest
+                    .find(|entry| bucket(entry, newest) != before(entry) && entry.counts())
+                    .map(|entry| {
+                        let (before, now) = (before(entry), bucket(entry, newest));
+                        entry.input = EncoderInput::in_bucket(now);
+                        Change::new(entry, before.into(), now.into())
+                    }),
+                None => rest.find(|entry| entry.awaits_sum(self.fresh)).map(|entry| {
+                    let change = Change::new(entry, 0, entry.input.weight());
+                    entry.mark_summed();
+                    change
+                }),
+            };
+            let left = rest.len();
+            at = entries.len() - left;
+            let (Some(change), Some(room)) = (change, entries.get_mut(self.changes as usize))
+            else {
+                break;
+            };
+            change.list_in(room);
+            self.changes += 1;
         }
-        self.add(model, &changes, tally, vector)
+        self.searched = Some(entries.len() as u32);
     }
-
-    /// The same for fading sum number `index`, once each entry has had [`Entry::fade`].
-    pub fn fading<S: Source>(
-        self,
-        model: &mut Model<S>,
-        index: u8,
-        entries: &[Entry],
-        tally: &mut Tally,
-        vector: &mut [i32],
-    ) -> Result<(), Error> {
-        let mut changes = Changes::new();
-        let squares = list_fading(model.weighting(index)?, index > 0, entries, &mut changes);
-        let squares = tally.squares().wrapping_add_signed(squares);
-        (tally.0[1], tally.0[2]) = (squares as i32, (squares >> 32) as i32);
-        self.add(model, &changes, tally, vector)
-    }
-
-    #[inline(never)]
-    fn add<S: Source>(
-        self,
-        model: &mut Model<S>,
-        changes: &[Change],
-        tally: &mut Tally,
-        vector: &mut [i32],
-    ) -> Result<(), Error> {
-        let (table, shift) = (model.summed_rows(), 8 + u32::from(self.shift));
-        let mut factor = |scale: u8, [before, now]: [i16; 2]| {
-            let times =
-                |weight| (i32::from(scale) * i32::from(weight) + (1 << shift >> 1)) >> shift;
-            let factor = times(now) - times(before);
-            tally.0[0] = tally.0[0].wrapping_add(factor);
-            factor as i16
-        };
-        if !model.in_bulk() {
-            for &Change { row, weights } in changes {
-                let factor = factor(model.row_record(&table, row)?.scale, weights);
-                model.add_row(&table, row, factor, vector)?;
-            }
-            return Ok(());
-        }
-        let (kernel, table) = (model.kernel, model.whole(&table)?);
-        let mut picks = heapless::Vec::<Pick, STEP_ENTRIES>::new();
-        for &Change { row, weights } in changes {
-            let scale = table.record(row).map_or(0, |record| record.scale);
-            picks.push(Pick::new(row, factor(scale, weights))).ok();
-        }
-        kernel.add_rows(table, &picks, vector.as_chunks_mut().0);
-        Ok(())
-    }
-}
-
-/// A row's weight in a sum until now and from now on, in 256ths.
-struct Change {
-    row: u32,
-    weights: [i16; 2],
-}
-
-type Changes = heapless::Vec<Change, STEP_ENTRIES>;
-
-/// Lists the likes, or else the dislikes, whose weights have changed, and returns the change in
-/// Σ weight².
-#[inline(never)]
-fn list_fading(
-    weighting: Weighting<'_>,
-    likes: bool,
-    entries: &[Entry],
-    changes: &mut Changes,
-) -> i64 {
-    let look_up = |table: &[u8], at: u8| table.get(usize::from(at)).map_or(0, |&x| i32::from(x));
-    let mut squares = 0;
-    for entry in entries {
-        let [before, now] = entry.fading_buckets();
-        if before == now {
-            continue;
-        }
-        let (before, now) = (look_up(weighting.fades, before), look_up(weighting.fades, now));
-        if before != now && entry.is_liked() == likes {
-            let strength = look_up(weighting.strength, entry.level());
-            let (before, now) = ((before * strength) >> 1, (now * strength) >> 1);
-            squares += i64::from(now * now - before * before);
-            changes.push(Change { row: entry.row, weights: [before as i16, now as i16] }).ok();
-        }
-    }
-    squares
 }
 
 impl<S: Source> Model<S> {
@@ -220,6 +218,56 @@ impl<S: Source> Model<S> {
             Encoder::Sequence { sums, .. } => words(usize::from(sums) + 1, self.shape().width()),
             Encoder::Ridge { .. } => 0,
         }
+    }
+
+    /// Makes up to [`STEP_ENTRIES`] listed changes to sum number `index`.
+    #[inline(never)]
+    fn apply(
+        &mut self,
+        changes: &[Entry],
+        (index, shift): (u8, u8),
+        tally: &mut [i32; Tally::WORDS],
+        vector: &mut [i32],
+    ) -> Result<(), Error> {
+        let (table, shift) = (self.summed_rows(), 8 + u32::from(shift));
+        let weighting = match self.uses(Features::SEQUENCE) {
+            true => Some(*self.source.record(self.weighting_at(index))?),
+            false => None,
+        };
+        let weighting = weighting.as_ref().map(Weighting::from_bytes);
+        let (mut picks, mut squares) = (heapless::Vec::<Pick, STEP_ENTRIES>::new(), 0);
+        for Change { row, before, now, is_liked, level } in changes.iter().map(Change::listed_in) {
+            let (mut before, mut now) = (i32::from(before), i32::from(now));
+            if let Some(Weighting { fades, strength, .. }) = weighting {
+                (before, now) = (at(fades, before as usize).into(), at(fades, now as usize).into());
+                if before == now || is_liked != (index > 0) {
+                    continue;
+                }
+                let strength = i32::from(at(strength, level.into()));
+                (before, now) = ((before * strength) >> 1, (now * strength) >> 1);
+                squares += i64::from(now * now - before * before);
+            }
+            let scale = i32::from(self.row_record(&table, row)?.scale);
+            let times = |weight| (scale * weight + (1 << shift >> 1)) >> shift;
+            let factor: i32 = times(now) - times(before);
+            tally[0] = tally[0].wrapping_add(factor);
+            if factor != 0 {
+                picks.push(Pick::new(row, factor as i16)).ok();
+            }
+        }
+        let squares = Tally(*tally).squares().wrapping_add_signed(squares);
+        (tally[1], tally[2]) = (squares as i32, (squares >> 32) as i32);
+
+        self.source.count(Work::AddedRow, picks.len());
+        self.source.count(Work::Group, picks.len() * vector.len() / packed::GROUP);
+        if !self.source.is_mapped() {
+            return picks
+                .iter()
+                .try_for_each(|pick| self.add_row(&table, pick.row, pick.factor as i16, vector));
+        }
+        let (kernel, table) = (self.kernel, self.whole(&table)?);
+        kernel.add_rows(table, &picks, vector.as_chunks_mut().0);
+        Ok(())
     }
 
     fn summed_rows(&self) -> RowTable {
@@ -259,23 +307,17 @@ impl<S: Source> Model<S> {
     /// Takes an entry out of the kept sums that hold it.
     pub(super) fn subtract(&mut self, mut entry: Entry, kept: &mut [i32]) -> Result<(), Error> {
         let Some(state @ 1..) = kept.first_mut().map(core::mem::take) else { return Ok(()) };
-        let (summer, in_order) =
-            (Summer { shift: state as u8 - 1, fresh: false }, self.uses(Features::SEQUENCE));
-        entry.retire();
-        if in_order {
-            entry.fade(0, false);
+        let (before, now) = match self.uses(Features::SEQUENCE) {
+            true => (entry.input.fading_bucket().into(), EncoderInput::UNSUMMED.into()),
+            false => (if entry.is_summed() { entry.input.weight() } else { 0 }, 0),
+        };
+        Change::new(&entry, before, now).list_in(&mut entry);
+        let mut index = 0;
+        while let Some((tally, vector)) = slot(kept, index, self.shape().encoder_width()) {
+            self.apply(&[entry], (index, state as u8 - 1), tally, vector)?;
+            index += 1;
         }
-        let (entries, mut index) = (core::slice::from_mut(&mut entry), 0);
-        while let Some((words, vector)) = slot(kept, index, self.shape().encoder_width()) {
-            let mut tally = Tally(*words);
-            if in_order {
-                summer.fading(self, index, entries, &mut tally, vector)?;
-            } else {
-                summer.plain(self, entries, &mut tally, vector)?;
-            }
-            (*words, index) = (tally.0, index + 1);
-        }
-        summer.finish(kept);
+        kept.first_mut().into_iter().for_each(|trusted| *trusted = state);
         Ok(())
     }
 }

@@ -30,6 +30,7 @@ fn tanh(x: i32) -> i32 {
 }
 
 /// Applies an activation in place.
+#[inline]
 pub fn activate(activation: Activation, values: &mut [i32]) {
     match activation {
         Activation::Identity => {}

@@ -10,6 +10,7 @@ use pocketrec_formats::Bits;
 
 use super::aligned::{self, on_words};
 use super::scalar::{Pairs, pair};
+use super::vectors::at;
 use super::{BlockRecords, BlockSums, Group, Kernel, Portable, Sums, Terms, holds};
 
 /// The kernel for Armv6-M.
@@ -25,11 +26,9 @@ impl Kernel for Native {
         "armv6m"
     }
 
-    fn arrange(self, query: &mut [Group]) {
-        for group in query {
-            let plain = *group;
-            *group = core::array::from_fn(|k| plain.get(k / 2 + k % 2 * 8).copied().unwrap_or(0));
-        }
+    #[inline(always)]
+    fn position(k: usize) -> usize {
+        k % 8 * 2 + k / 8
     }
 
     #[inline(always)]
@@ -53,10 +52,7 @@ impl Kernel for Native {
         let add_column = if bits == Bits::Eight { add_column_8 } else { add_column_4 };
         let (sums, stride) = (sums.as_mut_ptr_range(), query.len() * bits.group_bytes());
         for (column, group) in query.iter().enumerate() {
-            let mut pairs = Pairs::default();
-            for (to, &[low, high]) in pairs.iter_mut().zip(group.as_chunks().0) {
-                *to = pair(bits, low, high);
-            }
+            let pairs = unrolled!(|k in 8| pair(bits, at(group, 2 * k), at(group, 2 * k + 1)));
             let weights = rows.as_ptr().wrapping_add(column * bits.group_bytes());
             // SAFETY: there is a row of `stride` bytes for each sum, and at least one sum.
             unsafe { add_column(weights, &pairs, sums.start, sums.end, stride) }
@@ -114,6 +110,8 @@ macro_rules! multiply {
     };
 }
 
+/// # Safety
+/// The query starts on a word, and the row has a group for each of the one or more from `query` to `end`.
 #[unsafe(naked)]
 unsafe extern "C" fn dot_8(
     sum: i32,
@@ -141,6 +139,8 @@ unsafe extern "C" fn dot_8(
     )
 }
 
+/// # Safety
+/// The query starts on a word, and the row has a group for each of the one or more from `query` to `end`.
 #[unsafe(naked)]
 unsafe extern "C" fn dot_4(
     sum: i32,
@@ -171,6 +171,8 @@ unsafe extern "C" fn dot_4(
 /// by its partner. r8 is the stride, r12 the sum and `lr` the end.
 macro_rules! add_column {
     ($name:ident, $partner:literal, $next_partner:literal) => {
+        /// # Safety
+        /// There are one or more sums up to `end`, and a group of weights every `stride` for each.
         #[unsafe(naked)]
         unsafe extern "C" fn $name(
             weights: *const u8,
@@ -240,6 +242,8 @@ macro_rules! add_four {
 
 macro_rules! add_row {
     ($name:ident, $group_bytes:literal, $($fours:expr),*) => {
+        /// # Safety
+        /// The row has a group for each of the one or more from `sums` to `end`.
         #[unsafe(naked)]
         unsafe extern "C" fn $name(row: *const u8, sums: *mut Sums, end: *mut Sums, factor: i32) {
             naked_asm!(
@@ -268,6 +272,9 @@ add_row!(
 
 /// Works from the last row to the first. Both sides of the comparison are offset by 2^31, which
 /// puts "not above" in the carry. The mask starts as a single bit, whose falling out ends the loop.
+///
+/// # Safety
+/// The records start on a halfword.
 #[unsafe(naked)]
 unsafe extern "C" fn sift(
     records: &BlockRecords,

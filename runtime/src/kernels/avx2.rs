@@ -1,27 +1,41 @@
-//! x86-64. A group is one AVX2 vector of sixteen halfwords; older processors get the portable code.
+//! x86-64. A group is one AVX2 vector of sixteen halfwords; older processors get the portable code,
+//! and newer ones [`vnni`] for long 8-bit rows.
 
 use core::arch::x86_64::*;
 
 use pocketrec_formats::Bits;
-use pocketrec_formats::packed::BLOCK;
+use pocketrec_formats::packed::{BLOCK, Neuron};
 
 use super::{
     BlockRecords, BlockSums, Found, Group, Kernel, Pick, Portable, Probe, Run, Sums, Terms,
-    WholeTable, singly,
+    WholeTable, singly, vectors,
 };
-use crate::kernels::fixed::bit_length;
+use crate::kernels::fixed::{bit_length, magnitude};
 
-cpufeatures::new!(cpu_has_avx2, "avx2");
+#[path = "vnni.rs"]
+mod vnni;
+
+cpufeatures::new!(cpu_has_avx2, "avx2", "popcnt");
+cpufeatures::new!(cpu_has_vnni, "avx2", "avx512f", "avx512bw", "avx512vl", "avx512vnni");
 
 /// The kernel for x86-64.
 #[derive(Clone, Copy, Debug)]
 pub struct Native {
-    /// Private, so that only [`Kernel::detect`] can set it.
+    /// Private, so that only [`Kernel::detect`] can set them.
     avx2: bool,
+    vnni: bool,
 }
 
 /// Calls the function of this name below, or else the portable kernel's.
 macro_rules! dispatch {
+    ($kernel:ident.$name:ident($($argument:ident),*), by VNNI if $suits:expr) => {
+        if $kernel.vnni && $suits {
+            // SAFETY: the function needs only the features that `vnni` stands for.
+            unsafe { vnni::$name($($argument),*) }
+        } else {
+            dispatch!($kernel.$name($($argument),*))
+        }
+    };
     ($kernel:ident.$name:ident($($argument:ident),*)) => {
         if $kernel.avx2 {
             // SAFETY: the function needs only AVX2, which the processor has.
@@ -35,11 +49,51 @@ macro_rules! dispatch {
 
 impl Kernel for Native {
     fn detect() -> Self {
-        Self { avx2: cpu_has_avx2::get() }
+        Self { avx2: cpu_has_avx2::get(), vnni: cpu_has_vnni::get() }
     }
 
     fn name(self) -> &'static str {
-        if self.avx2 { "avx2" } else { Portable.name() }
+        match self {
+            Self { vnni: true, .. } => "vnni",
+            Self { avx2: true, .. } => "avx2",
+            _ => Portable.name(),
+        }
+    }
+
+    fn fallback(self) -> Option<Self> {
+        self.vnni.then_some(Self { vnni: false, ..self })
+    }
+
+    #[inline(always)]
+    fn vectorised<T>(self, work: impl FnOnce() -> T) -> T {
+        #[target_feature(enable = "avx2,popcnt")]
+        fn with_avx2<T>(work: impl FnOnce() -> T) -> T {
+            work()
+        }
+        // SAFETY: the function needs only the features that `avx2` stands for.
+        if self.avx2 { unsafe { with_avx2(work) } } else { work() }
+    }
+
+    #[inline(always)]
+    fn bits_needed(self, values: &[Sums]) -> u32 {
+        let all = values.as_flattened().iter();
+        bit_length(self.vectorised(|| all.fold(0, |all, &value| all | magnitude(value))))
+    }
+
+    #[inline(always)]
+    fn narrow(self, values: &[Sums], shift: u32, query: &mut [Group]) -> i32 {
+        let all = query.as_flattened_mut().iter_mut().zip(values.as_flattened());
+        self.vectorised(|| {
+            all.fold(0, |total: i32, (to, value)| {
+                *to = value.wrapping_shr(shift) as i16;
+                total.wrapping_add(value.wrapping_shr(shift))
+            })
+        })
+    }
+
+    #[inline(always)]
+    fn scale_neurons(self, neurons: &[[u8; Neuron::BYTES]], shift: i32, sums: &mut [i32]) {
+        self.vectorised(|| vectors::scale_neurons(neurons, shift, sums));
     }
 
     #[inline(always)]
@@ -49,7 +103,7 @@ impl Kernel for Native {
 
     #[inline(always)]
     fn dots(self, bits: Bits, rows: &[u8], query: &[Group], start: i32, sums: &mut [i32]) {
-        dispatch!(self.dots(bits, rows, query, start, sums))
+        dispatch!(self.dots(bits, rows, query, start, sums), by VNNI if bits == Bits::Eight)
     }
 
     #[inline(always)]
@@ -62,7 +116,7 @@ impl Kernel for Native {
         dispatch!(self.sift(records, sums, terms, threshold))
     }
 
-    const BULK: bool = true;
+    const HAS_VECTORS: bool = true;
 
     #[inline(always)]
     fn add_dots(
@@ -74,12 +128,12 @@ impl Kernel for Native {
         chosen: u32,
         sums: &mut BlockSums,
     ) {
-        dispatch!(self.add_dots(bits, rows, query, start, chosen, sums))
+        dispatch!(self.add_dots(bits, rows, query, start, chosen, sums), by VNNI if bits == Bits::Eight)
     }
 
     #[inline(always)]
     fn add_rows(self, table: WholeTable<'_>, picks: &[Pick], sums: &mut [Sums]) {
-        dispatch!(self.add_rows(table, picks, sums))
+        dispatch!(self.add_rows(table, picks, sums), by VNNI if table.bits == Bits::Eight)
     }
 
     #[inline(always)]
@@ -95,7 +149,7 @@ impl Kernel for Native {
 }
 
 /// For the functions below, which run only where there is AVX2.
-const DETECTED: Native = Native { avx2: true };
+const DETECTED: Native = Native { avx2: true, vnni: false };
 
 /// A group's weights as sixteen bytes. `BYTES` is a group's size in the file.
 #[inline]
@@ -245,18 +299,13 @@ fn add_rows(table: WholeTable<'_>, picks: &[Pick], sums: &mut [Sums]) {
 #[target_feature(enable = "avx2")]
 fn add_pairs<const BYTES: usize>(table: WholeTable<'_>, picks: &[Pick], sums: &mut [Sums]) {
     let Some((front_sums, tail_sums)) = sums.split_first_mut() else { return };
-    let parts = |&Pick { row, .. }: &Pick| {
+    let parts = |row| {
         let (front, tail) = table.row(row);
         Some((front.first_chunk::<BYTES>()?, tail.as_chunks::<BYTES>().0))
     };
-    for pair in picks.chunks(2) {
-        let (first, second) = match *pair {
-            [first, second] => (first, second),
-            [only] => (only, Pick { factor: 0, ..only }),
-            _ => return,
-        };
-        let (Some(a), Some(b)) = (parts(&first), parts(&second)) else { return };
-        let factors = _mm256_set1_epi32(first.factor & 0xFFFF | second.factor << 16);
+    for ([first, second], factors) in Pick::in_pairs(picks) {
+        let (Some(a), Some(b)) = (parts(first), parts(second)) else { return };
+        let factors = _mm256_set1_epi32(factors);
         let add = |sums: &mut Sums, a, b| {
             let (a, b, [low, high]): (_, _, [__m256i; 2]) =
                 (unpack(a), unpack(b), bytemuck::cast(*sums));

@@ -10,7 +10,8 @@ use pocketrec_formats::Bits;
 use super::aligned::{self, Aligned, on_words};
 use super::fixed::{bit_length, places};
 use super::{
-    BlockRecords, BlockSums, Group, Kernel, Portable, Sums, Terms, holds, on_a_word, singly,
+    BlockRecords, BlockSums, Group, Kernel, Pick, Portable, Sums, Terms, WholeTable, holds,
+    on_a_word, singly,
 };
 
 /// The kernel for Armv7E-M.
@@ -27,10 +28,8 @@ impl Kernel for Native {
     }
 
     #[inline(always)]
-    fn arrange(self, query: &mut [Group]) {
-        for [_, second, third, _] in query.as_flattened_mut().as_chunks_mut().0 {
-            core::mem::swap(second, third);
-        }
+    fn position(k: usize) -> usize {
+        k & !3 | (k & 1) << 1 | k >> 1 & 1
     }
 
     #[inline(always)]
@@ -95,13 +94,32 @@ impl Kernel for Native {
 
     #[inline(always)]
     fn add_row(self, bits: Bits, row: &[u8], factor: i16, sums: &mut [Sums]) {
-        if !(holds(bits, row, sums.len()) && on_a_word(row)) {
-            return add_misaligned_row(bits, row, factor, sums);
+        add_two_rows(bits, [row, row], i32::from(factor as u16), sums);
+    }
+
+    #[inline(always)]
+    fn add_rows(self, table: WholeTable<'_>, picks: &[Pick], sums: &mut [Sums]) {
+        let Some((front_sums, tail_sums)) = sums.split_at_mut_checked(1) else { return };
+        for (rows, factors) in Pick::in_pairs(picks) {
+            let [a, b] = rows;
+            let (a, b) = (table.row(a), table.row(b));
+            add_two_rows(table.bits, [a.0, b.0], factors, front_sums);
+            add_two_rows(table.bits, [a.1, b.1], factors, tail_sums);
         }
-        let add = if bits == Bits::Eight { add_row_8 } else { add_row_4 };
-        let sums = sums.as_mut_ptr_range();
-        // SAFETY: the row starts on a word, and has a group for each group of sums.
-        unsafe { add(row.as_ptr(), sums.start, sums.end, factor.into()) }
+    }
+
+    #[cfg(target_abi = "eabihf")]
+    #[inline(always)]
+    fn add_outer_product(self, triangle: &mut [f32], factor: f32, x: &mut [f32]) {
+        let len = x.len();
+        let cells = triangle.get_mut(..len * (len + 1) / 2).unwrap_or_default();
+        if (8..=pocketrec_formats::MAX_WIDTH).contains(&len)
+            && len.is_multiple_of(8)
+            && !cells.is_empty()
+        {
+            // SAFETY: x is one or more eights, and the triangle has as many rows.
+            unsafe { outer_product(cells.as_mut_ptr_range().end, x.as_mut_ptr(), len, factor) }
+        }
     }
 
     #[inline(always)]
@@ -135,16 +153,24 @@ fn add_misaligned_dots(
     }
 }
 
+/// Adds each row times its half of `factors` to the sums.
+#[inline(always)]
+fn add_two_rows(bits: Bits, [a, b]: [&[u8]; 2], factors: i32, sums: &mut [Sums]) {
+    if !(holds(bits, a, sums.len()) && holds(bits, b, sums.len()) && on_words(a, b)) {
+        return add_misaligned_rows(bits, a, b, factors, sums);
+    }
+    let add = if bits == Bits::Eight { add_two_8 } else { add_two_4 };
+    let sums = sums.as_mut_ptr_range();
+    // SAFETY: both rows start on a word, and have a group for each of one or more groups of sums.
+    unsafe { add(a.as_ptr(), sums.start, b.as_ptr(), factors, sums.end) }
+}
+
 #[cold]
 #[inline(never)]
-fn add_misaligned_row(bits: Bits, mut row: &[u8], factor: i16, sums: &mut [Sums]) {
+fn add_misaligned_rows(bits: Bits, mut a: &[u8], mut b: &[u8], factors: i32, sums: &mut [Sums]) {
     for group in sums {
-        Native.add_row(
-            bits,
-            &Aligned::take(bits, &mut row).0,
-            factor,
-            core::slice::from_mut(group),
-        );
+        let (a, b) = (Aligned::take(bits, &mut a), Aligned::take(bits, &mut b));
+        add_two_rows(bits, [&a.0, &b.0], factors, core::slice::from_mut(group));
     }
 }
 
@@ -172,23 +198,42 @@ macro_rules! multiply {
     };
 }
 
-/// Adds r3 × four weights of `$word` to the four sums at r1, and moves past them.
+/// Takes the next word of the rows at r0 and r2, and pairs their lower halves in `$lower` and their
+/// upper ones in `$upper`.
+#[rustfmt::skip]
+macro_rules! interleave {
+    ($lower:ident, $upper:ident) => {
+        concat!(
+            "ldr r4, [r0], #4\n",
+            "ldr r5, [r2], #4\n",
+            "pkhbt ", stringify!($lower), ", r4, r5, lsl #16\n",
+            "pkhtb ", stringify!($upper), ", r5, r4, asr #16\n",
+        )
+    };
+}
+
+/// Adds four weights of each of two interleaved rows, times the halves of r3, to the four sums at
+/// r1, and moves past them.
 #[rustfmt::skip]
 macro_rules! add_four {
-    ($bits:tt, $word:ident >> $shift:literal) => {
+    ($bits:tt, ($lower:ident, $upper:ident) >> $shift:literal) => {
         concat!(
             "ldm r1, {{r4-r7}}\n",
-            spread!($bits, r12, $word, $shift),
-            "smlabb r4, r12, r3, r4\n",
-            "smlatb r6, r12, r3, r6\n",
-            spread!($bits, r12, $word, concat!($shift, "+8")),
-            "smlabb r5, r12, r3, r5\n",
-            "smlatb r7, r12, r3, r7\n",
+            spread!($bits, r12, $lower, $shift),
+            "smlad r4, r12, r3, r4\n",
+            spread!($bits, r12, $lower, concat!($shift, "+8")),
+            "smlad r5, r12, r3, r5\n",
+            spread!($bits, r12, $upper, $shift),
+            "smlad r6, r12, r3, r6\n",
+            spread!($bits, r12, $upper, concat!($shift, "+8")),
+            "smlad r7, r12, r3, r7\n",
             "stm r1!, {{r4-r7}}\n",
         )
     };
 }
 
+/// # Safety
+/// Both start on a word, and the row has a group for each of the one or more from `query` to `end`.
 #[unsafe(naked)]
 unsafe extern "C" fn dot_8(
     sum: i32,
@@ -211,6 +256,8 @@ unsafe extern "C" fn dot_8(
     )
 }
 
+/// # Safety
+/// Both start on a word, and the row has a group for each of the one or more from `query` to `end`.
 #[unsafe(naked)]
 unsafe extern "C" fn dot_4(
     sum: i32,
@@ -236,6 +283,10 @@ unsafe extern "C" fn dot_4(
 
 /// Eight-bit rows of any length, two at a time so that they share each load of the query. r0 and
 /// r1 walk the rows, r10 the query and `lr` the sums.
+///
+/// # Safety
+/// The rows and the query start on a word. The query has one or more groups, there are one or more
+/// pairs of sums, and each sum has a row as long as the query.
 #[unsafe(naked)]
 unsafe extern "C" fn pairs(
     rows: *const u8,
@@ -276,6 +327,8 @@ unsafe extern "C" fn pairs(
 /// Rows of one group, with the query held in r4–r11 and `start` and `end` on the stack.
 macro_rules! fronts {
     ($name:ident, $($row:expr),*) => {
+        /// # Safety
+        /// All start on a word, the query is one group, and each of one or more sums has a row.
         #[unsafe(naked)]
         unsafe extern "C" fn $name(
             rows: *const u8,
@@ -321,34 +374,85 @@ fronts!(
     multiply!(4, r2 += r12 >> 4 * (r10, r11), r3)
 );
 
-#[unsafe(naked)]
-unsafe extern "C" fn add_row_8(row: *const u8, sums: *mut Sums, end: *mut Sums, factor: i32) {
-    naked_asm!(
-        "push {{r4-r11, lr}}",
-        "2: ldm r0!, {{r8-r11}}",
-        add_four!(8, r8 >> 0),
-        add_four!(8, r9 >> 0),
-        add_four!(8, r10 >> 0),
-        add_four!(8, r11 >> 0),
-        "cmp r1, r2",
-        "bne 2b",
-        "pop {{r4-r11, pc}}",
-    )
+/// Adds two rows at once, so that one `smlad` serves a weight of each.
+macro_rules! add_two {
+    ($name:ident, $($line:expr),*) => {
+        /// # Safety
+        /// Both rows start on a word, and have a group for each of the one or more from `sums` to
+        /// `end`.
+        #[unsafe(naked)]
+        unsafe extern "C" fn $name(
+            a: *const u8,
+            sums: *mut Sums,
+            b: *const u8,
+            factors: i32,
+            end: *mut Sums,
+        ) {
+            naked_asm!(
+                "push {{r4-r11, lr}}",
+                "mov lr, #0x000F000F",
+                "2:",
+                $($line,)*
+                "ldr r4, [sp, #36]",
+                "cmp r1, r4",
+                "bne 2b",
+                "pop {{r4-r11, pc}}",
+            )
+        }
+    };
 }
 
+add_two!(add_two_8, ".rept 2", interleave!(r8, r9), add_four!(8, (r8, r9) >> 0), ".endr");
+
+add_two!(
+    add_two_4,
+    interleave!(r8, r9),
+    interleave!(r10, r11),
+    add_four!(4, (r8, r9) >> 0),
+    add_four!(4, (r10, r11) >> 0),
+    add_four!(4, (r8, r9) >> 4),
+    add_four!(4, (r10, r11) >> 4)
+);
+
+/// Works from the triangle's last row to its first, eight cells at a time. Each x\[i\] is zeroed
+/// after its row, so what runs past a row's end adds nothing. `vmla` rounds its product, as plain
+/// code does.
+///
+/// # Safety
+/// `len` is a multiple of 8 above 0, `x` is that long, and a triangle of `len` rows ends at `end`.
+#[cfg(target_abi = "eabihf")]
 #[unsafe(naked)]
-unsafe extern "C" fn add_row_4(row: *const u8, sums: *mut Sums, end: *mut Sums, factor: i32) {
+unsafe extern "C" fn outer_product(end: *mut f32, x: *mut f32, len: usize, factor: f32) {
     naked_asm!(
-        "push {{r4-r9, lr}}",
-        "mov lr, #0x000F000F",
-        "2: ldm r0!, {{r8, r9}}",
-        add_four!(4, r8 >> 0),
-        add_four!(4, r9 >> 0),
-        add_four!(4, r8 >> 4),
-        add_four!(4, r9 >> 4),
-        "cmp r1, r2",
+        ".fpu fpv4-sp-d16",
+        "push {{r4, r5, lr}}",
+        "vpush {{s16, s17}}",
+        "vmov.f32 s17, s0",
+        "movs r5, #0",
+        "add r4, r1, r2, lsl #2",
+        "2: sub r0, r0, r2, lsl #2",
+        "vldr s16, [r4, #-4]",
+        "vmul.f32 s16, s17, s16",
+        "mov r3, r0",
+        "mov r12, r1",
+        "3: vldm r12!, {{s0-s7}}",
+        "vldm r3, {{s8-s15}}",
+        "vmla.f32 s8, s16, s0",
+        "vmla.f32 s9, s16, s1",
+        "vmla.f32 s10, s16, s2",
+        "vmla.f32 s11, s16, s3",
+        "vmla.f32 s12, s16, s4",
+        "vmla.f32 s13, s16, s5",
+        "vmla.f32 s14, s16, s6",
+        "vmla.f32 s15, s16, s7",
+        "vstm r3!, {{s8-s15}}",
+        "cmp r12, r4",
+        "blo 3b",
+        "str r5, [r4, #-4]!",
+        "subs r2, #1",
         "bne 2b",
-        "pop {{r4-r9, pc}}",
+        "vpop {{s16, s17}}",
+        "pop {{r4, r5, pc}}",
     )
 }
 
@@ -370,6 +474,9 @@ macro_rules! sift_row {
 
 /// Both sides of the comparison are offset by 2^31, which puts its result in the carry. The mask
 /// starts as a single bit, whose falling out ends the loop.
+///
+/// # Safety
+/// The records start on a word.
 #[unsafe(naked)]
 unsafe extern "C" fn sift(
     records: &BlockRecords,

@@ -1,15 +1,28 @@
 //! Fixed-point arithmetic. The file format's specification fixes every rounding here.
 
+/// Whether the processor lacks a long multiplication, so that a 64-bit product would be a call.
+const BY_HALVES: bool = cfg!(kernel = "armv6m");
+
 /// The upper word of a × b: one instruction on most targets.
 #[inline(always)]
 pub fn high_product(a: i32, b: i32) -> i32 {
-    ((i64::from(a) * i64::from(b)) >> 32) as i32
+    if BY_HALVES { by_halves(a, b).0 } else { ((i64::from(a) * i64::from(b)) >> 32) as i32 }
 }
 
 /// a × b, all in 65,536ths, rounded down and wrapping.
 #[inline(always)]
 pub fn product(a: i32, b: i32) -> i32 {
-    ((i64::from(a) * i64::from(b)) >> 16) as i32
+    if BY_HALVES { by_halves(a, b).1 } else { ((i64::from(a) * i64::from(b)) >> 16) as i32 }
+}
+
+/// [`high_product`] and [`product`], from products of halfwords.
+#[inline(always)]
+fn by_halves(a: i32, b: i32) -> (i32, i32) {
+    let (a_high, a_low, b_high, b_low) = (a >> 16, a & 0xFFFF, b >> 16, b & 0xFFFF);
+    let middle = a_high * b_low + ((a_low as u32 * b_low as u32) >> 16) as i32;
+    let carried = a_low * b_high + (middle & 0xFFFF);
+    let high = a_high * b_high + (middle >> 16) + (carried >> 16);
+    (high, a.wrapping_mul(b_high).wrapping_add(middle))
 }
 
 /// value × 2^−shift, rounded down and saturating.
@@ -34,12 +47,6 @@ pub fn magnitude(value: i32) -> u32 {
 #[inline(always)]
 pub fn bit_length(value: u32) -> u32 {
     u32::BITS - value.leading_zeros()
-}
-
-/// The least right shift that brings every value within −2^bits..2^bits.
-pub fn shift_to_fit(values: &[i32], bits: u32) -> u32 {
-    let all = values.iter().fold(0, |all, &value| all | magnitude(value));
-    bit_length(all).saturating_sub(bits)
 }
 
 /// The positions of a mask's set bits, rising.
@@ -102,6 +109,15 @@ mod tests {
         for n in near_squares.chain([u32::MAX]) {
             let root = u64::from(ceiling_sqrt(n));
             assert!(root * root >= n.into() && (n == 0 || (root - 1).pow(2) < n.into()), "{n}");
+        }
+    }
+
+    #[test]
+    fn products_by_halves_are_the_long_ones() {
+        let values = [i32::MIN, -0x7654_3211, -65_536, -1, 0, 1, 65_535, 0x1234_FFFF, i32::MAX];
+        for (a, b) in values.into_iter().flat_map(|a| values.map(|b| (a, b))) {
+            let long = i64::from(a) * i64::from(b);
+            assert_eq!(by_halves(a, b), ((long >> 32) as i32, (long >> 16) as i32), "{a} {b}");
         }
     }
 

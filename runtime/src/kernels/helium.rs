@@ -4,13 +4,14 @@
 use core::arch::{asm, naked_asm};
 
 use pocketrec_formats::Bits;
-use pocketrec_formats::packed::{BLOCK, Bound, fronts_bytes};
+use pocketrec_formats::packed::{BLOCK, Bound, Neuron, fronts_bytes};
 
 use super::{
     BlockRecords, BlockSums, Found, Group, Kernel, Pick, Portable, Probe, Run, Sums, Terms,
     WholeTable, holds, on_a_word, singly,
 };
 use crate::kernels::fixed::bit_length;
+use crate::kernels::vectors::neuron_output;
 
 /// The kernel for Armv8.1-M with MVE.
 #[derive(Clone, Copy, Debug)]
@@ -103,6 +104,84 @@ impl Kernel for Native {
 
     fn name(self) -> &'static str {
         "helium"
+    }
+
+    #[inline(always)]
+    fn bits_needed(self, values: &[Sums]) -> u32 {
+        let mut sign_bits = 31u32;
+        if !values.is_empty() {
+            // SAFETY: reads the groups, of which there is at least one.
+            unsafe {
+                helium!(
+                    [
+                        "2:",
+                        four_times!("vldrw.32 q0, [r1], #16", "vcls.s32 q0, q0", "vminv.u32 r0, q0"),
+                        "le lr, 2b",
+                    ],
+                    values.len(),
+                    inout("r0") sign_bits,
+                    inout("r1") values.as_ptr() => _,
+                );
+            }
+        }
+        31 - sign_bits
+    }
+
+    #[inline(always)]
+    fn narrow(self, values: &[Sums], shift: u32, query: &mut [Group]) -> i32 {
+        let (groups, mut total) = (values.len().min(query.len()), 0);
+        if groups > 0 {
+            // SAFETY: both have that many groups, and there is at least one.
+            unsafe {
+                helium!(
+                    [
+                        "2:",
+                        four_times!(
+                            "vldrw.32 q0, [r1], #16",
+                            "vshl.s32 q0, r3",
+                            "vstrh.32 q0, [r2], #8",
+                            "vaddva.s32 r0, q0",
+                        ),
+                        "le lr, 2b",
+                    ],
+                    groups,
+                    inout("r0") total,
+                    inout("r1") values.as_ptr() => _,
+                    inout("r2") query.as_mut_ptr() => _,
+                    in("r3") shift.wrapping_neg(),
+                );
+            }
+        }
+        total
+    }
+
+    #[inline(always)]
+    fn scale_neurons(self, neurons: &[[u8; Neuron::BYTES]], shift: i32, sums: &mut [i32]) {
+        let fours = if on_a_word(neurons) { neurons.len().min(sums.len()) / 4 } else { 0 };
+        if fours > 0 {
+            // SAFETY: both start on a word, and have four for each of one or more rounds.
+            unsafe {
+                helium!(
+                    [
+                        "2: vld20.32 {{q0, q1}}, [r1]",
+                        "vld21.32 {{q0, q1}}, [r1]!",
+                        "vldrw.32 q2, [r0]",
+                        "vmulh.s32 q2, q2, q0",
+                        "vqshl.s32 q2, r2",
+                        "vqadd.s32 q2, q2, q1",
+                        "vstrw.32 q2, [r0], #16",
+                        "le lr, 2b",
+                    ],
+                    fours,
+                    inout("r0") sums.as_mut_ptr() => _,
+                    inout("r1") neurons.as_ptr() => _,
+                    in("r2") -shift.clamp(-31, 31),
+                );
+            }
+        }
+        for (sum, neuron) in sums.iter_mut().zip(neurons).skip(4 * fours) {
+            *sum = neuron_output(*sum, neuron, shift);
+        }
     }
 
     #[inline(always)]
@@ -199,7 +278,7 @@ impl Kernel for Native {
         unsafe { sift(terms.bias, records, &ROW_BITS, sums, terms.tail, threshold) }
     }
 
-    const BULK: bool = true;
+    const HAS_VECTORS: bool = true;
 
     #[inline(always)]
     fn add_dots(
@@ -351,6 +430,8 @@ macro_rules! all_fronts {
 
 macro_rules! fronts {
     ($name:ident, $bits:tt) => {
+        /// # Safety
+        /// There is a block of fronts at `rows`, and of sums at `sums`.
         #[unsafe(naked)]
         unsafe extern "C" fn $name(start: i32, rows: *const u8, query: &Group, sums: *mut i32) {
             naked_asm!(
@@ -378,6 +459,9 @@ fronts!(fronts_4, 4);
 /// word is the rows, and its upper one the later blocks.
 macro_rules! seek {
     ($name:ident, $bits:tt) => {
+        /// # Safety
+        /// There are `count` bounds, at least one, and every `stride` a block's records and fronts
+        /// for each. All start on a word.
         #[unsafe(naked)]
         unsafe extern "C" fn $name(
             probe: &Probe,
@@ -444,6 +528,9 @@ seek!(seek_4, 4);
 /// The chosen rows, when the query is short enough to stay in q2–q7.
 macro_rules! tails {
     ($name:ident, $bits:tt) => {
+        /// # Safety
+        /// At least one row is chosen. The query, and each row up to the last that is chosen, have
+        /// `GROUPS` groups.
         #[unsafe(naked)]
         unsafe extern "C" fn $name<const GROUPS: usize>(
             chosen: u32,
@@ -497,6 +584,8 @@ tails!(tails_4, 4);
 /// a pick of `rows` or more.
 macro_rules! picks {
     ($name:ident, $($line:expr),*) => {
+        /// # Safety
+        /// There are `count` picks, at least one, and `first` reaches the group of row `rows` − 1.
         #[unsafe(naked)]
         unsafe extern "C" fn $name(
             first: *const u8,
@@ -553,6 +642,10 @@ picks!(
 );
 
 /// Rows of any length, four at a time so that they share each load of the query.
+///
+/// # Safety
+/// The query has `groups` groups, at least one. There are one or more fours of sums up to `end`,
+/// and each has a row as long as the query.
 #[unsafe(naked)]
 unsafe extern "C" fn layer(
     start: i32,

@@ -3,6 +3,13 @@
 //! Weights are unsigned (the true weight plus [`Bits::zero`]) and come in groups of 16. All
 //! arithmetic wraps at 32 bits, so every kernel gives the same result on any weights and query.
 
+/// Copies of a statement, for each `$k`. A build for size would keep a loop.
+macro_rules! unrolled {
+    (|$k:ident in 8| $body:expr) => { unrolled!($k, $body, 0 1 2 3 4 5 6 7) };
+    (|$k:ident in 16| $body:expr) => { unrolled!($k, $body, 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15) };
+    ($k:ident, $body:expr, $($n:literal)*) => { [$({ let $k: usize = $n; $body }),*] };
+}
+
 pub(crate) mod activation;
 #[cfg(any(kernel = "armv6m", kernel = "dsp"))]
 mod aligned;
@@ -22,9 +29,11 @@ mod singly;
 #[cfg_attr(kernel = "simd128", path = "simd128.rs")]
 #[allow(unsafe_code)]
 mod tuned;
+pub(crate) mod vectors;
 
 pub use operands::*;
 use pocketrec_formats::Bits;
+use pocketrec_formats::packed::Neuron;
 pub use portable::Portable;
 #[cfg(kernel = "portable")]
 pub use portable::Portable as Native;
@@ -42,9 +51,48 @@ pub trait Kernel: Copy {
     /// The instruction set in use.
     fn name(self) -> &'static str;
 
-    /// Reorders each group into the order that [`Kernel::dot`] and [`Kernel::dots`] want.
+    /// A kernel for processors that lack some of this one's instructions, which tests check too.
+    fn fallback(self) -> Option<Self> {
+        None
+    }
+
+    /// Where number `k` of a group lies in an *arranged* query, as [`Kernel::dot`] and
+    /// [`Kernel::dots`] want it. Number 0 stays first.
     #[inline(always)]
-    fn arrange(self, _query: &mut [Group]) {}
+    fn position(k: usize) -> usize {
+        k
+    }
+
+    /// The bits that the greatest of the values takes, apart from its sign.
+    #[inline(always)]
+    fn bits_needed(self, values: &[Sums]) -> u32 {
+        vectors::bits_needed(values)
+    }
+
+    /// Makes an arranged query of each value >> `shift`, which must fit 16 bits. Returns its total.
+    #[inline(always)]
+    fn narrow(self, values: &[Sums], shift: u32, query: &mut [Group]) -> i32 {
+        vectors::narrow::<Self>(values, shift, query)
+    }
+
+    /// Turns each sum over a neuron's weights into its output before the activation.
+    #[inline(always)]
+    fn scale_neurons(self, neurons: &[[u8; Neuron::BYTES]], shift: i32, sums: &mut [i32]) {
+        vectors::scale_neurons(neurons, shift, sums);
+    }
+
+    /// Adds (`factor` × x\[i\]) × x\[j\] to each cell of a lower triangle, which lies row after row.
+    /// `x` is whole groups of finite numbers, and is used up.
+    #[inline(always)]
+    fn add_outer_product(self, triangle: &mut [f32], factor: f32, x: &mut [f32]) {
+        self.vectorised(|| vectors::add_outer_product(triangle, factor, x));
+    }
+
+    /// Runs plain loops where the compiler may use this kernel's vectors for them.
+    #[inline(always)]
+    fn vectorised<T>(self, work: impl FnOnce() -> T) -> T {
+        work()
+    }
 
     /// start + Σ_k row\[k\] × query\[k\], for an arranged query.
     fn dot(self, bits: Bits, row: &[u8], query: &[Group], start: i32) -> i32;
@@ -75,15 +123,14 @@ pub trait Kernel: Copy {
         singly::add_dots(self, bits, rows, query, start, chosen, sums);
     }
 
-    /// Whether to use the two operations below. They are worth their flash and stack where vectors
-    /// make a row so cheap that the loop around it would cost as much again.
-    const BULK: bool = false;
-
     /// [`Kernel::add_row`] for each of `picks`, from a table whose rows are as long as `sums`.
     #[inline(always)]
     fn add_rows(self, table: WholeTable<'_>, picks: &[Pick], sums: &mut [Sums]) {
         singly::add_rows(self, table, picks, sums);
     }
+
+    /// Whether vectors make [`Kernel::sift`] cheaper than a loop over a quarter of its rows.
+    const HAS_VECTORS: bool = false;
 
     /// Finds the first block whose [`Probe::ceiling`] is above `threshold` and that has rows which
     /// pass [`Kernel::sift`]. `sums` is then that block's [`Kernel::dots`] with the query's front.

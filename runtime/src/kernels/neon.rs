@@ -1,15 +1,36 @@
 //! AArch64. A group is two vectors of eight halfwords, and `smlal` takes four products at a time.
+//!
+//! Where the processor has the dot-product instructions, `udot` and `sdot` take sixteen: one for the
+//! low bytes of the query's numbers, and one for their high bytes.
 
 use core::arch::{aarch64::*, asm};
 
 use bytemuck::{Pod, cast, cast_slice};
 use pocketrec_formats::Bits;
 
-use super::{BlockRecords, BlockSums, Group, Kernel, Sums, Terms};
+use super::{BlockRecords, BlockSums, Group, Kernel, Sums, Terms, holds};
 
 /// The kernel for AArch64.
 #[derive(Clone, Copy, Debug)]
-pub struct Native;
+pub struct Native {
+    /// Private, so that only [`Kernel::detect`] can set it.
+    dotprod: bool,
+}
+
+/// Whether the processor has the dot-product instructions. Firmware says so by its target features.
+fn has_dotprod() -> bool {
+    #[cfg(any(target_os = "linux", target_os = "android"))]
+    {
+        unsafe extern "C" {
+            safe fn getauxval(kind: core::ffi::c_ulong) -> core::ffi::c_ulong;
+        }
+        const AT_HWCAP: core::ffi::c_ulong = 16;
+        const HWCAP_ASIMDDP: core::ffi::c_ulong = 1 << 20;
+        getauxval(AT_HWCAP) & HWCAP_ASIMDDP != 0
+    }
+    #[cfg(not(any(target_os = "linux", target_os = "android")))]
+    cfg!(target_feature = "dotprod")
+}
 
 /// Calls a function below, in its form for the size of a group.
 macro_rules! with_bits {
@@ -24,13 +45,29 @@ macro_rules! with_bits {
     };
 }
 
+/// Adds a group's products with the query's low bytes, in v0, and with its high bytes, in v1.
+#[rustfmt::skip]
+macro_rules! both_halves {
+    ($weights:literal, $low:literal, $high:literal) => {
+        concat!(
+            "udot ", $low, ".4s, ", $weights, ".16b, v0.16b\n",
+            "eor ", $weights, ".16b, ", $weights, ".16b, v4.16b\n",
+            "sdot ", $high, ".4s, ", $weights, ".16b, v1.16b",
+        )
+    };
+}
+
 impl Kernel for Native {
     fn detect() -> Self {
-        Self
+        Self { dotprod: has_dotprod() }
     }
 
     fn name(self) -> &'static str {
-        "neon"
+        if self.dotprod { "dotprod" } else { "neon" }
+    }
+
+    fn fallback(self) -> Option<Self> {
+        self.dotprod.then_some(Self { dotprod: false })
     }
 
     #[inline(always)]
@@ -40,7 +77,15 @@ impl Kernel for Native {
 
     #[inline(always)]
     fn dots(self, bits: Bits, rows: &[u8], query: &[Group], start: i32, sums: &mut [i32]) {
+        let fours = bits == Bits::Eight && sums.len().is_multiple_of(4);
         match query {
+            _ if self.dotprod
+                && fours
+                && holds(bits, rows, sums.len().saturating_mul(query.len())) =>
+            {
+                // SAFETY: the processor has the instructions, and the rest was just checked.
+                unsafe { dot_fours(rows.as_ptr(), query, start, sums) }
+            }
             [group] if sums.len().is_multiple_of(4) => {
                 with_bits!(bits, fronts(rows, group, start, sums))
             }
@@ -57,6 +102,80 @@ impl Kernel for Native {
     fn sift(self, records: &BlockRecords, sums: &BlockSums, terms: Terms, threshold: i32) -> u32 {
         // SAFETY: the function needs only NEON, without which this file is not compiled.
         unsafe { sift(records, sums, terms, threshold) }
+    }
+}
+
+/// [`Kernel::dots`] for 8-bit rows, four at a time. A number q of the query is 256 × high + low,
+/// with a signed high byte. `sdot` needs signed weights too, so it gets w − 128, and the 128s are
+/// made up once for all rows.
+///
+/// # Safety
+/// The processor has the dot-product instructions. The query has one or more groups, there are one
+/// or more fours of sums, and each has a row as long as the query.
+#[inline(never)]
+unsafe fn dot_fours(rows: *const u8, query: &[Group], start: i32, sums: &mut [i32]) {
+    let (query, stride, sums) = (query.as_ptr_range(), query.len() * 16, sums.as_mut_ptr_range());
+    // SAFETY: by the caller's word, it reads only the rows and the query, and writes only the sums.
+    unsafe {
+        asm!(
+            ".arch_extension dotprod",
+            "movi v4.16b, #128",
+            "movi v5.4s, #0",
+            "mov {q}, {query}",
+            "2: ld2 {{v0.16b, v1.16b}}, [{q}], #32",
+            "sdot v5.4s, v1.16b, v4.16b", // −128 × the high bytes
+            "cmp {q}, {query_end}",
+            "b.ne 2b",
+            "addv s5, v5.4s",
+            "dup v5.4s, v5.s[0]",
+            "shl v5.4s, v5.4s, #8",
+            "dup v6.4s, {start:w}",
+            "sub v5.4s, v6.4s, v5.4s",
+            "3: mov {q}, {query}",
+            ".irp v, 16, 17, 18, 19, 20, 21, 22, 23",
+            r"movi v\v\().4s, #0",
+            ".endr",
+            "4: ld2 {{v0.16b, v1.16b}}, [{q}], #32",
+            "mov {row}, {rows}",
+            "ld1 {{v2.16b}}, [{row}], {stride}",
+            "ld1 {{v3.16b}}, [{row}], {stride}",
+            "ld1 {{v6.16b}}, [{row}], {stride}",
+            "ld1 {{v7.16b}}, [{row}]",
+            both_halves!("v2", "v16", "v20"),
+            both_halves!("v3", "v17", "v21"),
+            both_halves!("v6", "v18", "v22"),
+            both_halves!("v7", "v19", "v23"),
+            "add {rows}, {rows}, #16",
+            "cmp {q}, {query_end}",
+            "b.ne 4b",
+            "add {rows}, {row}, #16",
+            "addp v16.4s, v16.4s, v17.4s",
+            "addp v18.4s, v18.4s, v19.4s",
+            "addp v16.4s, v16.4s, v18.4s",
+            "addp v20.4s, v20.4s, v21.4s",
+            "addp v22.4s, v22.4s, v23.4s",
+            "addp v20.4s, v20.4s, v22.4s",
+            "shl v20.4s, v20.4s, #8",
+            "add v16.4s, v16.4s, v5.4s",
+            "add v16.4s, v16.4s, v20.4s",
+            "st1 {{v16.4s}}, [{sums}], #16",
+            "cmp {sums}, {sums_end}",
+            "b.ne 3b",
+            rows = inout(reg) rows => _,
+            sums = inout(reg) sums.start => _,
+            sums_end = in(reg) sums.end,
+            query = in(reg) query.start,
+            query_end = in(reg) query.end,
+            stride = in(reg) stride,
+            start = in(reg) start,
+            q = out(reg) _,
+            row = out(reg) _,
+            out("v0") _, out("v1") _, out("v2") _, out("v3") _,
+            out("v4") _, out("v5") _, out("v6") _, out("v7") _,
+            out("v16") _, out("v17") _, out("v18") _, out("v19") _,
+            out("v20") _, out("v21") _, out("v22") _, out("v23") _,
+            options(nostack),
+        );
     }
 }
 

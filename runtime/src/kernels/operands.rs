@@ -164,12 +164,6 @@ pub struct WholeTable<'a> {
 }
 
 impl<'a> WholeTable<'a> {
-    /// A row's record.
-    #[inline(always)]
-    pub fn record(&self, row: u32) -> Option<Record> {
-        self.from(self.table.record(row)).first_chunk().map(Record::from_bytes)
-    }
-
     /// The file from a row's front on, and from its tail on.
     #[inline(always)]
     pub(super) fn row(&self, row: u32) -> (&'a [u8], &'a [u8]) {
@@ -186,14 +180,26 @@ impl<'a> WholeTable<'a> {
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub struct Pick {
-    pub(super) row: u32,
+    pub(crate) row: u32,
     /// Within an `i16`, but a word so that one load fetches both fields.
-    pub(super) factor: i32,
+    pub(crate) factor: i32,
 }
 
 impl Pick {
     /// Picks `row`.
     pub fn new(row: u32, factor: i16) -> Self {
         Self { row, factor: factor.into() }
+    }
+
+    /// Two rows at a time, with their factors in the halves of a word. An odd one out is paired
+    /// with itself at a factor of 0.
+    #[allow(dead_code, reason = "only kernels that multiply pairs of halfwords need it")]
+    #[inline(always)]
+    pub(super) fn in_pairs(mut picks: &[Self]) -> impl Iterator<Item = ([u32; 2], i32)> {
+        core::iter::from_fn(move || {
+            let first = *picks.split_off_first()?;
+            let second = picks.split_off_first().copied().unwrap_or(Self { factor: 0, ..first });
+            Some(([first.row, second.row], first.factor & 0xFFFF | second.factor << 16))
+        })
     }
 }

@@ -5,26 +5,16 @@ use pocketrec_formats::Bits;
 use pocketrec_formats::packed::{GROUP, Record};
 
 use super::scalar::{Pairs, pair};
+use super::vectors::at;
 use super::{BlockRecords, BlockSums, Group, Kernel, Sums, Terms};
 
 /// The kernel for 32-bit RISC-V.
 #[derive(Clone, Copy, Debug)]
 pub struct Native;
 
-/// Eight copies of an expression, for k from 0 to 7. A build for size would keep a loop.
-macro_rules! unrolled {
-    (|$k:ident| $body:expr) => { unrolled!($k, $body, 0 1 2 3 4 5 6 7) };
-    ($k:ident, $body:expr, $($n:literal)*) => { [$({ let $k: usize = $n; $body }),*] };
-}
-
-#[inline(always)]
-fn at<T: Copy + Default>(values: &[T], k: usize) -> T {
-    values.get(k).copied().unwrap_or_default()
-}
-
 #[inline(always)]
 fn pairs(bits: Bits, group: &Group) -> Pairs {
-    unrolled!(|k| pair(bits, at(group, k), at(group, k + 8)))
+    unrolled!(|k in 8| pair(bits, at(group, k), at(group, k + 8)))
 }
 
 /// Byte k of a group, and its partner. `BYTES` is a group's size.
@@ -37,7 +27,7 @@ fn partners<const BYTES: usize>(weights: &[u8; BYTES], k: usize) -> (i32, i32) {
 /// Adds one group's products to `sum`.
 #[inline(always)]
 fn add_group<const BYTES: usize>(mut sum: i32, weights: &[u8; BYTES], pairs: &Pairs) -> i32 {
-    unrolled!(|k| {
+    unrolled!(|k in 8| {
         let ((byte, partner), [first, second]) = (partners(weights, k), at(pairs, k));
         sum = sum.wrapping_add(byte * first + partner * second);
     });
@@ -47,7 +37,7 @@ fn add_group<const BYTES: usize>(mut sum: i32, weights: &[u8; BYTES], pairs: &Pa
 #[inline(never)]
 fn add_row<const BYTES: usize>(row: &[u8], factor: i32, sums: &mut [Sums]) {
     for (sums, weights) in sums.iter_mut().zip(row.as_chunks::<BYTES>().0) {
-        unrolled!(|k| {
+        unrolled!(|k in 8| {
             let (byte, partner) = partners(weights, k);
             if let Some([low, .., high]) = sums.get_mut(k..=k + 8) {
                 *low = low.wrapping_add(if BYTES == GROUP { byte } else { byte & 0xF } * factor);
@@ -129,7 +119,7 @@ impl Kernel for Native {
         let mut mask = 0;
         for (records, sums) in eights {
             mask >>= 8;
-            unrolled!(|k| {
+            unrolled!(|k in 8| {
                 let record = Record::from_bytes(&at(records.as_chunks().0, k));
                 // One branch, seldom taken, costs less than computing the bit.
                 if terms.ceiling(record, at(sums, k)) > threshold {

@@ -4,9 +4,9 @@ use pocketrec_formats::packed::{GROUP, LayerShape, Neuron};
 use pocketrec_formats::{Bits, Encoder, Features, FormatError, Layout, Scorer, Section, Span};
 
 use crate::kernels::activation::activate;
-use crate::kernels::fixed::{high_product, product, rescale, shift_to_fit};
-use crate::kernels::{Group, Kernel};
-use crate::model::rows::correction;
+use crate::kernels::fixed::{bit_length, magnitude, product};
+use crate::kernels::vectors::neuron_output;
+use crate::kernels::{Group, Kernel, Native};
 use crate::storage::Records;
 use crate::{Error, Model, SUPPORTED, Source, Work};
 
@@ -50,15 +50,14 @@ impl<S: Source> Model<S> {
         let (units, input) = self.run_layer(&mut at, len, values, narrow)?;
         let layer = LayerShape::from_bytes(self.source.record(at)?);
         let x = narrow.get(..input.groups).ok_or(MISFIT)?;
-        let (mut neuron, mut weights) = parts(at, units);
-        let shift = i32::from(layer.shift) - input.dropped;
-        for unit in values.iter_mut().take(units) {
-            if *unit != 0 {
-                let sum = self.dot(Bits::Eight, weights, x, input.correction)?;
-                *unit = product(*unit, output(sum, self.source.record(neuron)?, shift));
-            }
-            neuron = neuron.wrapping_add(Neuron::BYTES as u32);
-            weights = weights.wrapping_add((x.len() * GROUP) as u32);
+        let (neurons, weights) = parts(at, units);
+        let (shift, row_bytes) = (i32::from(layer.shift) - input.dropped, x.len() * GROUP);
+        let switches = values.iter_mut().take(units).enumerate();
+        for (unit, switch) in switches.filter(|(_, switch)| **switch != 0) {
+            let row = weights.wrapping_add((unit * row_bytes) as u32);
+            let sum = self.dot(Bits::Eight, row, x, input.correction)?;
+            let neuron = self.source.record(neurons.wrapping_add((unit * Neuron::BYTES) as u32))?;
+            *switch = product(*switch, neuron_output(sum, neuron, shift));
         }
         at = at.wrapping_add(layer.layer_bytes());
         self.run_layers(&mut at, 1, units, values, narrow)
@@ -79,22 +78,27 @@ impl<S: Source> Model<S> {
 
         // 128 × 2^bits × inputs must fit an i32.
         let bits = (layer.inputs.leading_zeros() + 8).min(15);
-        let dropped = shift_to_fit(input, bits) as i32;
-        if let Some(last) = x.last_mut() {
+        let (kernel, (groups, rest)) = (self.kernel, input.as_chunks());
+        let needed = bit_length(rest.iter().fold(0, |all, &value| all | magnitude(value)));
+        let dropped = needed.max(kernel.bits_needed(groups)).saturating_sub(bits);
+        let mut total = kernel.narrow(groups, dropped, x);
+        if let Some(last) = x.get_mut(groups.len()) {
             zero(last);
+            for (k, value) in rest.iter().map(|value| value >> dropped).enumerate() {
+                last.get_mut(Native::position(k)).into_iter().for_each(|to| *to = value as i16);
+                total += value;
+            }
         }
-        for (to, from) in x.as_flattened_mut().iter_mut().zip(input) {
-            *to = (from >> dropped) as i16;
-        }
-        self.kernel.arrange(x);
+        let (dropped, correction) = (dropped as i32, total.wrapping_mul(-Bits::Eight.zero()));
 
         let y = values.get_mut(..layer.outputs.into()).ok_or(MISFIT)?;
-        let ((neurons, weights), correction) = (parts(*at, y.len()), correction(Bits::Eight, x));
+        let (neurons, weights) = parts(*at, y.len());
         self.source.count(Work::Number, x.len() * GROUP + y.len());
         self.dots(Bits::Eight, weights, x, correction, y)?;
         let shift = i32::from(layer.shift) - dropped;
-        self.source.zip_records(neurons, y, |y, neuron| *y = output(*y, neuron, shift))?;
-        activate(layer.activation().ok_or(MISFIT)?, y);
+        self.source.zip_runs(neurons, y, |y, neurons| kernel.scale_neurons(neurons, shift, y))?;
+        let activation = layer.activation().ok_or(MISFIT)?;
+        kernel.vectorised(|| activate(activation, y));
         *at = at.wrapping_add(layer.layer_bytes());
         Ok((y.len(), NarrowInput { groups: x.len(), dropped, correction }))
     }
@@ -114,13 +118,6 @@ struct NarrowInput {
 fn parts(at: u32, outputs: usize) -> (u32, u32) {
     let neurons = at.wrapping_add(LayerShape::BYTES as u32);
     (neurons, neurons.wrapping_add((outputs * Neuron::BYTES) as u32))
-}
-
-/// A neuron's output before its activation, from the sum over its weights.
-#[inline(always)]
-fn output(sum: i32, neuron: &[u8; Neuron::BYTES], shift: i32) -> i32 {
-    let Neuron { multiplier, bias } = Neuron::from_bytes(neuron);
-    rescale(high_product(sum, multiplier), shift).saturating_add(bias)
 }
 
 /// A check of the layers, part of the way through their section.

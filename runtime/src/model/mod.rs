@@ -7,6 +7,7 @@ mod layers;
 pub(crate) mod ragged;
 pub(crate) mod rows;
 
+use pocketrec_formats::packed::BLOCK;
 use pocketrec_formats::{Bits, Descriptor, Features, FileKind, Head, Layout, RatingScale};
 
 use crate::kernels::{Kernel, Native};
@@ -150,6 +151,12 @@ impl<S> Model<S> {
     #[inline(always)]
     pub(crate) fn uses(&self, feature: Features) -> bool {
         SUPPORTED.contains(feature) && self.features().contains(feature)
+    }
+
+    /// A bit for each row of a block that is in the catalogue.
+    #[inline(always)]
+    pub(crate) fn rows_of_block(&self, block: u32) -> u32 {
+        u32::MAX.unbounded_shr(((block + 1) * BLOCK as u32).saturating_sub(self.items()))
     }
 
     #[inline(always)]

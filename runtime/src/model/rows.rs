@@ -5,7 +5,7 @@ use pocketrec_formats::{Bits, MAX_WIDTH, Section};
 
 use crate::error::MALFORMED;
 pub use crate::kernels::RowTable;
-use crate::kernels::{Group, Kernel, Native, WholeTable};
+use crate::kernels::{Group, Kernel, WholeTable};
 use crate::storage::Records;
 use crate::{Error, Model, Source, Work};
 
@@ -43,13 +43,7 @@ impl<S: Source> Model<S> {
         self.source.prefetch(at, len.min(self.file_bytes().saturating_sub(at)) as usize)
     }
 
-    /// Whether to hand the kernel whole stretches of the file.
-    #[inline(always)]
-    pub(crate) fn in_bulk(&self) -> bool {
-        Native::BULK && self.source.is_mapped()
-    }
-
-    /// A table and its bytes. Only [`Model::in_bulk`].
+    /// A table and its bytes. Only for a mapped source.
     #[inline(always)]
     pub(crate) fn whole(&mut self, table: &RowTable) -> Result<WholeTable<'_>, Error> {
         let (bits, rows, len) = (self.bits(), self.items(), self.file_bytes());
@@ -117,9 +111,6 @@ impl<S: Source> Model<S> {
         factor: i16,
         sums: &mut [i32],
     ) -> Result<(), Error> {
-        // Adding a group takes about twice as long as multiplying by one.
-        self.source.count(Work::Group, 2 * sums.len() / GROUP);
-        self.source.count(Work::LoneRow, 2);
         let (bits, group) = (self.bits(), self.bits().group_bytes());
         let (front, tail) = sums.as_chunks_mut().0.split_at_mut_checked(1).ok_or(MALFORMED)?;
         let at = table.front(bits, row);

@@ -1,12 +1,10 @@
 //! The questions that a model answers, each put to the one scan.
 
-use crate::error::in_range;
 use crate::error::too_small;
 use crate::history::entry::Totals;
 use crate::kernels::activation::activate_float;
 use crate::query::scan::Progress;
 use crate::query::score::{Custom, Ranker, Similar, Starters};
-use crate::query::scratch::Scratch;
 use crate::{Allow, Answer, Entry, Error, Model, Query, Resolved, Scan, Scored, Source};
 
 /// A list that owns its ids, each of up to `ID` bytes.
@@ -40,6 +38,21 @@ impl<S: Source> Model<S> {
         list: &'list mut [Scored],
     ) -> Result<Answer<'list>, Error> {
         self.start(history, query, scratch, list).as_mut().map_err(|error| *error)?.complete()
+    }
+
+    /// [`Model::recommend`], which skips the encoder if `encoded` is what an earlier call left there.
+    /// The history and the scratch must then be as that call left them.
+    #[cfg(feature = "owner")]
+    pub(crate) fn recommend_kept<'list>(
+        &mut self,
+        history: &mut Resolved<'_>,
+        query: &Query<'_>,
+        scratch: &mut [u8],
+        list: &'list mut [Scored],
+        encoded: &mut Option<super::Encoded>,
+    ) -> Result<Answer<'list>, Error> {
+        let mut scan = self.start(history, query, scratch, list);
+        scan.as_mut().map_err(|error| *error)?.complete_from(encoded)
     }
 
     /// [`Model::recommend`], to be run in slices.
@@ -102,7 +115,7 @@ impl<S: Source> Model<S> {
         scratch: &mut [u8],
         list: &'list mut [Scored],
     ) -> Result<Answer<'list>, Error> {
-        self.start_similar(row, query, scratch, list)?.finish()
+        self.start_similar(row, query, scratch, list).as_mut().map_err(|error| *error)?.complete()
     }
 
     /// [`Model::similar`], to be run in slices.
@@ -113,12 +126,9 @@ impl<S: Source> Model<S> {
         scratch: &'a mut [u8],
         list: &'list mut [Scored],
     ) -> Result<Scan<'a, 'list, S>, Error> {
-        in_range(row, self.items())?;
-        let similar = Similar::new(self, row, &mut Scratch::new(self, scratch)?)?;
-        let progress = Progress::ranking(similar.map_or(Ranker::Popularity, Ranker::Similar), list);
-        let mut scan = Scan::new(self, (&mut [], &mut []), query, scratch, list, progress)?;
-        scan.custom = Some(Custom { skip: Some(row), score: Similar::score });
-        Ok(scan)
+        let progress = Progress::ranking(Similar::ranker(self, row, scratch)?, list);
+        let custom = Custom { skip: Some(row), score: Similar::score };
+        Scan::with_custom(self, (&mut [], &mut []), query, (scratch, list), progress, Some(custom))
     }
 
     /// Fills `list` with items to ask a new owner about: well known, and each unlike those before
@@ -139,9 +149,10 @@ impl<S: Source> Model<S> {
         list: &'list mut [Scored],
     ) -> Result<&'list [Scored], Error> {
         let progress = Progress::ranking(Ranker::Starters(Starters::new(self)?), list);
-        let mut scan = Scan::new(self, (&mut [], &mut []), query, scratch, list, progress)?;
-        scan.custom = Some(Custom { skip: None, score: Starters::score });
-        Ok(scan.finish()?.items)
+        let custom = Some(Custom { skip: None, score: Starters::score });
+        let mut scan =
+            Scan::with_custom(self, (&mut [], &mut []), query, (scratch, list), progress, custom);
+        Ok(scan.as_mut().map_err(|error| *error)?.complete()?.items)
     }
 
     /// Predicts each of `rows`, which must be in rising order, whether or not it is in the

@@ -92,7 +92,7 @@ pub struct Tags {
 }
 
 impl Tags {
-    #[inline(never)]
+    #[inline(always)]
     fn named(&self) -> u64 {
         self.all | self.any | self.none
     }
@@ -295,12 +295,13 @@ impl Admission {
         query: &Query<'_>,
     ) -> Result<u32, Error> {
         let first = block * BLOCK as u32;
-        rows &= u32::MAX.unbounded_shr((first + BLOCK as u32).saturating_sub(model.items()));
+        rows &= model.rows_of_block(block);
         if !query.repeats || self.rejections {
-            for entry in in_block(entries, block, |entry| entry.row) {
-                if !query.repeats || entry.is_rejected() {
-                    rows &= !bit(entry.row);
-                }
+            let own = in_block(entries, block, |entry| entry.row);
+            let clear = |entry: &Entry| rows &= !bit(entry.row);
+            match query.repeats {
+                true => own.filter(|entry| entry.is_rejected()).for_each(clear),
+                false => own.for_each(clear),
             }
         }
         if self.bans && model.uses(Features::BOOSTS) {

@@ -6,8 +6,13 @@ mod encode;
 pub(crate) mod filter;
 mod index;
 pub(crate) mod list;
+mod route;
 pub(crate) mod scan;
 mod score;
 pub(crate) mod scratch;
 mod shaping;
 mod walk;
+
+/// A history's query, which lies in the scratch: see `Model::recommend_kept`.
+#[cfg(feature = "owner")]
+pub(crate) type Encoded = score::Dot;

@@ -4,11 +4,12 @@ use pocketrec_formats::{Features, Scorer};
 
 use super::encode::Encoding;
 use super::filter::Admission;
-use super::index::{Search, Searched};
+use super::index::{Demand, Search, Searched};
+use super::route::Route;
 use super::score::{Custom, Dot, Pass, Ranker, RowByRow, Towers};
 use super::scratch::Scratch;
-use super::shaping::{Shaping, in_units};
-use super::walk::{Ground, Walk};
+use super::shaping::Shaping;
+use super::walk::{Context, Walk};
 use crate::error::MALFORMED;
 use crate::history::entry::Totals;
 use crate::{Allow, Answer, Entry, Error, Model, Query, SUPPORTED, Scored, Source};
@@ -70,8 +71,8 @@ impl Progress {
     }
 }
 
-/// A query in slices. A step takes in 32 history entries, or turns them into a query vector, or
-/// scores 32 rows of the index or of the items.
+/// A query in slices. A step takes in up to 32 history entries, and after the last turns them
+/// into a query vector; or it scores 32 rows of the index or of the items.
 ///
 /// ```
 /// # use pocketrec_runtime::*;
@@ -96,17 +97,29 @@ pub struct Scan<'a, 'list, S> {
     scratch: Scratch<'a>,
     list: &'list mut [Scored],
     pub(crate) progress: Progress,
-    pub(crate) custom: Option<Custom<S>>,
+    custom: Option<Custom<S>>,
 }
 
 impl<'a, 'list, S: Source> Scan<'a, 'list, S> {
     pub(crate) fn new(
         model: &'a mut Model<S>,
-        (entries, kept): (&'a mut [Entry], &'a mut [i32]),
+        history: (&'a mut [Entry], &'a mut [i32]),
         query: &'a Query<'a>,
         scratch: &'a mut [u8],
         list: &'list mut [Scored],
         progress: Progress,
+    ) -> Result<Self, Error> {
+        Self::with_custom(model, history, query, (scratch, list), progress, None)
+    }
+
+    #[inline(always)]
+    pub(super) fn with_custom(
+        model: &'a mut Model<S>,
+        (entries, kept): (&'a mut [Entry], &'a mut [i32]),
+        query: &'a Query<'a>,
+        (scratch, list): (&'a mut [u8], &'list mut [Scored]),
+        progress: Progress,
+        custom: Option<Custom<S>>,
     ) -> Result<Self, Error> {
         query.validate(model)?;
         Ok(Self {
@@ -117,7 +130,7 @@ impl<'a, 'list, S: Source> Scan<'a, 'list, S> {
             query,
             list,
             progress,
-            custom: None,
+            custom,
         })
     }
 
@@ -143,13 +156,30 @@ impl<'a, 'list, S: Source> Scan<'a, 'list, S> {
         })
     }
 
+    /// [`Scan::complete`] from the query in the scratch, if it is `encoded` already. Keeps it there.
+    #[cfg(feature = "owner")]
+    pub(super) fn complete_from(
+        &mut self,
+        encoded: &mut Option<Dot>,
+    ) -> Result<Answer<'list>, Error> {
+        if let Some(dot) = encoded {
+            dot.reuse(self.model, &self.progress.totals, self.query);
+            (self.progress.stage, self.progress.ranker) = (Stage::Ready, Ranker::Dot(*dot));
+        }
+        let answer = self.complete()?;
+        if let Ranker::Dot(dot) = self.progress.ranker {
+            *encoded = Some(dot);
+        }
+        Ok(answer)
+    }
+
     fn advance(&mut self, mut steps: u32) -> Result<bool, Error> {
         loop {
             let Progress { stage, totals, .. } = &mut self.progress;
             match stage {
                 Stage::Done => return Ok(true),
                 Stage::Failed(error) => return Err(*error),
-                Stage::Ready => self.set_out()?,
+                Stage::Ready => self.plan()?,
                 _ if steps == 0 => return Ok(false),
                 Stage::Encoding(encoding) => {
                     steps -= 1;
@@ -166,8 +196,7 @@ impl<'a, 'list, S: Source> Scan<'a, 'list, S> {
                     }
                 }
                 Stage::Searching(..) if SUPPORTED.contains(Features::INDEX) => {
-                    steps -= 1;
-                    self.search()?;
+                    self.search(&mut steps)?
                 }
                 _ => self.rank(&mut steps)?,
             }
@@ -190,10 +219,10 @@ impl<'a, 'list, S: Source> Scan<'a, 'list, S> {
 
     /// Works out the shaping, and whether to use the index.
     #[inline(never)]
-    fn set_out(&mut self) -> Result<(), Error> {
+    fn plan(&mut self) -> Result<(), Error> {
         let Self { model, query, scratch, list, progress, .. } = self;
-        let novelty;
-        (progress.walk.shaping, novelty) = Shaping::new(model, query, &progress.ranker)?;
+        let penalty;
+        (progress.walk.shaping, penalty) = Shaping::new(model, query, &progress.ranker)?;
         progress.stage = Stage::Ranking;
         if model.uses(Features::INDEX) && !query.full_scan && !matches!(query.allow, Allow::Rows(_))
         {
@@ -204,15 +233,17 @@ impl<'a, 'list, S: Source> Scan<'a, 'list, S> {
             };
             // Evicted items are found out only as they are listed, and may be most of the best.
             let len = list.len().saturating_mul(if query.hides_seen() { 3 } else { 1 });
-            let search = Search::new(model, narrowed, (len, novelty), scratch)?;
+            let (entries, novelty) = (progress.totals.counted, query.novelty);
+            let demand = Demand { len, entries, novelty, penalty };
+            let search = Search::new(model, narrowed, demand, scratch)?;
             progress.stage = Stage::Searching(search);
         }
         Ok(())
     }
 
-    /// Does one step of the search of the index.
+    /// Does up to `steps` steps of the search of the index.
     #[inline(never)]
-    fn search(&mut self) -> Result<(), Error> {
+    fn search(&mut self, steps: &mut u32) -> Result<(), Error> {
         let Self {
             model,
             entries,
@@ -223,22 +254,21 @@ impl<'a, 'list, S: Source> Scan<'a, 'list, S> {
         } = self;
         let Stage::Searching(search) = stage else { return Ok(()) };
         let (mut scratch, keys) = scratch.split_keys()?;
+        let is_filtered = query.masks_rows();
         let allowed = |model: &mut Model<S>, block| {
-            let rows = query.rows(model, block, !query.boosted(block).banned)?;
+            let mut rows = !query.boosted(block).banned;
+            if is_filtered {
+                rows = query.rows(model, block, rows)?;
+            }
             walk.admission.rows(model, block, rows, entries, query)
         };
-        match search.step(model, &mut scratch, keys, allowed)? {
+        match search.run(steps, model, (&mut scratch, keys), allowed)? {
             Searched::Unfinished => return Ok(()),
             Searched::Nothing => {}
             Searched::Chose(blocks) => {
-                walk.tour(
-                    model,
-                    keys,
-                    blocks,
-                    in_units(search.reach.least_lift, ranker.unit(), 30),
-                );
+                walk.route = Some(Route::new(model, search, keys, blocks, ranker.unit()));
                 if let Ranker::Dot(dot) = ranker {
-                    dot.begin_tour(search.reach.tail_share);
+                    dot.approximate(search.tail_share);
                 }
             }
         }
@@ -250,11 +280,11 @@ impl<'a, 'list, S: Source> Scan<'a, 'list, S> {
     fn rank(&mut self, steps: &mut u32) -> Result<(), Error> {
         let Self { model, entries, query, scratch, list, progress, custom, .. } = self;
         let Progress { stage, ranker, walk, .. } = progress;
-        let (mut scratch, chosen) = match walk.is_a_tour() {
+        let (mut scratch, keys) = match walk.has_route() {
             true => scratch.split_keys().map(|(rest, keys)| (rest, keys.as_slice()))?,
             false => (scratch.lend(), [].as_slice()),
         };
-        let on = &mut Ground { model, entries, query, list, chosen };
+        let on = &mut Context { model, entries, query, list, keys };
         let pass = match ranker {
             Ranker::Dot(dot) => Pass::Dot(dot.pass(on.model, &mut scratch)?),
             _ => {
@@ -262,11 +292,11 @@ impl<'a, 'list, S: Source> Scan<'a, 'list, S> {
             }
         };
         let finished = walk.run(steps, pass, on)?;
-        if finished && walk.is_a_tour() && walk.best.len < list.len() {
+        if finished && walk.has_route() && walk.best.len < list.len() {
             // A limit on groups, or evicted items, left the list short, and other blocks may fill it.
             *walk = Walk::new(walk.admission, walk.shaping, list);
             if let Ranker::Dot(dot) = ranker {
-                dot.end_tour();
+                dot.restart_exactly();
             }
         } else if finished {
             walk.best.close(list, ranker.unit());

@@ -7,7 +7,7 @@ use pocketrec_formats::{Features, Section};
 use super::filter::in_block;
 use super::list::{Best, GROUP_SHIFT, ROW_MASK};
 use super::score::{NEVER, Ranker};
-use super::walk::Ground;
+use super::walk::Context;
 use crate::kernels::fixed::round;
 use crate::storage::Records;
 use crate::{Error, Model, Query, SUPPORTED, Source};
@@ -93,7 +93,7 @@ impl Shaping {
     #[inline(never)]
     pub fn offer<S: Source>(
         &self,
-        on: &mut Ground<'_, S>,
+        on: &mut Context<'_, S>,
         best: &mut Best,
         (row, is_boosted): (u32, bool),
         mut score: i32,
@@ -129,7 +129,7 @@ impl Shaping {
 
 /// A row of a full group can only take the place of that group's last.
 fn offer_in_group<S: Source>(
-    on: &mut Ground<'_, S>,
+    on: &mut Context<'_, S>,
     best: &mut Best,
     row: u32,
     score: i32,

@@ -4,12 +4,15 @@ use pocketrec_formats::Features;
 use pocketrec_formats::packed::BLOCK;
 
 use super::filter::Admission;
-use super::index::{self, Keys, number_mask};
 use super::list::Best;
-use super::score::{NEVER, Pass, Wanted};
+use super::route::{Route, Stop};
+use super::score::{NEVER, Pass, Shortlist};
 use super::shaping::Shaping;
 use crate::kernels::fixed::places;
 use crate::{Entry, Error, Model, Query, SUPPORTED, Scored, Source, Work};
+
+/// Up to this many of a block's rows are cheaper to score one by one than to shortlist.
+const FEW: u32 = 5;
 
 /// How far the walk over the items has come.
 #[derive(Clone, Copy, Debug)]
@@ -17,58 +20,44 @@ pub struct Walk {
     pub best: Best,
     pub admission: Admission,
     pub shaping: Shaping,
+    /// `None` when every block is visited.
+    pub route: Option<Route>,
     /// The first block that the walk in rising order has not passed.
     block: u32,
-    /// `None` when every block is visited.
-    tour: Option<Tour>,
-}
-
-/// A visit to the blocks that the index chose, and to any others that the history's links or the
-/// caller's boosts reach.
-#[derive(Clone, Copy, Debug)]
-struct Tour {
-    chosen: u8,
-    visited: u8,
-    /// Links can only be read in rising order. Otherwise the best block comes first, so that the
-    /// score to beat is high from the start.
-    rising: bool,
-    /// What links must add to a row for it to be scored outside the chosen blocks.
-    least_lift: i32,
 }
 
 /// What a walk works on.
-pub struct Ground<'a, S> {
+pub struct Context<'a, S> {
     pub model: &'a mut Model<S>,
     pub entries: &'a mut [Entry],
     pub query: &'a Query<'a>,
     pub list: &'a mut [Scored],
-    /// Only during a tour: the chosen blocks' numbers.
-    pub chosen: &'a [i32],
+    /// Only on a route: the search's [`Keys`](super::index::Keys).
+    pub keys: &'a [i32],
+}
+
+/// Whether a mask has at most one row.
+#[inline(always)]
+fn is_lone(rows: u32) -> bool {
+    rows & rows.wrapping_sub(1) == 0
+}
+
+/// Out of line, or the count would be made for every block.
+#[inline(never)]
+fn is_few(rows: u32) -> bool {
+    rows.count_ones() <= FEW
 }
 
 impl Walk {
     /// A walk over every block.
     pub fn new(admission: Admission, shaping: Shaping, list: &[Scored]) -> Self {
-        Self { best: Best::new(list), admission, shaping, block: 0, tour: None }
+        Self { best: Best::new(list), admission, shaping, block: 0, route: None }
     }
 
-    /// Makes this a tour of the blocks of the first `chosen` keys, and leaves only their numbers.
-    pub fn tour<S>(&mut self, model: &Model<S>, keys: &mut Keys, chosen: u8, least_lift: i32) {
-        let (rising, mask) = (model.uses(Features::LINKS), number_mask(model));
-        let keys = keys.get_mut(..chosen.into()).unwrap_or_default();
-        keys.iter_mut().for_each(|key| *key &= mask);
-        if rising {
-            for at in 0..keys.len() {
-                let key = keys.get(at).map_or(0, |key| !key);
-                index::insert(keys, at + 1, key);
-            }
-            keys.iter_mut().for_each(|key| *key = !*key);
-        }
-        self.tour = Some(Tour { chosen, visited: 0, rising, least_lift });
-    }
-
-    pub fn is_a_tour(&self) -> bool {
-        SUPPORTED.contains(Features::INDEX) && self.tour.is_some()
+    /// Whether it visits only what the index chose.
+    #[inline(always)]
+    pub fn has_route(&self) -> bool {
+        SUPPORTED.contains(Features::INDEX) && self.route.is_some()
     }
 
     /// Ranks up to `steps` blocks, and says whether there are no more.
@@ -77,76 +66,81 @@ impl Walk {
         &mut self,
         steps: &mut u32,
         mut pass: Pass<'_, '_, S>,
-        on: &mut Ground<'_, S>,
+        on: &mut Context<'_, S>,
     ) -> Result<bool, Error> {
-        let (query, all) = (on.query, on.model.shape().blocks());
-        let singly = query.masks_rows() || self.shaping.is_on() || !query.boosts().is_empty();
+        let (query, all, has_route) = (on.query, on.model.shape().blocks(), self.has_route());
+        let is_plain = !query.masks_rows() && !self.shaping.is_on() && query.boosts().is_empty();
         loop {
-            let (first, mut rows) = match self.tour {
-                Some(_) if self.is_a_tour() && *steps == 0 => return Ok(false),
-                Some(tour) if self.is_a_tour() => self.next_stop(tour, &mut pass, on)?,
-                _ => (query.next_block(self.block), u32::MAX),
+            let Stop { mut block, mut rows, mut allowed } = match &mut self.route {
+                Some(_) if has_route && *steps == 0 => return Ok(false),
+                Some(route) if has_route => {
+                    route.next_stop((&mut self.block, self.best.threshold), &mut pass, on)?
+                }
+                _ => Stop { block: query.next_block(self.block), rows: u32::MAX, allowed: None },
             };
-            if first >= all || *steps == 0 {
-                return Ok(first >= all);
+            if block >= all || *steps == 0 {
+                return Ok(block >= all);
             }
-            let (mut end, mut forced, mut bar) = (first + 1, 0, self.best.threshold);
-            let boosted = query.boosted(first);
-            if singly {
-                rows = query.rows(on.model, first, (rows | boosted.raised) & !boosted.banned)?;
-                forced = rows & boosted.raised;
-                bar = self.shaping.bar(on.model, first, rows, bar)?;
-            } else if !self.is_a_tour() {
-                end = all.min(first.saturating_add(*steps));
+            *steps -= 1;
+            let (mut boosted, mut forced, mut bar) = (0, 0, self.best.threshold);
+            if !is_plain {
+                let boosts = query.boosted(block);
+                rows = query.rows(on.model, block, (rows | boosts.raised) & !boosts.banned)?;
+                (boosted, forced) = (boosts.any, rows & boosts.raised);
+                bar = self.shaping.bar(on.model, block, rows, bar)?;
             }
-            let (block, rows) = match rows {
-                0 => (first, 0),
-                _ => pass.seek(on.model, first..end, Wanted { rows, forced }, bar, on.entries)?,
-            };
-            on.model.source.count(Work::Stop, 1);
-            *steps -= block + 1 - first;
-            if !self.is_a_tour() {
-                self.block = block + 1;
-            }
-            if rows != 0 {
-                let rows = self.admission.rows(on.model, block, rows, on.entries, query)?;
-                let rows =
-                    pass.finish(on.model, block, rows, if forced == 0 { bar } else { NEVER })?;
-                for place in places(rows) {
-                    let row = block * BLOCK as u32 + place;
-                    on.model.source.count(Work::Item, 1);
-                    let score = pass.score(on.model, row)?;
-                    let is_boosted = boosted.any >> place & 1 != 0;
-                    if score > bar.max(self.best.threshold) || is_boosted {
-                        self.shaping.offer(on, &mut self.best, (row, is_boosted), score)?;
+
+            let mut shortlist = None;
+            if !has_route {
+                let blocks = block..all.min(steps.saturating_add(block + 1));
+                if is_plain
+                    && let Some(Shortlist { block: last, rows }) =
+                        pass.shortlist_in_bulk(on.model, blocks, bar)?
+                {
+                    (*steps, block, shortlist) = (*steps - (last - block), last, Some(rows));
+                } else if rows != 0 {
+                    pass.enter(on.model, block, on.entries)?;
+                    if forced == 0 && !pass.may_beat(on.model, block, bar)? {
+                        rows = 0;
                     }
                 }
+                self.block = block + 1;
             }
-        }
-    }
+            if rows == 0 {
+                continue;
+            }
 
-    /// A tour's next block, and those of its rows to score apart from any that are boosted.
-    #[inline(always)]
-    fn next_stop<S: Source>(
-        &mut self,
-        tour: Tour,
-        pass: &mut Pass<'_, '_, S>,
-        on: &mut Ground<'_, S>,
-    ) -> Result<(u32, u32), Error> {
-        let chosen = on.chosen.get(..tour.chosen.into()).unwrap_or_default();
-        loop {
-            let reached = pass.next_lifted(self.block).min(on.query.next_boosted(self.block));
-            match chosen.get(usize::from(tour.visited)).map(|&block| block as u32) {
-                Some(block) if !tour.rising || block <= reached => {
-                    self.tour = Some(Tour { visited: tour.visited + 1, ..tour });
-                    self.block = if tour.rising { block + 1 } else { 0 };
-                    return Ok((block, u32::MAX));
+            let floor = if forced == 0 { bar } else { NEVER };
+            let real = if block + 1 < all { u32::MAX } else { on.model.rows_of_block(block) };
+            if rows != u32::MAX && (is_lone(rows) || is_few(rows)) {
+                on.model.source.count(Work::Stop, 1);
+                rows = pass.score_singly(on.model, block, rows & real, floor)?;
+            } else {
+                let shortlist = match shortlist {
+                    Some(rows) => rows,
+                    None => pass.shortlist(on.model, block, bar)?,
+                };
+                rows &= shortlist | forced;
+                on.model.source.count(Work::Stop, usize::from(rows != 0 || has_route));
+                if rows == 0 {
+                    continue;
                 }
-                _ if reached >= on.model.shape().blocks() => return Ok((reached, 0)),
-                _ => self.block = reached + 1,
+                // Finishing a row or two costs less than finding out whether they are allowed.
+                if allowed.is_none() && !is_lone(rows & rows.wrapping_sub(1)) {
+                    allowed = Some(self.admission.rows(on.model, block, rows, on.entries, query)?);
+                }
+                rows = pass.finish(on.model, block, rows & allowed.unwrap_or(real), floor)?;
             }
-            if tour.rising || chosen.iter().all(|&block| block as u32 != reached) {
-                return Ok((reached, pass.lifted(on.model, reached, tour.least_lift, on.entries)?));
+            if rows != 0 && allowed.is_none() {
+                allowed = Some(self.admission.rows(on.model, block, rows, on.entries, query)?);
+            }
+            for place in places(rows & allowed.unwrap_or(0)) {
+                let row = block * BLOCK as u32 + place;
+                let (score, is_boosted) = (pass.score(on.model, row)?, boosted >> place & 1 != 0);
+                if score > bar.max(self.best.threshold) || is_boosted {
+                    on.model.source.count(Work::Offer, 1);
+                    self.shaping.offer(on, &mut self.best, (row, is_boosted), score)?;
+                }
             }
         }
     }

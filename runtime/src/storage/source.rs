@@ -10,14 +10,22 @@ pub enum Work {
     Group,
     /// A row that is multiplied by itself, not as one of a run.
     LoneRow,
+    /// A row that is added to a sum, apart from its groups.
+    AddedRow,
+    /// An entry of the history that is looked at.
+    Entry,
     /// A number that a layer takes in or gives out, or that is unpacked for one.
     Number,
-    /// A block or an index node whose rows are sifted.
+    /// A block whose rows' ceilings are compared with the score to beat.
     Block,
+    /// A node of the index whose best rows are kept.
+    Node,
     /// A block that the walk considers by itself.
     Stop,
     /// An item whose score is finished.
     Item,
+    /// An item that is offered to the list.
+    Offer,
     /// A link, or as much work in finding or applying links.
     Link,
 }
@@ -103,27 +111,38 @@ pub(crate) trait Records: Source {
         self.read(offset, N)?.first_chunk().ok_or(Error::Storage { offset })
     }
 
-    /// Calls `apply` on each of `targets` with the next record from `offset`.
+    /// Calls `apply` on runs of `targets` with as many of the next records from `offset`.
     #[inline(always)]
-    fn zip_records<T, const N: usize>(
+    fn zip_runs<T, const N: usize>(
         &mut self,
         mut offset: u32,
         mut targets: &mut [T],
-        mut apply: impl FnMut(&mut T, &[u8; N]),
+        mut apply: impl FnMut(&mut [T], &[[u8; N]]),
     ) -> Result<(), Error> {
         loop {
             // In mapped flash this is all of them, and the loop compiles away.
             let most = if Self::MAX_READ == usize::MAX { usize::MAX } else { Self::MAX_READ / N };
-            let piece = targets.split_off_mut(..most.min(targets.len())).unwrap_or_default();
-            let len = piece.len() * N;
-            let records = self.read(offset, len)?.as_chunks().0;
-            piece.iter_mut().zip(records).for_each(|(target, record)| apply(target, record));
+            let run = targets.split_off_mut(..most.min(targets.len())).unwrap_or_default();
+            let len = run.len() * N;
+            apply(run, self.read(offset, len)?.as_chunks().0);
             offset = offset.wrapping_add(len as u32);
             if targets.is_empty() {
-                break;
+                return Ok(());
             }
         }
-        Ok(())
+    }
+
+    /// Calls `apply` on each of `targets` with the next record from `offset`.
+    #[inline(always)]
+    fn zip_records<T, const N: usize>(
+        &mut self,
+        offset: u32,
+        targets: &mut [T],
+        mut apply: impl FnMut(&mut T, &[u8; N]),
+    ) -> Result<(), Error> {
+        self.zip_runs(offset, targets, |run, records| {
+            run.iter_mut().zip(records).for_each(|(target, record)| apply(target, record));
+        })
     }
 }
 

@@ -17,7 +17,28 @@ enum Command {
     Run(Run),
 }
 
+const FIGURES: &str = "\
+Figures:
+  queries, mismatches       Lists asked for, and those that differ from the host's
+  event_instructions_*      From the newest id, as text, to the sorted list. All earlier events have
+                            been taken in, and a list shown for them.
+  record_instructions_mean  The part of that which looks the id up and changes the histories
+  event_cycles_estimate     The event's mean in cycles, with --cycles
+  event_flash_*             What the event reads of the model
+  instructions_*            From a resolved history that keeps no sums to the sorted list
+  ram_bytes                 Scratch, list, stack_bytes, and any External with its buffer
+  code_bytes                The flash that the runtime adds to an image, without the model
+  stack_bytes               The deepest stack of any resolve or query
+  handle_bytes, history_bytes_per_entry, kept_sums_bytes
+                            The Model, one Entry and the encoder's sums, which the caller keeps
+                            between queries; not in ram_bytes
+  flash_*                   What a query reads from mapped flash, or through the chip's driver
+  resolve_instructions_mean From a stored history to a resolved one, afresh, as at start-up
+  check_*                   Model::open, which reads the whole file
+  reopen_instructions       Model::reopen";
+
 #[derive(clap::Args)]
+#[command(after_long_help = FIGURES)]
 struct Run {
     /// The model file
     model: PathBuf,

@@ -34,20 +34,8 @@ pub struct Footprint {
     pub sections: Vec<(&'static str, usize)>,
 }
 
-/// The board tests hold these to the emulator.
-fn stack_bytes(features: Features) -> usize {
-    let needs = [
-        (Features::LINKS, 1472),
-        (Features::SEQUENCE, 1600),
-        (Features::RIDGE, 1856),
-        (Features::TOWERS, 1856),
-    ];
-    let used = needs.into_iter().filter(|&(feature, _)| features.contains(feature));
-    used.map(|(_, bytes)| bytes).fold(1408, usize::max)
-}
-
 fn ram_bytes(scratch_bytes: usize, features: Features) -> usize {
-    scratch_bytes + stack_bytes(features) + 10 * size_of::<Scored>()
+    scratch_bytes + features.stack_bytes() + 10 * size_of::<Scored>()
 }
 
 impl Footprint {
@@ -68,7 +56,7 @@ impl Footprint {
         let more_scratch = Features::LINKS.scratch_bytes(0) - Features::NONE.scratch_bytes(0);
         self.ram_bytes
             + more_scratch
-            + stack_bytes(Features::LINKS).saturating_sub(self.stack_bytes)
+            + Features::LINKS.stack_bytes().saturating_sub(self.stack_bytes)
     }
 
     /// Measures a file.
@@ -101,7 +89,7 @@ impl Footprint {
         Self {
             file_bytes: file.bytes().len(),
             scratch_bytes: model.scratch_bytes(),
-            stack_bytes: stack_bytes(shape.features),
+            stack_bytes: shape.features.stack_bytes(),
             ram_bytes: ram_bytes(model.scratch_bytes(), shape.features),
             history_entry_bytes: size_of::<Entry>(),
             links: (layout.span(Section::Links).len

@@ -8,7 +8,7 @@ use pocketrec_formats::{Encoder, Features, Section};
 
 use crate::error::MALFORMED;
 use crate::history::entry::Totals;
-use crate::history::sums::{STEP_ENTRIES, Summer, Tally};
+use crate::history::sums::Summer;
 use crate::query::scratch::Scratch;
 use crate::storage::Records;
 use crate::{Entry, Error, Model, Source};
@@ -16,21 +16,11 @@ use crate::{Entry, Error, Model, Source};
 /// An encoder part of the way through a history.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Encoding {
-    /// The entries taken in so far, in this pass.
-    taken: usize,
-    /// The finished passes over the history.
+    /// The finished passes over the history: a sum each, or a solution of a ridge.
     passes: u8,
+    /// The entries that a ridge has taken in, in this pass.
+    taken: usize,
     summer: Summer,
-    /// That of the sum under way.
-    tally: Tally,
-}
-
-/// What an encoder's step does.
-enum Step<'a> {
-    /// Takes in these entries, which are the first if so flagged.
-    Take { entries: &'a mut [Entry], first: bool },
-    /// Has seen them all.
-    Finish,
 }
 
 impl Encoding {
@@ -44,24 +34,15 @@ impl Encoding {
         totals: &Totals,
         scratch: &mut Scratch<'_>,
     ) -> Result<Option<u32>, Error> {
-        let step = match entries.get_mut(self.taken..) {
-            Some(rest) => {
-                let entries = rest.chunks_mut(STEP_ENTRIES).next().unwrap_or_default();
-                Step::Take { entries, first: self.taken == 0 }
-            }
-            None => Step::Finish,
-        };
-        self.taken += STEP_ENTRIES;
+        let history = (entries, totals);
         let mut layers = model.layout.span(Section::Layers).start;
         let done = match model.shape().encoder {
-            Encoder::Sum(shape) => {
-                self.sum(model, shape, step, (totals, kept), &mut layers, scratch)?
-            }
+            Encoder::Sum(shape) => self.sum(model, shape, history, kept, &mut layers, scratch)?,
             Encoder::Ridge { target_unit } if model.uses(Features::RIDGE) => {
-                self.ridge(model, target_unit, step, totals, scratch)?
+                self.ridge(model, target_unit, history, scratch)?
             }
             Encoder::Sequence { sums, gated } if model.uses(Features::SEQUENCE) => {
-                self.sequence(model, (sums, gated), step, (totals, kept), scratch)?
+                self.sequence(model, (sums, gated), history, kept, scratch)?
             }
             Encoder::Ridge { .. } | Encoder::Sequence { .. } => return Err(MALFORMED),
         };

@@ -6,14 +6,17 @@
 use pocketrec_formats::packed::ONE;
 use pocketrec_formats::{Activation, Section};
 
-use super::{Encoding, Step};
+use super::Encoding;
 use crate::error::MALFORMED;
 use crate::history::entry::Totals;
+use crate::history::sums::STEP_ENTRIES;
 use crate::kernels::activation::activate_float;
 use crate::kernels::fixed::{power_of_two, round};
+use crate::kernels::vectors::{add_scaled, at};
+use crate::kernels::{Kernel, Native};
 use crate::query::scratch::Scratch;
 use crate::storage::Records;
-use crate::{Error, Model, Source};
+use crate::{Entry, Error, Model, Source};
 
 /// The normal equations A w = b.
 struct System<'a> {
@@ -30,8 +33,14 @@ fn dot(a: &[f32], b: &[f32]) -> f32 {
     a.iter().zip(b).fold(0.0, |sum, (a, b)| sum + a * b)
 }
 
-fn add_scaled(to: &mut [f32], factor: f32, from: &[f32]) {
-    to.iter_mut().zip(from).for_each(|(to, from)| *to += factor * from);
+/// Changes each of `to` by the one of `from` in its place, for lengths that are whole groups.
+#[inline(always)]
+fn update<T: Copy + Default>(to: &mut [f32], from: &[T], change: impl Fn(f32, T) -> f32) {
+    for (to, from) in to.as_chunks_mut::<4>().0.iter_mut().zip(from.as_chunks::<4>().0) {
+        // Spelled out, since a build for size does not unroll loops.
+        let new = |k| change(at(to, k), at(from, k));
+        *to = [new(0), new(1), new(2), new(3)];
+    }
 }
 
 const fn triangle(rows: usize) -> usize {
@@ -54,17 +63,22 @@ impl<'a> System<'a> {
         }
     }
 
-    /// Adds the equation f(bias + x · w) = target, made linear around the last solution.
-    fn observe(&mut self, f: Activation, bias: f32, target: f32) {
-        let so_far = dot(self.x, self.w);
+    /// Adds the equation f(bias + x · w) = target, made linear around the last solution. The first
+    /// pass has none, and w is 0.
+    #[inline(always)]
+    fn observe(
+        &mut self,
+        kernel: Native,
+        (f, is_first): (Activation, bool),
+        bias: f32,
+        target: f32,
+    ) {
+        let so_far = if is_first { 0.0 } else { dot(self.x, self.w) };
         let value = activate_float(f, bias + so_far);
         let slope = if f == Activation::Sigmoid { value * (1.0 - value) } else { 1.0 };
-        add_scaled(self.b, slope * (target - value + slope * so_far), self.x);
-        let mut rows = &mut *self.a;
-        for (i, x_i) in self.x.iter().enumerate() {
-            let row = rows.split_off_mut(..=i).unwrap_or_default();
-            add_scaled(row, slope * slope * x_i, self.x);
-        }
+        let pull = slope * (target - value + slope * so_far);
+        update(self.b, self.x, |b, x| b + pull * x);
+        kernel.add_outer_product(self.a, slope * slope, self.x);
     }
 
     /// By Cholesky: A becomes L, with L Lᵀ = A; then L y = b and Lᵀ w = y.
@@ -95,12 +109,12 @@ impl<'a> System<'a> {
 
 impl Encoding {
     /// Does one step, and says whether the query is ready.
+    #[inline(never)]
     pub(super) fn ridge<S: Source>(
         &mut self,
         model: &mut Model<S>,
         target_unit: f32,
-        step: Step<'_>,
-        totals: &Totals,
+        (entries, totals): (&mut [Entry], &Totals),
         scratch: &mut Scratch<'_>,
     ) -> Result<bool, Error> {
         let shape = model.shape();
@@ -113,22 +127,25 @@ impl Encoding {
         }
         let mut system = System::new(scratch.extra, width).ok_or(MALFORMED)?;
 
-        if let Step::Take { entries, first } = step {
-            if first {
+        if let Some(rest) = entries.get(self.taken..) {
+            if self.taken == 0 {
                 let penalties = model.layout.span(Section::EncoderVector).start;
                 let copy = |x: &mut f32, bytes: &_| *x = f32::from_le_bytes(*bytes);
                 model.source.zip_records(penalties, system.x, copy)?;
                 system.reset();
-                if self.passes == 0 {
-                    system.w.fill(0.0);
-                }
             }
-            for entry in entries.iter().filter(|entry| entry.counts()) {
+            self.taken += STEP_ENTRIES;
+            for entry in rest.iter().take(STEP_ENTRIES).filter(|entry| entry.counts()) {
                 let record = model.row_record(&model.item_table(), entry.row)?;
                 model.unpack_item(entry.row, record.scale.into(), values)?;
-                system.x.iter_mut().zip(&*values).for_each(|(x, &v)| *x = v as f32 * row_unit);
-                let target = f32::from(entry.weight) * target_unit;
-                system.observe(f, f32::from(record.bias) * bias_unit, target);
+                update(system.x, values, |_, value| value as f32 * row_unit);
+                let target = entry.input.target() * target_unit;
+                system.observe(
+                    model.kernel,
+                    (f, self.passes == 0),
+                    f32::from(record.bias) * bias_unit,
+                    target,
+                );
             }
             return Ok(false);
         }

@@ -7,14 +7,15 @@ use pocketrec_formats::Section;
 use pocketrec_formats::packed::ONE;
 use pocketrec_formats::sequence::Weighting;
 
-use super::{Encoding, Step};
+use super::Encoding;
 use crate::error::MALFORMED;
 use crate::history::entry::Totals;
-use crate::history::sums::{Summer, Tally};
+use crate::history::sums::Tally;
+use crate::kernels::Kernel;
 use crate::kernels::fixed::{high_product, multiplier, power_of_two, product};
 use crate::query::scratch::Scratch;
 use crate::storage::Records;
-use crate::{Error, Model, Source};
+use crate::{Entry, Error, Model, Source, Work};
 
 impl Encoding {
     /// Does one step, and says whether the query is ready.
@@ -23,8 +24,8 @@ impl Encoding {
         &mut self,
         model: &mut Model<S>,
         (sums, gated): (u8, bool),
-        step: Step<'_>,
-        (totals, kept): (&Totals, &mut [i32]),
+        (entries, totals): (&mut [Entry], &Totals),
+        kept: &mut [i32],
         scratch: &mut Scratch<'_>,
     ) -> Result<bool, Error> {
         let width = model.shape().width();
@@ -33,26 +34,15 @@ impl Encoding {
         let vector = scratch.wide.get_mut(start..start + width).ok_or(MALFORMED)?;
         let z = scratch.extra.get_mut(..width).ok_or(MALFORMED)?;
 
-        if let Step::Take { entries, first } = step {
-            if self.passes == 0 {
-                if first {
-                    self.summer = Summer::start(model, totals, kept);
-                    let biases = model.layout.span(Section::EncoderVector).start;
-                    model
-                        .source
-                        .zip_records(biases, z, |z, bias| *z = i32::from_le_bytes(*bias))?;
-                }
-                entries.iter_mut().for_each(|e| e.fade(totals.likes.newest, self.summer.fresh));
-            }
-            if first {
-                self.tally = Tally::load(kept, index, vector);
-            }
-            self.summer.fading(model, index, entries, &mut self.tally, vector)?;
+        let Some(tally) = self.summer.step(model, (entries, totals), (kept, index), vector)? else {
             return Ok(false);
+        };
+        if self.passes == 0 {
+            let biases = model.layout.span(Section::EncoderVector).start;
+            model.source.zip_records(biases, z, |z, bias| *z = i32::from_le_bytes(*bias))?;
         }
-        self.tally.store(kept, index, vector);
-        self.pass_through_gate(model, index, vector, z)?;
-        (self.passes, self.taken) = (self.passes + 1, 0);
+        self.pass_through_gate(model, (index, tally), vector, z)?;
+        self.passes += 1;
         if index < sums {
             return Ok(false);
         }
@@ -74,29 +64,32 @@ impl Encoding {
     }
 
     /// Turns a finished sum into s_d, in 65,536ths, and adds its share to z.
+    #[inline(never)]
     fn pass_through_gate<S: Source>(
         &self,
         model: &mut Model<S>,
-        index: u8,
-        vector: &mut [i32],
+        (index, tally): (u8, Tally),
+        mut vector: &mut [i32],
         z: &mut [i32],
     ) -> Result<(), Error> {
         let least_norm = model.weighting(index)?.least_norm;
-        let norm = libm::sqrtf(self.tally.squares() as f32);
+        let norm = libm::sqrtf(tally.squares() as f32);
         let norm = if norm > least_norm { norm } else { least_norm };
         // Weights count in 256ths, and the result in 65,536ths.
         let unit = model.shape().row_unit * power_of_two(24 + i32::from(self.summer.shift));
         let (m, shift) = multiplier(unit / norm);
-        let offset = self.tally.factors().wrapping_mul(model.bits().zero());
+        let offset = tally.factors().wrapping_mul(model.bits().zero());
         let (up, down) = ((-shift).clamp(0, 31), shift.clamp(0, 31));
-        vector
-            .iter_mut()
-            .for_each(|sum| *sum = high_product(sum.wrapping_sub(offset) << up, m) >> down);
-        let (gates, mut sums) =
-            (model.weighting_at(index) + Weighting::BYTES as u32, vector.iter());
-        model.source.zip_records(gates, z, |z, gate| {
-            let sum = sums.next().copied().unwrap_or(0);
-            *z = z.wrapping_add(product(sum, i32::from_le_bytes(*gate)));
+        model.source.count(Work::Number, 2 * z.len());
+        let (gates, kernel) = (model.weighting_at(index) + Weighting::BYTES as u32, model.kernel);
+        model.source.zip_runs(gates, z, |z, gates| {
+            let sums = vector.split_off_mut(..z.len()).unwrap_or_default();
+            kernel.vectorised(|| {
+                for ((z, sum), gate) in z.iter_mut().zip(sums).zip(gates) {
+                    *sum = high_product(sum.wrapping_sub(offset) << up, m) >> down;
+                    *z = z.wrapping_add(product(*sum, i32::from_le_bytes(*gate)));
+                }
+            })
         })
     }
 }

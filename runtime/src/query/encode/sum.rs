@@ -3,15 +3,16 @@
 use pocketrec_formats::packed::ONE;
 use pocketrec_formats::{Section, Sum};
 
-use super::{Encoding, Step};
+use super::Encoding;
 use crate::error::MALFORMED;
 use crate::history::entry::Totals;
-use crate::history::sums::{Summer, Tally};
+use crate::history::sums::Summer;
+use crate::kernels::Kernel;
 use crate::kernels::activation::activate;
 use crate::kernels::fixed::{high_product, multiplier, rescale, root};
 use crate::query::scratch::Scratch;
 use crate::storage::Records;
-use crate::{Error, Model, Source};
+use crate::{Entry, Error, Model, Source};
 
 impl Encoding {
     /// Does one step, and says whether the query is ready.
@@ -19,21 +20,16 @@ impl Encoding {
         &mut self,
         model: &mut Model<S>,
         shape: Sum,
-        step: Step<'_>,
-        (totals, kept): (&Totals, &mut [i32]),
+        (entries, totals): (&mut [Entry], &Totals),
+        kept: &mut [i32],
         layers: &mut u32,
         scratch: &mut Scratch<'_>,
     ) -> Result<bool, Error> {
         let width = model.shape().encoder_width();
         let sums = scratch.wide.get_mut(..width).ok_or(MALFORMED)?;
-        if let Step::Take { entries, first } = step {
-            if first {
-                self.summer = Summer::start(model, totals, kept);
-                self.tally = Tally::load(kept, 0, sums);
-            }
-            return self.summer.plain(model, entries, &mut self.tally, sums).map(|()| false);
-        }
-        self.tally.store(kept, 0, sums);
+        let Some(tally) = self.summer.step(model, (entries, totals), (kept, 0), sums)? else {
+            return Ok(false);
+        };
         self.summer.finish(kept);
 
         // A short history's sums are shifted up to 2^30, to keep their precision.
@@ -42,11 +38,17 @@ impl Encoding {
         let squared_length = if shape.unit_length { totals.squared_length.max(1024) } else { 1024 };
         // The root of n × 2^10 in 65,536ths is √n × 2^13.
         let (m, shift) = multiplier(shape.unit * (ONE << 13) as f32 / root(squared_length) as f32);
-        let offset = self.tally.factors().wrapping_mul(model.bits().zero());
+        let offset = tally.factors().wrapping_mul(model.bits().zero());
         let biases = model.layout.span(Section::EncoderVector).start;
-        model.source.zip_records(biases, sums, |sum, bias| {
-            let scaled = high_product(sum.wrapping_sub(offset) << up, m);
-            *sum = rescale(scaled, shift - excess).saturating_add(i32::from_le_bytes(*bias));
+        let kernel = model.kernel;
+        model.source.zip_runs(biases, sums, |sums, biases| {
+            kernel.vectorised(|| {
+                for (sum, bias) in sums.iter_mut().zip(biases) {
+                    let scaled = high_product(sum.wrapping_sub(offset) << up, m);
+                    *sum =
+                        rescale(scaled, shift - excess).saturating_add(i32::from_le_bytes(*bias));
+                }
+            })
         })?;
         if let Some(user) = totals.user {
             model.add_user_row(user, sums)?;

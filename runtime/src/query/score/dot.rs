@@ -9,20 +9,18 @@ use pocketrec_formats::packed::{BLOCK, Bound, Record};
 use pocketrec_formats::{Features, Section};
 
 use super::links::{Links, Window};
-use super::{NEVER, Narrowed, Wanted};
+use super::{NEVER, Narrowed, Shortlist};
 use crate::error::MALFORMED;
 use crate::history::entry::Totals;
 use crate::kernels::fixed::{bit_length, ceiling_sqrt, places};
 use crate::kernels::{BlockRecords, BlockSums, Found, Group, Kernel, Native, Probe, Run, Terms};
-use crate::model::rows::{RowTable, correction};
+use crate::model::rows::RowTable;
 use crate::query::scratch::Scratch;
 use crate::storage::Records;
 use crate::{Entry, Error, Model, Query, SUPPORTED, Source, Work};
 
 /// Scoring this many rows one by one costs as much as a vector kernel's sift of the whole block.
 const WORTH_A_SIFT: u32 = 8;
-/// Up to this many of a block's rows are cheaper to score one by one than to sift.
-const FEW: u32 = 5;
 
 /// A query, ready for the kernels in the narrow scratch.
 #[derive(Clone, Copy, Debug)]
@@ -35,7 +33,7 @@ pub struct Dot {
     tail_start: i32,
     /// Where the blocks' bounds lie, unless this is a full scan.
     bounds: Option<u32>,
-    /// During a tour of the index's blocks, the [`Terms::tail`] that is a true bound.
+    /// While the index's blocks are scored, the [`Terms::tail`] that is a true bound.
     tail_bound: Option<i32>,
     links: Links,
 }
@@ -50,19 +48,20 @@ impl Dot {
         scratch: &mut Scratch<'_>,
     ) -> Result<Self, Error> {
         let shape = model.shape();
-        let narrowed = Narrowed::new(model, shape.bias_shift.into(), scratch)?;
-        let query = scratch.narrow.get(..shape.groups.into()).ok_or(MALFORMED)?;
-
-        let squares = |part: &[i16]| part.iter().map(|&q| i32::from(q).pow(2) as u32).sum::<u32>();
-        let (front, tail) = query.split_at_checked(1).ok_or(MALFORMED)?;
-        let (&lead, front_rest) = front.as_flattened().split_first().ok_or(MALFORMED)?;
-        let tail_squares = squares(tail.as_flattened());
-        let rest_norm = ceiling_sqrt(squares(front_rest) + tail_squares);
+        let (narrowed, total, squares) = Narrowed::new(model, shape.bias_shift.into(), scratch)?;
+        let front = scratch.narrow.first().ok_or(MALFORMED)?;
+        let ([lead, ..], mut front_total, mut tail_squares) = (*front, 0, squares);
+        for number in front.iter().map(|&number| i32::from(number)) {
+            (front_total, tail_squares) =
+                (front_total + number, tail_squares - number.pow(2) as u32);
+        }
+        let rest_norm = ceiling_sqrt(squares - i32::from(lead).pow(2) as u32);
         let terms = Terms {
             bias: narrowed.bias_factor,
             tail: (ceiling_sqrt(tail_squares) * u32::from(norm_step)).div_ceil(16) as i32,
         };
-        let (start, tail_start) = (correction(model.bits(), front), correction(model.bits(), tail));
+        let (start, tail_start) =
+            (front_total * -model.bits().zero(), (total - front_total) * -model.bits().zero());
         let lead = [lead.min(0), lead.max(0)];
 
         let unit = narrowed.unit(shape.row_unit);
@@ -86,16 +85,27 @@ impl Dot {
 
     /// The blocks from here on are those that the index chose, so their bounds are of no use. A
     /// tail seldom comes near its own bound, and is taken to add at most this share in 255.
-    pub fn begin_tour(&mut self, tail_share: u8) {
+    pub fn approximate(&mut self, tail_share: u8) {
         let tail = &mut self.probe.terms.tail;
         self.tail_bound = Some(*tail);
         *tail = ((*tail as u32).saturating_mul(tail_share.into()) / 255) as i32;
     }
 
     /// Makes ready for an exact scan from the first block.
-    pub fn end_tour(&mut self) {
+    pub fn restart_exactly(&mut self) {
         self.probe.terms.tail = self.tail_bound.take().unwrap_or(self.probe.terms.tail);
         self.links.restart();
+    }
+
+    /// Makes ready for another scan of the same history, which may differ in allowing repeats.
+    #[cfg(feature = "owner")]
+    pub fn reuse<S>(&mut self, model: &Model<S>, totals: &Totals, query: &Query<'_>) {
+        self.restart_exactly();
+        if let (true, pocketrec_formats::Scorer::Dot { link_unit, .. }) =
+            (model.uses(Features::LINKS), model.shape().scorer)
+        {
+            self.links = Links::new(model, link_unit / self.unit, totals, query.repeats);
+        }
     }
 
     /// Takes the scratch apart once, so that no row pays for that.
@@ -137,89 +147,110 @@ impl DotPass<'_> {
     }
 
     #[inline(always)]
-    pub fn lifted<S: Source>(
+    pub fn enter<S: Source>(
         &mut self,
         model: &mut Model<S>,
         block: u32,
-        least: i32,
         entries: &mut [Entry],
-    ) -> Result<u32, Error> {
-        let Some(window) = linked(self.window.as_mut()) else { return Ok(0) };
-        let links = &mut self.dot.links;
-        links.enter(model, block, entries, window)?;
-        model.source.count(Work::Link, window.rows(block).count_ones() as usize / 2);
-        let is_strong =
-            |place: &u32| links.score(window.strength(block * BLOCK as u32 + place)) >= least;
-        Ok(places(window.rows(block)).filter(is_strong).fold(0, |rows, place| rows | 1 << place))
+    ) -> Result<(), Error> {
+        let Some(window) = linked(self.window.as_mut()) else { return Ok(()) };
+        self.dot.links.enter(model, block, entries, window)
     }
 
     #[inline(always)]
-    pub fn seek<S: Source>(
+    pub fn lifted(&self, block: u32, least: i32) -> u32 {
+        let Some(window) = linked(self.window.as_ref()) else { return 0 };
+        let is_strong = |&place: &u32| self.dot.links.score(window.strength(block, place)) >= least;
+        places(window.rows(block)).filter(is_strong).fold(0, |rows, place| rows | 1 << place)
+    }
+
+    #[inline(always)]
+    pub fn may_beat<S: Source>(
+        &self,
+        model: &mut Model<S>,
+        block: u32,
+        threshold: i32,
+    ) -> Result<bool, Error> {
+        let Some(bounds) = self.dot.bounds else { return Ok(true) };
+        let bound = model.source.record(bounds + block * Bound::BYTES as u32)?;
+        let ceiling = self.dot.probe.ceiling(Bound::from_bytes(bound));
+        let with_links = |window: &Window<'_>| {
+            window.rows(block) != 0
+                && ceiling.wrapping_add(self.dot.links.score(window.peak(block))) > threshold
+        };
+        Ok(ceiling > threshold || linked(self.window.as_ref()).is_some_and(with_links))
+    }
+
+    #[inline(always)]
+    pub fn shortlist_in_bulk<S: Source>(
         &mut self,
         model: &mut Model<S>,
         blocks: Range<u32>,
-        wanted: Wanted,
         threshold: i32,
-        entries: &mut [Entry],
-    ) -> Result<(u32, u32), Error> {
+    ) -> Result<Option<Shortlist>, Error> {
         let Self { dot, front, sums, window, .. } = self;
-        let (bits, kernel, mut block) = (model.bits(), model.kernel, blocks.start);
-        let mut window = linked(window.as_mut());
-        if let Some(window) = &mut window {
-            dot.links.enter(model, block, entries, window)?;
-        }
-        let is_few = wanted.rows != u32::MAX && wanted.rows.count_ones() <= FEW;
-        let on_tour = SUPPORTED.contains(Features::INDEX) && dot.tail_bound.is_some();
-        if let Some(bounds) = dot.bounds.filter(|_| !on_tour && wanted.forced == 0) {
-            if window.is_none() && model.in_bulk() && !is_few {
-                // The bounds follow the rows, so one borrow holds both.
-                let first = dot.table.records(block);
-                let rows_len = (bounds + block * Bound::BYTES as u32 - first) as usize;
-                let both = model.source.read(first, rows_len + blocks.len() * Bound::BYTES)?;
-                let (rows, bounds) = both.split_at_checked(rows_len).ok_or(MALFORMED)?;
-                let stride = dot.table.stride as usize;
-                let run = Run { bits, bounds: bounds.as_chunks().0, blocks: rows, stride };
-                let Found { rows, later } = kernel.seek(run, (&dot.probe, front), threshold, sums);
-                return Ok((blocks.end - 1 - later, rows & wanted.rows));
-            }
-            loop {
-                let at = bounds + block * Bound::BYTES as u32;
-                let ceiling = dot.probe.ceiling(Bound::from_bytes(model.source.record(at)?));
-                let with_links = |window: &Window<'_>| {
-                    window.rows(block) != 0
-                        && ceiling.wrapping_add(dot.links.score(window.peak(block))) > threshold
-                };
-                if ceiling > threshold || window.as_deref().is_some_and(with_links) {
-                    break;
-                } else if window.is_some() || block + 1 == blocks.end {
-                    return Ok((block, 0));
-                }
-                block += 1;
-            }
-        }
-        let (front, start) = (core::slice::from_ref(*front), dot.probe.start);
-        if is_few {
-            for place in places(wanted.rows) {
-                let at = dot.table.front(bits, block * BLOCK as u32 + place);
-                *sums.get_mut(place as usize).ok_or(MALFORMED)? =
-                    model.dot(bits, at, front, start)?;
-            }
-            return Ok((block, wanted.rows));
-        }
+        let is_plain = model.source.is_mapped() && linked(window.as_ref()).is_none();
+        let Some(bounds) = dot.bounds.filter(|_| is_plain) else { return Ok(None) };
+        // The bounds follow the rows, so one borrow holds both.
+        let (bits, kernel, first) = (model.bits(), model.kernel, dot.table.records(blocks.start));
+        let rows_len = (bounds + blocks.start * Bound::BYTES as u32 - first) as usize;
+        let both = model.source.read(first, rows_len + blocks.len() * Bound::BYTES)?;
+        let (rows, bounds) = both.split_at_checked(rows_len).ok_or(MALFORMED)?;
+        let stride = dot.table.stride as usize;
+        let run = Run { bits, bounds: bounds.as_chunks().0, blocks: rows, stride };
+        let Found { rows, later } = kernel.seek(run, (&dot.probe, front), threshold, sums);
+        Ok(Some(Shortlist { block: blocks.end - 1 - later, rows }))
+    }
+
+    #[inline(always)]
+    pub fn shortlist<S: Source>(
+        &mut self,
+        model: &mut Model<S>,
+        block: u32,
+        threshold: i32,
+    ) -> Result<u32, Error> {
+        let Self { dot, front, sums, window, .. } = self;
+        let (bits, kernel, front) = (model.bits(), model.kernel, core::slice::from_ref(*front));
         model.source.count(Work::Block, 1);
         model.prefetch(dot.table.records(block), dot.table.stride)?;
-        model.dots(bits, dot.table.fronts(block), front, start, *sums)?;
-        if dot.bounds.is_none() {
-            return Ok((block, wanted.rows));
+        model.dots(bits, dot.table.fronts(block), front, dot.probe.start, *sums)?;
+        if dot.bounds.is_none() || threshold == NEVER {
+            return Ok(u32::MAX);
         }
         let records = model.source.record(dot.table.records(block))?;
-        let mut rows = kernel.sift(records, sums, dot.probe.terms, threshold);
-        if let Some(window) = window {
-            let linked = window.rows(block) & !rows;
-            rows = dot.sift_linked(rows, block, window, records, sums, threshold);
-            model.source.count(Work::Link, 2 + linked.count_ones() as usize);
+        let rows = kernel.sift(records, sums, dot.probe.terms, threshold);
+        Ok(match linked(window.as_ref()).filter(|window| window.rows(block) & !rows != 0) {
+            Some(window) => dot.sift_linked(rows, block, window, records, sums, threshold),
+            None => rows,
+        })
+    }
+
+    #[inline(never)]
+    pub fn score_singly<S: Source>(
+        &mut self,
+        model: &mut Model<S>,
+        block: u32,
+        rows: u32,
+        threshold: i32,
+    ) -> Result<u32, Error> {
+        let Self { dot, front, tail, sums, window } = self;
+        let (bits, front, mut passed) = (model.bits(), core::slice::from_ref(*front), 0);
+        for place in places(rows) {
+            let (row, start) = (block * BLOCK as u32 + place, dot.probe.start + dot.tail_start);
+            let mut sum = model.dot(bits, dot.table.front(bits, row), front, start)?;
+            if !tail.is_empty() {
+                sum = model.dot(bits, dot.table.tail(row), tail, sum)?;
+            }
+            let mut score = dot.probe.terms.score(model.row_record(&dot.table, row)?, sum);
+            if let Some(window) =
+                linked(window.as_ref()).filter(|own| own.rows(block) >> place & 1 != 0)
+            {
+                score = score.wrapping_add(dot.links.score(window.strength(block, place)));
+            }
+            sums.get_mut(place as usize).into_iter().for_each(|own| *own = score);
+            passed |= u32::from(score > threshold) << place;
         }
-        Ok((block, rows & wanted.rows | wanted.forced))
+        Ok(passed)
     }
 
     #[inline(always)]
@@ -233,9 +264,13 @@ impl DotPass<'_> {
         let Self { dot, tail, sums, window, .. } = self;
         let (bits, kernel, start) = (model.bits(), model.kernel, dot.tail_start);
         let (tails, tail_bytes) = (dot.table.tail(block * BLOCK as u32), dot.table.tail_bytes);
+        model.source.count(Work::Item, rows.count_ones() as usize);
         if rows == 0 {
             return Ok(0);
+        } else if tail.is_empty() {
+            // The fronts are the whole rows.
         } else if model.source.is_mapped() {
+            model.source.count(Work::Group, rows.count_ones() as usize * tail.len());
             let all = model.source.read(tails, (bit_length(rows) * tail_bytes) as usize)?;
             kernel.add_dots(bits, all, tail, start, rows, sums);
         } else {
@@ -255,12 +290,18 @@ impl DotPass<'_> {
         model.prefetch(dot.table.records(block), size_of::<BlockRecords>() as u32)?;
         let (records, terms) = (model.source.record(dot.table.records(block))?, dot.probe.terms);
         let window = linked(window.as_ref());
-        if Native::BULK && window.is_none() && rows.count_ones() >= WORTH_A_SIFT {
+        let lifted = window.map_or(0, |window| window.rows(block) & rows);
+        if Native::HAS_VECTORS && rows.count_ones() >= WORTH_A_SIFT {
             // With nothing left to bound, a row's ceiling is its score.
-            rows &= kernel.sift(records, sums, Terms { tail: 0, ..terms }, threshold);
+            rows &= kernel.sift(records, sums, Terms { tail: 0, ..terms }, threshold) | lifted;
         }
-        let lifts = window.map(|window| (&dot.links, window.strengths(block)));
-        Ok(complete(rows, records, sums, terms, lifts, threshold))
+        let mut passed = complete(rows, records, sums, terms, threshold) & !lifted;
+        for place in places(lifted) {
+            let (Some(window), Some(score)) = (window, sums.get_mut(place as usize)) else { break };
+            *score = score.wrapping_add(dot.links.score(window.strength(block, place)));
+            passed |= u32::from(*score > threshold) << place;
+        }
+        Ok(passed)
     }
 
     #[inline(always)]
@@ -276,7 +317,6 @@ fn complete(
     records: &BlockRecords,
     sums: &mut BlockSums,
     terms: Terms,
-    lifts: Option<(&Links, &[i32])>,
     threshold: i32,
 ) -> u32 {
     let mut passed = 0;
@@ -286,9 +326,6 @@ fn complete(
             break;
         };
         *sum = terms.score(Record::from_bytes(record), *sum);
-        if let Some((links, strengths)) = linked(lifts) {
-            *sum = sum.wrapping_add(links.score(strengths.get(place).copied().unwrap_or(0)));
-        }
         passed |= u32::from(*sum > threshold) << place;
     }
     passed
@@ -322,7 +359,7 @@ impl Dot {
         let Self { probe: Probe { terms, .. }, links, .. } = *self;
         let reached = rows_among(window.rows(block) & !rows, records, sums);
         reached.fold(rows, |rows, (place, record, sum)| {
-            let lift = links.score(window.strength(block * BLOCK as u32 + place));
+            let lift = links.score(window.strength(block, place));
             rows | u32::from(terms.ceiling(record, sum).wrapping_add(lift) > threshold) << place
         })
     }

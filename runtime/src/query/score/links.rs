@@ -12,6 +12,7 @@ use crate::error::MALFORMED;
 use crate::history::entry::Totals;
 use crate::kernels::Group;
 use crate::kernels::fixed::{places, round};
+use crate::kernels::vectors::at;
 use crate::model::ragged;
 use crate::model::rows::correction;
 use crate::storage::Records;
@@ -51,7 +52,8 @@ pub struct Window<'a> {
     query: &'a [Group],
 }
 
-/// Each row's total strength, then for each block a bit for each row that has any.
+/// Each row's total strength, then for each block a bit for each row that has any. Both go round:
+/// row r has cell r mod 128. A cell whose bit is clear holds nothing of use.
 type Cells = [i32; LINK_WINDOW + BLOCKS];
 
 impl<'a> Window<'a> {
@@ -65,37 +67,31 @@ impl<'a> Window<'a> {
         self.cells.get(LINK_WINDOW + block as usize % BLOCKS).map_or(0, |&rows| rows as u32)
     }
 
+    /// The strength of one of those rows.
     #[inline(always)]
-    pub fn strength(&self, row: u32) -> i32 {
-        self.cells.get(row as usize % LINK_WINDOW).copied().unwrap_or(0)
-    }
-
-    /// The strength of each row of a block in the window.
-    #[inline(always)]
-    pub fn strengths(&self, block: u32) -> &[i32] {
-        self.cells.get(block as usize % BLOCKS * BLOCK..).unwrap_or_default()
+    pub fn strength(&self, block: u32, place: u32) -> i32 {
+        at(self.cells, (block * BLOCK as u32 + place) as usize % LINK_WINDOW)
     }
 
     /// The greatest strength in a block, or 0.
     #[inline(always)]
     pub fn peak(&self, block: u32) -> i32 {
-        places(self.rows(block))
-            .fold(0, |peak, place| peak.max(self.strength(block * BLOCK as u32 + place)))
+        places(self.rows(block)).fold(0, |peak, place| peak.max(self.strength(block, place)))
     }
 }
 
 #[inline(always)]
 fn add(cells: &mut Cells, target: u32, strength: i32) {
-    let place = target as usize % LINK_WINDOW;
-    if let Some(total) = cells.get_mut(place) {
-        *total = total.saturating_add(strength);
-    }
-    if let Some(rows) = cells.get_mut(LINK_WINDOW + place / BLOCK) {
-        *rows |= 1i32.wrapping_shl(target);
+    let (place, bit) = (target as usize % LINK_WINDOW, 1i32.wrapping_shl(target));
+    let (totals, masks) = cells.split_at_mut(LINK_WINDOW);
+    if let (Some(total), Some(rows)) = (totals.get_mut(place), masks.get_mut(place / BLOCK)) {
+        *total = if *rows & bit == 0 { strength } else { total.saturating_add(strength) };
+        *rows |= bit;
     }
 }
 
-/// An entry's place among its links. It fits [`Entry::cursor`].
+/// An entry's place among its links. It lies in the workspace of the first entry, of each
+/// entry whose links count, and of the entry after each of those.
 #[derive(Clone, Copy)]
 enum Cursor {
     /// The next link lies `at` this byte and is one of `left`.
@@ -107,7 +103,7 @@ enum Cursor {
 impl Cursor {
     #[inline(always)]
     fn of(entry: &Entry) -> Self {
-        match entry.cursor {
+        match entry.workspace {
             [next, 0] => Self::Skip { next },
             [at, word] => Self::Link { at, target: word >> 8, left: word as u8 },
         }
@@ -116,7 +112,7 @@ impl Cursor {
     /// 255 gaps add up to less than 2²⁴, so a target fits three bytes.
     #[inline(always)]
     fn save(self, entry: &mut Entry) {
-        entry.cursor = match self {
+        entry.workspace = match self {
             Self::Link { at, target, left } => [at, target << 8 | u32::from(left)],
             Self::Skip { next } => [next, 0],
         };
@@ -152,15 +148,20 @@ impl Links {
 
     /// Starts another sweep from the first block.
     pub fn restart(&mut self) {
-        self.window_end = 0;
+        (self.window_end, self.next_row) = (0, 0);
     }
 
     /// The first block from `from` on that anything may be added to, or one past the catalogue.
     /// `from` must not lie before the window.
-    pub fn next_block(&self, from: u32, window: &Window<'_>) -> u32 {
-        let in_window = (from..self.window_end / BLOCK as u32).find(|&at| window.rows(at) != 0);
-        let later = if self.window_end == 0 { 0 } else { self.next_row / BLOCK as u32 };
-        in_window.unwrap_or(later.max(from))
+    #[inline(always)]
+    pub fn next_block(&self, mut from: u32, window: &Window<'_>) -> u32 {
+        while from < self.window_end / BLOCK as u32 {
+            if window.rows(from) != 0 {
+                return from;
+            }
+            from += 1;
+        }
+        from.max(self.next_row / BLOCK as u32)
     }
 
     /// Moves the window on, if need be, to hold `block`.
@@ -175,7 +176,7 @@ impl Links {
         if block * (BLOCK as u32) < self.window_end {
             return Ok(());
         }
-        self.fill(model, block / BLOCKS as u32 * LINK_WINDOW as u32, entries, window)
+        self.fill(model, block * BLOCK as u32, entries, window)
     }
 
     /// Moves the window to `start`, passing all links on the way.
@@ -193,58 +194,105 @@ impl Links {
                 self.correction = correction(model.bits(), window.query);
             }
         }
-        self.window_end = start + LINK_WINDOW as u32;
-        window.cells.fill(0);
-        if self.next_row >= self.window_end {
+        let end = start + LINK_WINDOW as u32;
+        let [.., a, b, c, d] = window.cells;
+        (self.window_end, *a, *b, *c, *d) = (end, 0, 0, 0, 0);
+        if self.next_row >= end {
             return Ok(());
         }
-        model.source.count(Work::Link, 8 + entries.len() / 3);
         let (mut position, mut next_row) = (0, NONE);
         while let Some(entry) = entries.get_mut(position as usize) {
             position += 1;
-            let target = match Cursor::of(entry) {
-                Cursor::Skip { next } => {
-                    position = position.max(next);
-                    continue;
-                }
-                Cursor::Link { target, .. } if target >= self.window_end => target,
+            model.source.count(Work::Entry, 1);
+            match Cursor::of(entry) {
+                Cursor::Skip { next } => position = position.max(next),
+                Cursor::Link { target, .. } if target >= end => next_row = next_row.min(target),
                 Cursor::Link { at, .. } => {
-                    model.source.count(Work::Link, 2);
-                    let weight = self.weight(model, entry)?;
-                    let next = advance(&mut model.source, entry, weight, start, window.cells);
-                    next.ok_or(Error::Storage { offset: at })?
+                    let next = self.advance(model, entry, window.cells);
+                    next_row = next_row.min(next.ok_or(Error::Storage { offset: at })?);
                 }
-            };
-            next_row = next_row.min(target);
+            }
         }
         self.next_row = next_row;
-        if model.uses(Features::SEQUENCE) {
+        if model.uses(Features::SEQUENCE) && self.repeat != NONE {
             self.add_repeats(model, start, entries, window)?;
         }
         Ok(())
     }
 
-    /// Puts each entry's cursor on its first link.
+    /// Adds an entry's links to the window, and returns its next target, unless a link could not
+    /// be read. With no error value to carry, this loop keeps its state in registers.
+    #[inline(never)]
+    fn advance<S: Source>(
+        &self,
+        model: &mut Model<S>,
+        entry: &mut Entry,
+        cells: &mut Cells,
+    ) -> Option<u32> {
+        let Cursor::Link { mut at, mut target, mut left } = Cursor::of(entry) else { return None };
+        let (weight, end) = (self.weight(model, entry).ok()?, self.window_end);
+        let mut link = Link::from_bytes(model.source.record(at).ok()?);
+        model.source.count(Work::Link, 1);
+        while target < end {
+            model.source.count(Work::Link, 1);
+            if end - target <= LINK_WINDOW as u32 {
+                add(cells, target, link.strength().wrapping_mul(weight) >> 16);
+            }
+            (at, left) = (at.wrapping_add(Link::BYTES as u32), left - 1);
+            if left == 0 {
+                Cursor::Skip { next: 0 }.save(entry);
+                return Some(NONE);
+            }
+            link = Link::from_bytes(model.source.record(at).ok()?);
+            target += u32::from(link.gap);
+        }
+        Cursor::Link { at, target, left }.save(entry);
+        Some(target)
+    }
+
+    /// Puts the cursor of each entry whose links count on its first link.
+    #[inline(never)]
     fn rewind<S: Source>(
         &mut self,
         model: &mut Model<S>,
         entries: &mut [Entry],
     ) -> Result<(), Error> {
         (self.next_row, self.repeat) = (0, if self.repeat == NONE { NONE } else { 0 });
-        let mut next = NONE;
-        for (position, entry) in entries.iter_mut().enumerate().rev() {
-            let mut cursor = Cursor::Skip { next };
-            model.source.count(Work::Link, 1);
-            if self.weight(model, entry)? != 0
-                && let (at, left @ 1..) =
-                    ragged::element(&mut model.source, &model.layout, Section::Links, entry.row)?
-            {
-                let target = Link::from_bytes(model.source.record(at)?).gap.into();
-                (cursor, next) = (Cursor::Link { at, target, left }, position as u32);
-            }
-            cursor.save(entry);
+        // Most of a long history has faded away for the links, which one comparison tells.
+        let mut faded = usize::MAX;
+        if model.uses(Features::SEQUENCE) {
+            faded = fades(model)?.iter().rposition(|&fade| fade > 0).map_or(0, |last| last + 1);
         }
-        Ok(())
+        let has_faded =
+            |entry: &Entry| usize::from(entry.input.fading_bucket()) >= faded && entry.is_liked();
+        model.source.count(Work::Entry, entries.len());
+        let (mut next, mut earlier) = (NONE, entries.len());
+        loop {
+            let unseen = entries.get(..earlier).unwrap_or_default();
+            let found = unseen.iter().rposition(|entry| !has_faded(entry));
+            let mut cursor = Cursor::Skip { next };
+            if let Some(entry) = found.and_then(|found| entries.get(found)) {
+                earlier = found.unwrap_or(0);
+                if self.weight(model, entry)? == 0 {
+                    continue;
+                }
+                model.source.count(Work::Link, 5);
+                let Model { source, layout, .. } = model;
+                let (at, left @ 1..) = ragged::element(source, layout, Section::Links, entry.row)?
+                else {
+                    continue;
+                };
+                let target = Link::from_bytes(source.record(at)?).gap.into();
+                cursor = Cursor::Link { at, target, left };
+            }
+            let after = found.map_or(0, |found| found + 1);
+            if let Some(entry) = entries.get_mut(after).filter(|_| after as u32 != next) {
+                Cursor::Skip { next }.save(entry);
+            }
+            let Some(entry) = found.and_then(|found| entries.get_mut(found)) else { return Ok(()) };
+            cursor.save(entry);
+            next = earlier as u32;
+        }
     }
 
     /// What an entry's links are multiplied by, in 65,536ths.
@@ -255,10 +303,7 @@ impl Links {
         } else if !model.uses(Features::SEQUENCE) {
             return Ok(ONE);
         }
-        let [_, bucket] = entry.fading_buckets();
-        let at = model.layout.span(Section::Sequence).start + sequence::LINK_FADES;
-        let fades: &sequence::Fades = model.source.record(at)?;
-        Ok(fades.get(usize::from(bucket)).map_or(0, |&fade| i32::from(fade) * self.fade_unit))
+        Ok(i32::from(at(fades(model)?, entry.input.fading_bucket().into())) * self.fade_unit)
     }
 
     /// Adds the repeat term of each liked entry in the window.
@@ -318,42 +363,8 @@ impl Links {
     }
 }
 
-/// Adds an entry's links to the window from `start`, and returns its next target, unless a link
-/// could not be read. With no error value to carry, this loop keeps its state in registers.
-#[inline(never)]
-fn advance(
-    source: &mut impl Source,
-    entry: &mut Entry,
-    weight: i32,
-    start: u32,
-    cells: &mut Cells,
-) -> Option<u32> {
-    let Cursor::Link { mut at, target, mut left } = Cursor::of(entry) else {
-        return Some(NONE);
-    };
-    // The place in the window of the link before the next, which is negative before the window.
-    let gap = Link::from_bytes(source.record(at).ok()?).gap;
-    let mut place = target.wrapping_sub(start).wrapping_sub(gap.into());
-    while left > 0 {
-        // In mapped flash this is all of them, and the outer loop compiles away.
-        let count = if source.is_mapped() { left } else { 1 };
-        source.count(Work::Link, count.into());
-        let mut rest = source.read(at, usize::from(count) * Link::BYTES).ok()?;
-        (at, left) = (at.wrapping_add(rest.len() as u32), left - count);
-        while let Some((link, later)) = rest.split_first_chunk() {
-            let link = Link::from_bytes(link);
-            place = place.wrapping_add(link.gap.into());
-            if place < LINK_WINDOW as u32 {
-                add(cells, place, link.strength().wrapping_mul(weight) >> 16);
-            } else if place as i32 > 0 {
-                let (at, target) = (at.wrapping_sub(rest.len() as u32), place.wrapping_add(start));
-                let left = left.wrapping_add((rest.len() / Link::BYTES) as u8);
-                Cursor::Link { at, target, left }.save(entry);
-                return Some(target);
-            }
-            rest = later;
-        }
-    }
-    Cursor::Skip { next: 0 }.save(entry);
-    Some(NONE)
+/// What remains of an order-aware model's links in each fading bucket.
+#[inline(always)]
+fn fades<S: Source>(model: &mut Model<S>) -> Result<&sequence::Fades, Error> {
+    model.source.record(model.layout.span(Section::Sequence).start + sequence::LINK_FADES)
 }

@@ -47,12 +47,11 @@ impl Ranker {
     }
 }
 
-/// The rows of a block that are of any use.
+/// The rows of a block that might beat a threshold.
 #[derive(Clone, Copy)]
-pub struct Wanted {
+pub struct Shortlist {
+    pub block: u32,
     pub rows: u32,
-    /// Those of them that must be scored, whatever the threshold.
-    pub forced: u32,
 }
 
 /// A ranker at work on the blocks. If it has links, they come in rising order.
@@ -68,36 +67,76 @@ impl<S: Source> Pass<'_, '_, S> {
         if let Self::Dot(dot) = self { dot.next_lifted(block) } else { u32::MAX }
     }
 
-    /// The rows of a block that the history adds at least `least` to.
+    /// Gathers what the history adds to a block. This comes before any other step on it.
     #[inline(always)]
-    pub fn lifted(
+    pub fn enter(
         &mut self,
         model: &mut Model<S>,
         block: u32,
-        least: i32,
         entries: &mut [Entry],
-    ) -> Result<u32, Error> {
-        if let Self::Dot(dot) = self { dot.lifted(model, block, least, entries) } else { Ok(0) }
+    ) -> Result<(), Error> {
+        if let Self::Dot(dot) = self { dot.enter(model, block, entries) } else { Ok(()) }
     }
 
-    /// Looks at one or more of `blocks`, from the first. Returns the last of those, and its wanted
-    /// rows that might beat `threshold`; the blocks before it have none.
+    /// The rows of a block that the history adds at least `least` to.
     #[inline(always)]
-    pub fn seek(
+    pub fn lifted(&self, block: u32, least: i32) -> u32 {
+        if let Self::Dot(dot) = self { dot.lifted(block, least) } else { 0 }
+    }
+
+    /// Whether a block's bound leaves any of its rows a chance to beat `threshold`.
+    #[inline(always)]
+    pub fn may_beat(
+        &self,
+        model: &mut Model<S>,
+        block: u32,
+        threshold: i32,
+    ) -> Result<bool, Error> {
+        if let Self::Dot(dot) = self { dot.may_beat(model, block, threshold) } else { Ok(true) }
+    }
+
+    /// The rows of a block whose fronts leave them a chance to beat `threshold`.
+    #[inline(always)]
+    pub fn shortlist(
         &mut self,
         model: &mut Model<S>,
-        blocks: Range<u32>,
-        wanted: Wanted,
+        block: u32,
         threshold: i32,
-        entries: &mut [Entry],
-    ) -> Result<(u32, u32), Error> {
-        match self {
-            Self::Dot(dot) => dot.seek(model, blocks, wanted, threshold, entries),
-            Self::RowByRow(_) => Ok((blocks.start, wanted.rows)),
+    ) -> Result<u32, Error> {
+        if let Self::Dot(dot) = self {
+            dot.shortlist(model, block, threshold)
+        } else {
+            Ok(u32::MAX)
         }
     }
 
-    /// Does what is best done for several of that block's rows at once. It may leave out of the
+    /// The last two steps on one of `blocks` after another, up to the first shortlist that is not
+    /// empty, or else to the last. `None` unless one loop of the kernel can do that.
+    #[inline(always)]
+    pub fn shortlist_in_bulk(
+        &mut self,
+        model: &mut Model<S>,
+        blocks: Range<u32>,
+        threshold: i32,
+    ) -> Result<Option<Shortlist>, Error> {
+        let Self::Dot(dot) = self else { return Ok(None) };
+        dot.shortlist_in_bulk(model, blocks, threshold)
+    }
+
+    /// In place of a shortlist and [`Pass::finish`], for a block of which few rows are wanted.
+    #[inline(always)]
+    pub fn score_singly(
+        &mut self,
+        model: &mut Model<S>,
+        block: u32,
+        rows: u32,
+        threshold: i32,
+    ) -> Result<u32, Error> {
+        let Self::Dot(dot) = self else { return Ok(rows) };
+        dot.score_singly(model, block, rows, threshold)
+    }
+
+    /// Does what is best done for several of a shortlist's rows at once. It may leave out of the
     /// result those that do not beat `threshold`.
     #[inline(always)]
     pub fn finish(

@@ -4,7 +4,7 @@ use pocketrec_formats::MAX_BIAS_SHIFT;
 
 use crate::error::MALFORMED;
 use crate::kernels::Kernel;
-use crate::kernels::fixed::{magnitude, power_of_two, shift_to_fit};
+use crate::kernels::fixed::{magnitude, power_of_two};
 use crate::query::scratch::Scratch;
 use crate::{Error, Model};
 
@@ -20,8 +20,9 @@ pub struct Narrowed {
 }
 
 /// The right shift that brings a query within the limit on its norm.
-fn query_shift(query: &[i32]) -> u32 {
-    let mut shift = shift_to_fit(query, 10).max(1);
+#[inline(always)]
+fn query_shift(kernel: impl Kernel, query: &[i32]) -> u32 {
+    let mut shift = kernel.bits_needed(query.as_chunks().0).saturating_sub(10).max(1);
     let mut squares: u32 = query.iter().map(|&q| ((magnitude(q) >> shift) + 1).pow(2)).sum();
     while squares > (1 << 30) / (query.len() as u32).max(1) {
         (squares, shift) = (squares >> 2, shift + 1);
@@ -30,22 +31,28 @@ fn query_shift(query: &[i32]) -> u32 {
 }
 
 impl Narrowed {
-    /// For rows whose biases have this shift. The query is left arranged for the kernel, with its
-    /// first number still first.
+    /// For rows whose biases have this shift. It uses up the encoder's result, and also returns the
+    /// query's total and the total of its squares.
+    #[inline(never)]
     pub fn new<S>(
         model: &Model<S>,
         bias_shift: u32,
         scratch: &mut Scratch<'_>,
-    ) -> Result<Self, Error> {
-        let wide = scratch.wide.get(..model.shape().width()).ok_or(MALFORMED)?;
+    ) -> Result<(Self, i32, u32), Error> {
+        let wide = scratch.wide.get_mut(..model.shape().width()).ok_or(MALFORMED)?;
         let query = scratch.narrow.get_mut(..model.shape().groups.into()).ok_or(MALFORMED)?;
-        let bias_shift = bias_shift.min(MAX_BIAS_SHIFT.into());
-        let shift = query_shift(wide).max(bias_shift.saturating_sub(BIAS_BITS));
-        for (to, from) in query.as_flattened_mut().iter_mut().zip(wide) {
-            *to = ((from >> (shift - 1)).wrapping_add(1) >> 1) as i16;
-        }
-        model.kernel.arrange(query);
-        Ok(Self { shift, bias_factor: 1 << bias_shift.saturating_sub(shift) })
+        let (bias_shift, kernel) = (bias_shift.min(MAX_BIAS_SHIFT.into()), model.kernel);
+        let (shift, squares) = kernel.vectorised(|| {
+            let shift = query_shift(kernel, wide).max(bias_shift.saturating_sub(BIAS_BITS));
+            let mut squares = 0u32;
+            for value in &mut *wide {
+                *value = (*value >> (shift - 1)).wrapping_add(1) >> 1;
+                squares += (*value * *value) as u32;
+            }
+            (shift, squares)
+        });
+        let total = kernel.narrow(wide.as_chunks().0, 0, query);
+        Ok((Self { shift, bias_factor: 1 << bias_shift.saturating_sub(shift) }, total, squares))
     }
 
     /// The value of a score of 1, from rows of this unit.

@@ -7,7 +7,7 @@ use pocketrec_formats::packed::Link;
 use pocketrec_formats::{Features, Section};
 
 use super::{NEVER, Ranker};
-use crate::error::MALFORMED;
+use crate::error::{MALFORMED, in_range};
 use crate::model::ragged;
 use crate::query::scratch::Scratch;
 use crate::storage::Records;
@@ -33,12 +33,15 @@ pub struct Similar {
 impl Similar {
     pub const UNIT: f32 = 1.0 / ONE;
 
-    /// `None` when nothing was learned about the item.
-    pub fn new<S: Source>(
+    /// Ranks by likeness to an item, or by popularity if nothing was learned about it.
+    #[inline(never)]
+    pub fn ranker<S: Source>(
         model: &mut Model<S>,
         row: u32,
-        scratch: &mut Scratch<'_>,
-    ) -> Result<Option<Self>, Error> {
+        scratch: &mut [u8],
+    ) -> Result<Ranker, Error> {
+        in_range(row, model.items())?;
+        let scratch = Scratch::new(model, scratch)?;
         let weights = scratch.wide.get_mut(..model.shape().width()).ok_or(MALFORMED)?;
         model.unpack_item(row, 1, weights)?;
         let kept = scratch.narrow.as_flattened_mut().iter_mut();
@@ -51,7 +54,8 @@ impl Similar {
             (similar.next_link, similar.links_left) =
                 ragged::element(&mut model.source, &model.layout, Section::Links, row)?;
         }
-        Ok((squares > 0 && model.popularity(row)? > 0).then_some(similar))
+        let is_learned = squares > 0 && model.popularity(row)? > 0;
+        Ok(if is_learned { Ranker::Similar(similar) } else { Ranker::Popularity })
     }
 
     /// The share for the link to a row, or 0. Rows come in rising order.
