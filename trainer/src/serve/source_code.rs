@@ -9,8 +9,9 @@ use strum::{EnumMessage, EnumString, IntoStaticStr, VariantArray};
 
 use super::{Footprint, Recommender};
 use crate::data::StagedFile;
-use crate::message::mention::NAME;
-use crate::message::{Result, ensure, quoted};
+use crate::message::{Result, ensure, mentions, quoted};
+
+mentions!(NAME);
 
 /// The language to write.
 #[derive(
