@@ -276,16 +276,7 @@ impl Dataset {
 
     /// The same for a run of one user's occurrences, such as those before some step.
     pub fn history_of(&self, occurrences: &[Occurrence]) -> History {
-        let now = occurrences.last().map_or(0, |last| last.step);
-        let entry = |Occurrence { item, step, count, rating }| Entry {
-            count,
-            age: now - step,
-            ..self.entry(item, rating)
-        };
-        History {
-            user: None,
-            entries: latest_of_each(occurrences).into_iter().map(entry).collect(),
-        }
+        History::of_occurrences(occurrences, self.scale)
     }
 
     /// Whether an event with this rating, or with NaN for none, is a like.

@@ -19,6 +19,13 @@ pub struct Link {
     pub weight: f32,
 }
 
+impl Link {
+    /// (source, target), by which links are sorted.
+    pub fn ends(&self) -> (u32, u32) {
+        (self.source, self.target)
+    }
+}
+
 /// All that a model may learn from: no empty row, and no column with fewer than `min_users`.
 #[derive(Clone, Debug)]
 pub struct Examples {

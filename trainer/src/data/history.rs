@@ -3,6 +3,8 @@
 use pocketrec_formats::RatingScale;
 use pocketrec_formats::dislike::{FULL_LEVEL, WEIGHT_PER_LEVEL};
 
+use super::timeline::{Occurrence, latest_of_each};
+
 /// One item that a user has.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Entry {
@@ -61,6 +63,17 @@ impl History {
     pub fn of_likes(items: impl IntoIterator<Item = u32>) -> Self {
         let entries = items.into_iter().map(Entry::like);
         Self { user: None, entries: entries.collect() }
+    }
+
+    /// A stranger who had these, which are in order of step.
+    pub(crate) fn of_occurrences(occurrences: &[Occurrence], scale: Option<RatingScale>) -> Self {
+        let now = occurrences.last().map_or(0, |last| last.step);
+        let entry = |Occurrence { item, step, count, rating }| Entry {
+            count,
+            age: now - step,
+            ..Entry::rated(item, Some(rating), scale)
+        };
+        Self { user: None, entries: latest_of_each(occurrences).into_iter().map(entry).collect() }
     }
 
     /// The liked items.

@@ -55,7 +55,7 @@ impl Timeline {
     }
 
     /// Only the first `kept(user)` of each user's occurrences, which are shared and not copied.
-    pub(super) fn shortened(&self, kept: impl Fn(usize) -> usize) -> Self {
+    pub(crate) fn shortened(&self, kept: impl Fn(usize) -> usize) -> Self {
         let cut = |(user, span): (usize, &Range<usize>)| {
             span.start..span.start + span.len().min(kept(user))
         };
@@ -166,17 +166,22 @@ impl Timeline {
     }
 
     /// `[items]`: how many people had each, blurred. Someone who had it many times counts for more.
-    pub(crate) fn popularity(&self, blur: Blur) -> Vec<f32> {
+    pub(crate) fn popularity(&self, blur: Blur, user_noise: f32) -> Vec<f32> {
         let mut totals = vec![(0.0, 0.0); self.items];
         for had in (0..self.users()).flat_map(|user| latest_of_each(self.of(user))) {
             let ((sum, squares), part) = (&mut totals[had.item as usize], strength(had.count));
             (*sum, *squares) = (*sum + f64::from(part), *squares + f64::from(part * part));
         }
         // The noise counts in one person's usual part.
-        let blurred = |(item, (sum, squares)): (usize, (f64, f64))| {
-            (squares / sum) as f32 * blur.count(Total::Fans(item), (sum * sum / squares) as f32)
-        };
-        totals.into_iter().enumerate().map(blurred).collect()
+        let (parts, people): (Vec<f32>, Vec<f32>) = totals
+            .iter()
+            .map(|(sum, squares)| ((squares / sum) as f32, (sum * sum / squares) as f32))
+            .unzip();
+        blur.counts(Total::Fans, &people, user_noise)
+            .iter()
+            .zip(parts)
+            .map(|(n, part)| n * part)
+            .collect()
     }
 
     /// Whether it has order, a clock or play counts, none of which a set of items can hold.

@@ -1,10 +1,13 @@
-//! What is in fashion: for each period, how much more each item is had than over the whole log.
+//! What is in fashion: how much more each item is had at some time than over the whole log.
 //!
-//! Training adds a period's offsets to the scores, so the rows need not explain fashion, and the
-//! file gets the last period's. Without a clock, all that is known of an event's date is that a
-//! user's later steps are nearer to now, so time is counted back from each user's last step.
+//! Training adds each period's offsets to the scores, so that the rows need not explain fashion.
+//! The file gets the last period's, from blurred counts. How fast fashions pass is learned from the
+//! log's own past.
+//!
+//! Without a clock, all that is known of an event's date is that a user's later steps are nearer to
+//! now, so time is counted back from each user's last step.
 
-use ndarray::Array2;
+use ndarray::{Array1, Array2};
 use rayon::prelude::*;
 
 use super::{Dataset, Goal, Timeline};
@@ -14,10 +17,14 @@ use crate::numeric::{Blur, Total, row};
 const MOST_PERIODS: usize = 64;
 /// The most offsets, which large catalogues meet with fewer periods.
 const MOST_OFFSETS: usize = 1 << 23;
-/// How long a model is expected to stay on a device, in milliseconds: four weeks.
-const SERVICE: i64 = 28 * 24 * 3600 * 1000;
-/// The people who are added to each side of a ratio, so that a few cannot make a fashion.
+/// Half of the devices are taken to get a newer file in each week, and a forecast is judged on four.
+const WEEK: i64 = 7 * 24 * 3600 * 1000;
+/// The people who are added to each side of a period's ratio, so that a few cannot make a fashion.
 const PRIOR: f32 = 2.0;
+/// The half-life is the log's span, halved up to this many times.
+const MOST_HALVINGS: i32 = 12;
+/// The halvings to use unless the log speaks for others.
+const USUAL: i32 = 4;
 
 /// Every period's offsets.
 pub(crate) struct Trend {
@@ -25,8 +32,8 @@ pub(crate) struct Trend {
     offsets: Array2<f32>,
     /// `[occurrences]`, or empty if there is only one period.
     periods: Vec<u8>,
-    /// `[items]`: the last period's offsets, from blurred counts.
-    latest: Vec<f32>,
+    /// `[items]`: the last period's, from blurred counts.
+    forecast: Vec<f32>,
 }
 
 /// A log's occurrences in order of time.
@@ -35,8 +42,7 @@ struct Calendar {
     events: Vec<Dated>,
     /// `[periods]`: the time of each period's last event.
     ends: Vec<i64>,
-    /// How far ahead a half-life must forecast, if that is further than one period.
-    horizon: i64,
+    has_clock: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -48,29 +54,27 @@ struct Dated {
 }
 
 impl Trend {
-    pub fn new(timeline: &Timeline, blur: Blur) -> Self {
+    pub fn new(timeline: &Timeline, blur: Blur, user_noise: f32) -> Self {
         let times = times(timeline);
         let calendar = Calendar::new(timeline, &times);
-        let mut offsets = Array2::zeros((calendar.ends.len(), calendar.items));
-        let mut latest = vec![0.0; calendar.items];
-        if calendar.ends.len() == 1 {
-            return Self { offsets, periods: Vec::new(), latest };
+        let (items, last) = (calendar.items, calendar.ends.len() - 1);
+        let (mut offsets, mut forecast) = (Array2::zeros((last + 1, items)), vec![0.0; items]);
+        if last == 0 {
+            return Self { offsets, periods: Vec::new(), forecast };
         }
-        let mut all_time = vec![0.0; calendar.items];
+        let mut all_time = vec![0.0; items];
         calendar.events.iter().for_each(|event| all_time[event.item as usize] += event.weight);
-        calendar.fade(calendar.best_half_life(), |period, so_far| {
+        calendar.fade(calendar.best_halvings(), |period, _, recent| {
             let offsets = offsets.row_mut(period).into_iter();
-            offsets.zip(ratios(&so_far.recent, &all_time)).for_each(|(to, ratio)| *to = ratio.ln());
-            if period + 1 == calendar.ends.len() {
-                let blurred = |total: fn(usize) -> Total, counts: &[f32]| -> Vec<f32> {
-                    counts.iter().enumerate().map(|(item, &n)| blur.count(total(item), n)).collect()
-                };
-                let recent = blurred(Total::Recent, &so_far.recent);
-                latest = ratios(&recent, &blurred(Total::Fans, &all_time)).map(f32::ln).collect();
+            offsets.zip(ratios(recent, &all_time)).for_each(|(to, ratio)| *to = ratio.ln());
+            if period == last {
+                let recent = blur.counts(Total::Recent, recent, user_noise);
+                let all_time = blur.counts(Total::Fans, &all_time, user_noise);
+                forecast = ratios(&recent, &all_time).map(f32::ln).collect();
             }
         });
         let period = |&time: &i64| calendar.ends.partition_point(|&end| end < time) as u8;
-        Self { offsets, periods: times.iter().map(period).collect(), latest }
+        Self { offsets, periods: times.iter().map(period).collect(), forecast }
     }
 
     /// The period of the occurrence at this place in the timeline.
@@ -85,24 +89,29 @@ impl Trend {
     }
 
     /// `[items]`: the offsets that a file may hold.
-    pub fn latest(&self) -> &[f32] {
-        &self.latest
+    pub fn forecast(&self) -> &[f32] {
+        &self.forecast
     }
 }
 
 impl Dataset {
-    /// `[items]`: how many people would like each item if the present fashion had always held,
+    /// `[items]`: how many people would like each item if the coming fashion had always held,
     /// with those who had it many times counting for more. Blurred, and 0 below `min_users`.
     pub fn recent_popularity(&self) -> Vec<f32> {
+        self.recent_popularity_under(0.0)
+    }
+
+    /// The same with more noise.
+    pub(crate) fn recent_popularity_under(&self, user_noise: f32) -> Vec<f32> {
         let examples = self.examples(Goal::Lists);
         let mut popularity = vec![0.0; self.items.len()];
         if examples.matrix.is_empty() {
             return popularity;
         }
         let timeline = examples.liked_timeline();
-        let (trend, fans) =
-            (Trend::new(&timeline, examples.blur), timeline.popularity(examples.blur));
-        for ((&item, fans), offset) in examples.items.iter().zip(fans).zip(trend.latest()) {
+        let trend = Trend::new(&timeline, examples.blur, user_noise);
+        let fans = timeline.popularity(examples.blur, user_noise);
+        for ((&item, fans), offset) in examples.items.iter().zip(fans).zip(trend.forecast()) {
             popularity[item as usize] = fans * offset.exp();
         }
         popularity
@@ -127,15 +136,6 @@ fn ratios(recent: &[f32], counts: &[f32]) -> impl Iterator<Item = f32> {
     recent.iter().zip(counts).map(move |(recent, count)| (recent + PRIOR) / (share * count + PRIOR))
 }
 
-/// A calendar's events up to the end of a period.
-struct SoFar {
-    events: usize,
-    /// `[items]`: their weights.
-    counts: Vec<f32>,
-    /// `[items]`: the same, faded by age.
-    recent: Vec<f32>,
-}
-
 impl Calendar {
     fn new(timeline: &Timeline, times: &[i64]) -> Self {
         let items = timeline.items();
@@ -148,65 +148,66 @@ impl Calendar {
             events.extend(own().zip(&times[timeline.span(user)]).map(dated));
             own().for_each(|item| occurrences[item as usize] = 0.0);
         }
-        events.par_sort_unstable_by_key(|event| (event.time, event.item, event.weight.to_bits()));
+        // A stable sort, so that sums are taken in the users' order.
+        events.par_sort_by_key(|event| event.time);
         let periods = (MOST_OFFSETS / items).clamp(4, MOST_PERIODS);
         let end = |period: usize| events[(period * events.len()).div_ceil(periods) - 1].time;
         let mut ends: Vec<i64> = (1..=periods).map(end).collect();
         ends.dedup();
-        Self { items, events, ends, horizon: if timeline.has_clock() { SERVICE } else { 0 } }
+        Self { items, events, ends, has_clock: timeline.known_times().next().is_some() }
     }
 
-    /// Calls `visit` at the end of each period.
-    fn fade(&self, half_life: f64, mut visit: impl FnMut(usize, &SoFar)) {
-        let mut so_far =
-            SoFar { events: 0, counts: vec![0.0; self.items], recent: vec![0.0; self.items] };
+    /// The halvings of the log's span that make the half-life which forecasts its later half best.
+    fn best_halvings(&self) -> i32 {
+        let last = self.ends.len() - 1;
+        let first = if self.has_clock { last / 2 } else { last - 1 };
+        let followed: Vec<_> = (first..last).map(|period| self.after(period)).collect();
+        let merit = |halvings: i32| {
+            let mut likelihood = -f64::from((halvings - USUAL).abs());
+            self.fade(halvings, |period, counts, recent| {
+                let Some(followed) = followed.get(period.wrapping_sub(first)) else { return };
+                let rate = |(ratio, count): (f32, &f32)| ratio * (count + 0.5);
+                let rates = Array1::from_iter(ratios(recent, counts).zip(counts).map(rate));
+                likelihood += f64::from((&rates / rates.sum()).ln().dot(followed));
+            });
+            (likelihood, halvings)
+        };
+        let merits: Vec<_> = (1..=MOST_HALVINGS).into_par_iter().map(merit).collect();
+        merits.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).map_or(USUAL, |best| best.1)
+    }
+
+    /// Calls `visit` at the end of each period with each item's count so far, whole and faded.
+    fn fade(&self, halvings: i32, mut visit: impl FnMut(usize, &[f32], &[f32])) {
+        let span = self.ends[self.ends.len() - 1].abs_diff(self.events[0].time) as f64;
+        let rate = f64::from(halvings).exp2() / span;
+        let (mut counts, mut recent) = (vec![0.0; self.items], vec![0.0_f32; self.items]);
+        let mut moments = self.events.chunk_by(|a, b| a.time == b.time).peekable();
         for (period, &end) in self.ends.iter().enumerate() {
             // The bounds keep the counts clear of subnormal numbers, which are slow.
-            let left =
-                |time: i64| (-(end.abs_diff(time) as f64 / half_life).min(40.0) as f32).exp2();
+            let left = |time: i64| (-(end.abs_diff(time) as f64 * rate).min(40.0) as f32).exp2();
             let kept = left(self.ends[period.saturating_sub(1)]);
-            so_far.recent.iter_mut().for_each(|count| *count = (*count * kept).max(1e-9));
-            for event in self.events[so_far.events..].iter().take_while(|event| event.time <= end) {
-                so_far.counts[event.item as usize] += event.weight;
-                so_far.recent[event.item as usize] += event.weight * left(event.time);
-                so_far.events += 1;
+            recent.iter_mut().for_each(|count| *count = (*count * kept).max(1e-9));
+            while let Some(moment) = moments.next_if(|moment| moment[0].time <= end) {
+                let left = left(moment[0].time);
+                for &Dated { item, weight, .. } in moment {
+                    counts[item as usize] += weight;
+                    recent[item as usize] += weight * left;
+                }
             }
-            visit(period, &so_far);
+            visit(period, &counts, &recent);
         }
     }
 
-    /// The log-likelihood of what followed each of the later periods, as forecast at its end.
-    fn forecast(&self, half_life: f64) -> f64 {
-        let (mut likelihood, last) = (0.0, self.ends.len() - 1);
-        let first = if self.horizon == 0 { last - 1 } else { last / 2 };
-        self.fade(half_life, |period, SoFar { events, counts, recent }| {
-            if !(first..last).contains(&period) {
-                return;
-            }
-            let rate = |(ratio, count): (f32, &f32)| ratio * (count + 0.5);
-            let rates: Vec<f32> = ratios(recent, counts).zip(counts).map(rate).collect();
-            let total: f32 = rates.iter().sum();
-            let logs: Vec<f32> = rates.iter().map(|rate| (rate / total).ln()).collect();
-            let until = self.ends[period + 1].max(self.ends[period].saturating_add(self.horizon));
-            for event in self.events[*events..].iter().take_while(|event| event.time <= until) {
-                likelihood += f64::from(event.weight * logs[event.item as usize]);
-            }
-        });
-        likelihood
-    }
-
-    /// The half-life that forecasts best, among the halvings of the log's span.
-    fn best_half_life(&self) -> f64 {
-        /// The halvings to use unless the log speaks for others.
-        const USUAL: i32 = 4;
-        let span = self.ends[self.ends.len() - 1].abs_diff(self.events[0].time) as f64;
-        let half_life = |halvings: i32| span / f64::from(halvings).exp2();
-        let merit =
-            |halvings| self.forecast(half_life(halvings)) - f64::from((halvings - USUAL).abs());
-        let merits: Vec<_> =
-            (1..13).into_par_iter().map(|halvings| (merit(halvings), halvings)).collect();
-        half_life(
-            merits.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).map_or(USUAL, |best| best.1),
-        )
+    /// `[items]`: the events that a file made at the end of this period would have served.
+    fn after(&self, period: usize) -> Array1<f32> {
+        let (end, next) = (self.ends[period], self.ends[period + 1]);
+        let until = if self.has_clock { next.max(end.saturating_add(4 * WEEK)) } else { next };
+        let later = &self.events[self.events.partition_point(|event| event.time <= end)..];
+        let mut counts = Array1::zeros(self.items);
+        for event in later.iter().take_while(|event| event.time <= until) {
+            let weeks = event.time.abs_diff(later[0].time) as f32 / WEEK as f32;
+            counts[event.item as usize] += event.weight * (-weeks.min(4.0)).exp2();
+        }
+        counts
     }
 }

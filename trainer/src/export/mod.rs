@@ -10,6 +10,7 @@ mod reshape;
 mod rows;
 mod sequence;
 mod shaping;
+mod shelves;
 mod weights;
 
 pub use pocketrec_formats::Bits;
@@ -50,6 +51,8 @@ pub struct Contents<'a> {
     pub privacy: Option<Privacy>,
     /// The greatest share of members that it was allowed to give away, if it was measured.
     pub max_exposure: Option<f64>,
+    /// The ids that are known to be new in the catalogue, such as those that the model before lacked.
+    pub arrivals: &'a [String],
 }
 
 impl<'a> Contents<'a> {
@@ -66,6 +69,7 @@ impl<'a> Contents<'a> {
             reach: None,
             privacy: None,
             max_exposure: None,
+            arrivals: &[],
         }
     }
 }
@@ -140,6 +144,8 @@ pub fn export_profiled(
         reach.store(&mut sections);
     }
     shaping::pack(&stored, &order, popularity, steps, &mut sections);
+    let before_placing: Vec<u16> = order.iter().map(|&item| profile.popularity[item]).collect();
+    shelves::pack(&ids, &before_placing, contents.catalogue, contents.arrivals, &mut sections);
     seal(descriptor, sections)
 }
 

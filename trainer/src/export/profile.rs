@@ -33,6 +33,11 @@ pub struct Profile {
 impl Profile {
     /// Sums up the dataset that a network was fitted on.
     pub fn new(network: &Network, dataset: &Dataset) -> Self {
+        Self::with_user_noise(network, dataset, 0.0)
+    }
+
+    /// The same for a network that was fitted with user noise, which its popularity then gets too.
+    pub fn with_user_noise(network: &Network, dataset: &Dataset, user_noise: f32) -> Self {
         let texts = |ids: &Ids| ids.iter().map(String::from).collect();
         let (mut counts, mut means) = (dataset.popularity(), Vec::new());
         let blur = Blur(dataset.digest());
@@ -56,12 +61,14 @@ impl Profile {
             means = totals.iter().enumerate().map(of_item).collect();
         }
         let counts: Vec<f32> = match network.encoder {
-            Encoder::Sequence(_) => dataset.recent_popularity(),
+            Encoder::Sequence(_) => dataset.recent_popularity_under(user_noise),
             _ => {
-                let mut counts: Vec<f32> = counts.into_iter().map(|count| count as f32).collect();
-                let learned = counts.iter_mut().filter(|count| **count > 0.0).enumerate();
-                learned.for_each(|(at, count)| *count = blur.count(Total::Fans(at), *count));
+                let learned = Vec::from_iter(counts.iter().filter(|&&n| n > 0).map(|&n| n as f32));
+                let mut blurred = blur.counts(Total::Fans, &learned, user_noise).into_iter();
                 counts
+                    .iter()
+                    .map(|&n| if n > 0 { blurred.next().unwrap_or(0.0) } else { 0.0 })
+                    .collect()
             }
         };
         let greatest = counts.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
@@ -103,7 +110,9 @@ impl Profile {
         learned.sort_unstable_by(|a, b| b.cmp(a));
         let usual = *learned.get((learned.len() / 3).max(LIST)).or(learned.last()).unwrap_or(&1);
         let is_placed = |item| {
-            network.can_place_items() && network.item_rows.row(item).iter().any(|&x| x != 0.0)
+            network.can_place_items()
+                && !network.is_rejected(item)
+                && network.item_rows.row(item).iter().any(|&x| x != 0.0)
         };
         let of =
             |(item, &own): (usize, &u16)| if own == 0 && is_placed(item) { usual } else { own };

@@ -165,7 +165,7 @@ impl<'a> Job<'a> {
         for parameter in model.parameters() {
             (decay, l2) = (decay.max(parameter.decay), l2.max(parameter.l2));
         }
-        let network = over_catalogue(&*model, &examples, dataset);
+        let network = over_catalogue(&*model, &examples, dataset, 0.0);
         Ok(Untrained {
             network,
             decay,

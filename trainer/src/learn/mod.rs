@@ -5,6 +5,7 @@
 mod corruption;
 mod job;
 mod model;
+mod noise;
 mod optimiser;
 mod parameter;
 mod rounding;
@@ -15,8 +16,9 @@ pub(crate) use self::corruption::{Corrupted, Corruption, Hiding, Shortening};
 pub use self::job::{Epoch, Phase, Progress};
 pub(crate) use self::job::{Fitted, Job, Trial, Untrained, Validation, Watch};
 pub(crate) use self::model::{Model, Recipe, Stage};
+pub(crate) use self::noise::user_weights;
 pub use self::optimiser::Optimiser;
 pub(crate) use self::parameter::Parameter;
-pub(crate) use self::rounding::{ROWS_PER_STEP, Rounding};
+pub(crate) use self::rounding::Rounding;
 pub use self::settings::{CommonSettings, Preset};
 pub(crate) use self::settings::{check_count, check_not_negative, check_positive};

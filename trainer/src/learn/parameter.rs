@@ -28,6 +28,8 @@ pub struct Parameter {
     pub decay: f32,
     /// Multiplies the stage's learning rate. 0 freezes the weights.
     pub rate: f32,
+    /// Whether each row is about an item or two, and so gets user noise.
+    pub(super) is_of_items: bool,
     pub(super) touched: Option<Touched>,
 }
 
@@ -46,7 +48,16 @@ impl Parameter {
     pub fn new(name: &'static str, values: Array2<f32>) -> Self {
         let values = values.as_standard_layout().into_owned();
         let gradient = Array2::zeros(values.dim());
-        Self { name, values, gradient, l2: 0.0, decay: 0.0, rate: 1.0, touched: None }
+        Self {
+            name,
+            values,
+            gradient,
+            l2: 0.0,
+            decay: 0.0,
+            rate: 1.0,
+            is_of_items: false,
+            touched: None,
+        }
     }
 
     /// Starts from zeros.
@@ -72,6 +83,11 @@ impl Parameter {
     /// Sets its share of the learning rate.
     pub fn at_rate(self, rate: f32) -> Self {
         Self { rate, ..self }
+    }
+
+    /// Marks it for user noise.
+    pub fn of_items(self) -> Self {
+        Self { is_of_items: true, ..self }
     }
 
     /// When `lazy`, a step costs only the rows that were touched: no other row is moved or

@@ -8,7 +8,7 @@ use crate::numeric::Basis;
 use crate::numeric::round_trip;
 
 /// Rounding costs more than a step, so one rounding serves a step for every this many rows.
-pub(crate) const ROWS_PER_STEP: usize = 512;
+const ROWS_PER_STEP: usize = 512;
 
 /// Keeps a parameter's rows at their 4-bit values, so that the loss is the device's.
 ///
@@ -18,7 +18,8 @@ pub(crate) const ROWS_PER_STEP: usize = 512;
 pub struct Rounding {
     /// The coordinates in which the file will round the rows, if not their own.
     pub basis: Option<Basis>,
-    remainder: Array2<f32>,
+    /// What rounding took from each weight.
+    pub remainder: Array2<f32>,
     steps: usize,
 }
 
@@ -30,15 +31,25 @@ impl Rounding {
 
     /// Call before each batch.
     pub fn step(&mut self, parameter: &mut Parameter) {
-        if self.steps.is_multiple_of(self.remainder.nrows().div_ceil(ROWS_PER_STEP)) {
-            let exact = self.exact(parameter);
-            parameter.values = match &self.basis {
-                Some(basis) => basis.restored(&round_trip(&basis.stored(&exact), Bits::Four)),
-                None => round_trip(&exact, Bits::Four),
-            };
-            self.remainder = exact - &parameter.values;
+        if let Some(rounded) = self.round_if_due(|own| own.exact(parameter)) {
+            parameter.values = rounded;
         }
+    }
+
+    /// The same for rows that are worked out from the parameters. Returns them if it rounded them.
+    pub fn round_if_due(
+        &mut self,
+        exact: impl FnOnce(&Self) -> Array2<f32>,
+    ) -> Option<Array2<f32>> {
+        let is_due = self.steps.is_multiple_of(self.remainder.nrows().div_ceil(ROWS_PER_STEP));
         self.steps += 1;
+        let exact = is_due.then(|| exact(self))?;
+        let rounded = match &self.basis {
+            Some(basis) => basis.restored(&round_trip(&basis.stored(&exact), Bits::Four)),
+            None => round_trip(&exact, Bits::Four),
+        };
+        self.remainder = exact - &rounded;
+        Some(rounded)
     }
 
     /// The unrounded rows. Export these: they round to the values that were trained.

@@ -2,8 +2,10 @@
 
 use std::time::Instant;
 
+use rand::RngExt;
 use rand::seq::SliceRandom;
 
+use super::noise::blur_items;
 use super::optimiser::Memory;
 use super::{Epoch, Job, Model, Optimiser, Phase, Progress, Recipe, Stage, Watch};
 use crate::data::{Dataset, Examples, Goal};
@@ -66,9 +68,14 @@ pub(super) fn run(
     };
     let reporter = &mut Reporter { progress, watch };
 
+    let noise = job.recipe.common().user_noise.unwrap_or(0.0);
+    let takes_noise = model.parameters().iter().any(|parameter| parameter.is_of_items);
+    let noise_afterwards = if takes_noise { 0.0 } else { noise };
+    let network_of = |model: &dyn Model| over_catalogue(model, examples, dataset, noise_afterwards);
+
     let mut curve = Vec::new();
     for (index, stage) in stages.iter().enumerate() {
-        let mut stepper = Stepper::enter(&mut *model, index, stage);
+        let mut stepper = Stepper::enter(&mut *model, index, stage, noise);
         for epoch in 0..stage.epochs {
             curve.push(stepper.epoch(&mut *model, epoch, random, reporter)?);
         }
@@ -80,13 +87,13 @@ pub(super) fn run(
     let mut best: Option<Quality> = None;
     let may_stop = job.recipe.common().epochs.is_none();
     let every = epochs.div_ceil(model.checks());
-    let mut stepper = Stepper::enter(&mut *model, stages.len(), &last);
+    let mut stepper = Stepper::enter(&mut *model, stages.len(), &last, noise);
     for done in 1..=epochs {
         curve.push(stepper.epoch(&mut *model, done - 1, random, reporter)?);
         let Some(holdout) = holdout.filter(|_| (epochs - done).is_multiple_of(every)) else {
             continue;
         };
-        let network = over_catalogue(&*model, examples, dataset);
+        let network = network_of(&*model);
         let quality = holdout.judge(&network);
         reporter.progress.validation = Some((quality.metric, quality.value));
         curve.last_mut().expect("just pushed").validation = Some(quality.value);
@@ -107,14 +114,22 @@ pub(super) fn run(
     }
     let (network, quality, done) = match kept {
         Some((network, quality, done)) => (network, Some(quality), done),
-        None => (over_catalogue(&*model, examples, dataset), None, epochs),
+        None => (network_of(&*model), None, epochs),
     };
     Ok(Run { network, quality, curve, share: done as f64 / last.epochs as f64 })
 }
 
 /// The model's network over the whole catalogue. The model never saw the items that are added.
-pub(super) fn over_catalogue(model: &dyn Model, examples: &Examples, dataset: &Dataset) -> Network {
-    let network = model.network();
+pub(super) fn over_catalogue(
+    model: &dyn Model,
+    examples: &Examples,
+    dataset: &Dataset,
+    noise: f32,
+) -> Network {
+    let mut network = model.network();
+    if noise > 0.0 {
+        blur_items(&mut network, examples, noise);
+    }
     let items = places(&examples.items, dataset.items.len());
     let users = places(&examples.users, dataset.users.len());
     let bias = model.unknown_item_bias(&network).max(Network::REJECTED + 1.0);
@@ -150,13 +165,20 @@ struct Stepper<'a> {
     memories: Vec<Memory>,
     order: Vec<u32>,
     first_loss: Option<f64>,
+    user_noise: f32,
 }
 
 impl<'a> Stepper<'a> {
-    fn enter(model: &mut dyn Model, index: usize, stage: &'a Stage) -> Self {
+    fn enter(model: &mut dyn Model, index: usize, stage: &'a Stage, user_noise: f32) -> Self {
         model.enter(index);
         let memories = model.parameters().iter().map(|p| Memory::new(stage.optimiser, p)).collect();
-        Self { stage, memories, order: (0..model.examples() as u32).collect(), first_loss: None }
+        Self {
+            stage,
+            memories,
+            order: (0..model.examples() as u32).collect(),
+            first_loss: None,
+            user_noise,
+        }
     }
 
     fn epoch(
@@ -182,6 +204,11 @@ impl<'a> Stepper<'a> {
             if optimiser != Optimiser::Rprop || pending == examples {
                 let share = std::mem::take(&mut pending) as f32 / examples as f32;
                 for (parameter, memory) in model.parameters().into_iter().zip(&mut self.memories) {
+                    if self.user_noise > 0.0 && parameter.is_of_items {
+                        // Each epoch repeats a person's part, while fresh noise averages out.
+                        parameter
+                            .add_noise(self.user_noise * (epochs as f32).sqrt(), random.random());
+                    }
                     loss += parameter.add_l2(share);
                     memory.step(parameter, learning_rate * optimiser.schedule(done));
                 }

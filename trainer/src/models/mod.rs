@@ -8,6 +8,7 @@ mod autorec;
 mod cdae;
 mod ddfl;
 mod fields;
+mod links;
 mod sequence;
 mod settings;
 mod shared;

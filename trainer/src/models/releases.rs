@@ -93,6 +93,28 @@ fn the_links_that_a_release_gains_are_mostly_not_the_newcomers() {
 }
 
 #[test]
+fn user_noise_narrows_the_lead_of_members_over_strangers() {
+    // The items are random, so all that a model can know of a person is that it met them.
+    let everyone = dataset_of_visits(crowd(true));
+    let members = everyone.shortened(|user| if user < 150 { usize::MAX } else { 0 });
+    for kind in [ModelKind::Sequence, ModelKind::Cdae, ModelKind::Mefl] {
+        let lead = |noise: f32| {
+            let flags = format!("--hidden 32 --epochs 30 --user-noise {noise}");
+            let network = fixtures::network(&members, kind, &flags).unwrap();
+            let rank = |user: usize| {
+                let own = everyone.order().unwrap().of(user);
+                let scores = network.scores(&[everyone.history_of(&own[..11])]);
+                scores.iter().filter(|&&score| score > scores[[0, own[11].item as usize]]).count()
+                    as f32
+            };
+            ((150..300).map(rank).sum::<f32>() - (0..150).map(rank).sum::<f32>()) / 150.0
+        };
+        let (plain, noisy) = (lead(0.0), lead(2.0));
+        assert!(plain > 10.0 && noisy < plain / 2.0, "{kind}: {plain} and {noisy}");
+    }
+}
+
+#[test]
 fn the_digest_follows_counts_times_and_ratings() {
     let changed = |change: fn(&mut Visit)| {
         let mut visits = crowd(true);

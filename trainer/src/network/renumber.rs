@@ -18,7 +18,7 @@ impl Network {
                 Some(Link { source, target: new_number[link.target as usize]?, ..*link })
             };
             *links = links.iter().filter_map(moved).collect();
-            links.sort_by_key(|link| (link.source, link.target));
+            links.sort_by_key(Link::ends);
         }
         if let Encoder::Sum { rows: Some(rows), .. } = &mut self.encoder {
             *rows = pick(rows, items);

@@ -30,6 +30,13 @@ pub enum Total {
     Pair(u32, u32),
     /// Whatever one user adds to a sum.
     User(usize),
+    /// A fitted model's rows.
+    Rows,
+}
+
+/// A count n is itself uncertain by about √n, so noise of 1 + √n / 4 costs a list little.
+fn deviation(people: f32) -> f32 {
+    1.0 + people.sqrt() / 4.0
 }
 
 impl Blur {
@@ -42,18 +49,29 @@ impl Blur {
             Total::Ratings(item) => (3, item as u64),
             Total::Pair(source, target) => (4, u64::from(source) << 32 | u64::from(target)),
             Total::User(user) => (5, user as u64),
+            Total::Rows => (6, 0),
         };
         Random::seed_from_u64(XxHash64::oneshot(self.0.wrapping_add(kind), &key.to_le_bytes()))
     }
 
-    /// A count n is itself uncertain by about √n, so noise of 1 + √n / 4 costs a list little.
     fn noise(self, total: Total, people: f32) -> f32 {
-        (1.0 + people.sqrt() / 4.0) * self.random(total).sample::<f32, _>(StandardNormal)
+        deviation(people) * self.random(total).sample::<f32, _>(StandardNormal)
     }
 
     /// A count of people with its noise. A positive count stays positive.
     pub fn count(self, total: Total, people: f32) -> f32 {
         (people + self.noise(total, people)).max(people / 4.0)
+    }
+
+    /// The same for every item's count. User noise adds that multiple of the uncertainty of the mean
+    /// count to each.
+    pub fn counts(self, total: fn(usize) -> Total, people: &[f32], user_noise: f32) -> Vec<f32> {
+        let more = user_noise * (people.iter().sum::<f32>() / people.len() as f32).sqrt();
+        let blurred = |(item, &people): (usize, &f32)| {
+            let draw: f32 = self.random(total(item)).sample(StandardNormal);
+            (people + (deviation(people) + more) * draw).max(people / 4.0).max(more / 2.0)
+        };
+        people.iter().enumerate().map(blurred).collect()
     }
 
     /// The count with its noise, if something may be stored on the strength of these people. That

@@ -1,10 +1,8 @@
 //! The float kernels of training. Each gives the same bits on every call with the same input.
 
 use nalgebra::{DMatrix, DVector};
-use ndarray::linalg::general_mat_mul;
-use ndarray::{Array2, ArrayRef2, Axis};
+use ndarray::{Array2, ArrayRef2};
 use pocketrec_formats::Activation;
-use rayon::prelude::*;
 
 /// Compiles a function once for each vector width, and picks among them at run time.
 macro_rules! vectorised {
@@ -17,21 +15,6 @@ pub(crate) use vectorised;
 
 /// How many running sums a reduction keeps, whatever the CPU's vectors hold.
 pub const LANES: usize = 16;
-
-/// c += a b, on this thread. ndarray hands any strides, so `.t()` too, to matrixmultiply.
-pub fn add_product(c: &mut ArrayRef2<f32>, a: &ArrayRef2<f32>, b: &ArrayRef2<f32>) {
-    general_mat_mul(1.0, a, b, 1.0, c);
-}
-
-/// a b, on all threads, in bands of rows that do not depend on how many there are.
-pub fn product(a: &ArrayRef2<f32>, b: &ArrayRef2<f32>) -> Array2<f32> {
-    const BAND: usize = 128;
-    let mut c = Array2::zeros((a.nrows(), b.ncols()));
-    (c.axis_chunks_iter_mut(Axis(0), BAND).into_par_iter())
-        .zip(a.axis_chunks_iter(Axis(0), BAND))
-        .for_each(|(mut c, a)| add_product(&mut c, &a, b));
-    c
-}
 
 /// Eigenvalues, the greatest first, and their vectors as columns.
 pub(crate) fn falling_eigenpairs(symmetric: DMatrix<f64>) -> (DVector<f64>, DMatrix<f64>) {
@@ -153,8 +136,16 @@ pub fn dots<const N: usize>(rows: [&[f32]; N], b: &[f32]) -> [f32; N] {
     }
     std::array::from_fn(|row| {
         let tail = rows[row].1.iter().zip(b_tail).map(|(a, b)| a * b).sum::<f32>();
-        sums[row].iter().sum::<f32>() + tail
+        fold_lanes(sums[row], |a, b| a + b) + tail
     })
+}
+
+/// Joins the lanes in halves, so that few of the steps wait for another.
+#[inline(always)]
+pub fn fold_lanes(lanes: [f32; LANES], join: impl Fn(f32, f32) -> f32) -> f32 {
+    let eight: [f32; 8] = std::array::from_fn(|at| join(lanes[at], lanes[at + 8]));
+    let four: [f32; 4] = std::array::from_fn(|at| join(eight[at], eight[at + 4]));
+    join(join(four[0], four[2]), join(four[1], four[3]))
 }
 
 /// e^−|x| to about six digits, without a branch or a call, so that loops over it vectorise.

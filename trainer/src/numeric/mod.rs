@@ -4,6 +4,7 @@
 mod basis;
 mod blur;
 mod kernels;
+mod product;
 mod quantise;
 mod random;
 mod ridge;
@@ -12,6 +13,7 @@ mod sparse;
 pub use self::basis::*;
 pub use self::blur::*;
 pub use self::kernels::*;
+pub use self::product::*;
 pub use self::quantise::*;
 pub use self::random::*;
 pub use self::ridge::*;

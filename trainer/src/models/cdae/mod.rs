@@ -17,12 +17,13 @@ use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 
 use self::config::{Config, Negatives};
-use self::links::Links;
+use self::links::Neighbours;
 pub use self::loss::{Loss, Objective};
 pub use self::settings::{CdaeSettings, Noise};
 use self::visit::Visit;
 use crate::data::{Examples, History};
-use crate::learn::{Model, Parameter, Rounding, Stage};
+use crate::learn::{Model, Parameter, Rounding, Stage, user_weights};
+use crate::models::links::Links;
 use crate::network::{Encoder, Input, Network, Output, Scorer};
 use crate::numeric::{Basis, Random, Sparse, add_scaled, flat_mut, row, slope};
 
@@ -45,7 +46,9 @@ struct Cdae<'a> {
     hidden_bias: Parameter,
     /// V: `[users, width]`
     users: Option<Parameter>,
-    links: Option<Links>,
+    links: Option<Neighbours>,
+    /// `[users]`: each one's weight in the gradient.
+    user_weights: Vec<f32>,
     /// For W' and then W, once training goes through the quantiser.
     roundings: Vec<Rounding>,
 }
@@ -60,16 +63,16 @@ impl<'a> Cdae<'a> {
             Parameter::uniform(name, (likes.columns(), width), 0.03, random)
                 .penalised(l2, decay)
                 .lazy(lazy)
+                .of_items()
         };
         let users = || Parameter::zeros("V", (likes.rows(), width)).penalised(l2, decay).lazy(true);
+        let noise = settings.common.user_noise.unwrap_or(0.0);
         let count = settings.links.unwrap_or(0);
         let links = (count > 0).then(|| {
-            let mut links = Links::new(&neighbours::find(examples, count), likes.columns());
-            let gain = settings.link_gain.unwrap_or(LINK_GAIN);
-            links.weights.values *= gain;
+            let (found, gain) =
+                (neighbours::find(examples, count), settings.link_gain.unwrap_or(LINK_GAIN));
             // Steps in proportion to the weights.
-            links.weights.rate = gain / 16.0;
-            links
+            Neighbours::new(Links::new(&found, likes.columns(), gain, gain / 16.0), likes.columns())
         });
         Self {
             likes,
@@ -78,10 +81,12 @@ impl<'a> Cdae<'a> {
             encoder: (!config.tied).then(|| rows("W")),
             item_bias: Parameter::new("b'", first_item_bias(examples, &config))
                 .penalised(l2, 0.0)
-                .lazy(lazy),
+                .lazy(lazy)
+                .of_items(),
             hidden_bias: Parameter::zeros("b", (1, width)).penalised(l2, 0.0),
             users: (settings.keep_users == Some(true)).then(users),
             links,
+            user_weights: user_weights((0..likes.rows()).map(|user| likes.row(user).len()), noise),
             roundings: Vec::new(),
         }
     }
@@ -141,7 +146,7 @@ impl Model for Cdae<'_> {
         let mut all = vec![&mut self.decoder, &mut self.item_bias, &mut self.hidden_bias];
         all.extend(&mut self.encoder);
         all.extend(&mut self.users);
-        all.extend(self.links.as_mut().map(|links| &mut links.weights));
+        all.extend(self.links.as_mut().map(|own| &mut own.links.weights));
         all
     }
 
@@ -218,7 +223,9 @@ impl Model for Cdae<'_> {
                 activation: self.config.activation,
                 layers: Vec::new(),
             },
-            scorer: Scorer::Dot { links: self.links.as_ref().map_or(Vec::new(), Links::list) },
+            scorer: Scorer::Dot {
+                links: self.links.as_ref().map_or(Vec::new(), |own| own.links.list()),
+            },
             user_rows: self.users.as_ref().map(|users| users.values.clone()),
             output: Output {
                 activation: self.config.criterion.output,
@@ -254,16 +261,7 @@ impl Model for Cdae<'_> {
         if let (Some(users), Some(rows)) = (&mut self.users, &network.user_rows) {
             users.values.assign(rows);
         }
-        // Links are chosen afresh, since an old one may have lost the people who supported it.
-        if let Some(own) = &mut self.links {
-            for (link, weight) in own.list().iter().zip(&mut own.weights.values) {
-                if let Ok(at) = links.binary_search_by_key(&(link.source, link.target), |old| {
-                    (old.source, old.target)
-                }) {
-                    *weight = links[at].weight;
-                }
-            }
-        }
+        self.links.iter_mut().for_each(|own| own.links.start_from(links));
     }
 }
 

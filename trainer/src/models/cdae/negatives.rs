@@ -96,7 +96,13 @@ impl Cdae<'_> {
         add_product(&mut scores, &hidden, &rows.t());
 
         let loss = self.config.criterion.negatives(flat_mut(&mut scores), weight);
-        let slopes = scores;
+        let mut slopes = scores;
+        for (slopes, visit) in flat_mut(&mut slopes).chunks_mut(items.len()).zip(visits) {
+            let weight = self.user_weights[visit.user as usize];
+            if weight != 1.0 {
+                slopes.iter_mut().for_each(|slope| *slope *= weight);
+            }
+        }
         let mut by_bias = vec![0.0; items.len()];
         let everyone: Vec<_> = (0..visits.len() as u32).map(|user| (user, 1.0)).collect();
         add_rows(&mut by_bias, &slopes, &everyone);

@@ -38,7 +38,7 @@ pub(in crate::models) fn find(examples: &Examples, count: usize) -> Vec<Link> {
         false => rank(count),
     };
     links.truncate(count);
-    links.sort_by_key(|link| (link.source, link.target));
+    links.sort_by_key(Link::ends);
     links
 }
 

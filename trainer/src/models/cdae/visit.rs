@@ -57,7 +57,8 @@ impl Cdae<'_> {
             let links = self.links.as_ref().map_or(0.0, |links| linked[links.slot(item)]);
             dot(row(rows, item as usize), hidden) + bias[item as usize] + links
         };
-        let (outputs, loss) = self.judge(likes, &targets, score, random);
+        let (mut outputs, loss) = self.judge(likes, &targets, score, random);
+        outputs.iter_mut().for_each(|(_, slope)| *slope *= self.user_weights[user as usize]);
         add_rows(back, rows, &outputs);
         Visit { user, input, shown, is_known: own.is_some(), linked, outputs, loss }
     }

@@ -13,6 +13,8 @@ use crate::numeric::tidy;
 
 /// From this many items, a step moves only the rows that its batch met.
 const LAZY_FROM: usize = 100_000;
+/// See [`Config::sparsity`].
+const SPARSITY: f32 = 0.0;
 
 #[derive(Clone, Debug)]
 pub(super) struct Config {
@@ -24,6 +26,8 @@ pub(super) struct Config {
     /// An entry's weight in the sums, by the bucket of its count.
     pub strength: [f32; BUCKETS],
     pub links: usize,
+    /// The L2 weight of the directed links. Two baskets make many pairs by chance.
+    pub link_l2: f32,
     /// Whether the log has enough repeats to learn from. If not, a history's items are not scored.
     pub repeats: bool,
     /// Whether anything was had several times in one step.
@@ -38,6 +42,12 @@ pub(super) struct Config {
     pub lazy: bool,
     /// Whether the file will hold 4-bit rows.
     pub four_bits: bool,
+    /// What the gated units' outputs cost in the loss, so that most are 0 and a device skips them.
+    pub sparsity: f32,
+    pub user_noise: f32,
+    /// Whether the terms are [scaled for strangers](super::calibration). A dense log needs none of it,
+    /// and nor does one of baskets, whose query is short.
+    pub calibrates: bool,
     pub l2: f32,
     pub decay: f32,
     pub stage: Stage,
@@ -163,6 +173,7 @@ impl Config {
             query_length: settings.query_length.unwrap_or(tidy(log.query_length())),
             strength: std::array::from_fn(|bucket| 1.0 + 0.5 * least_count(bucket).ln()),
             links: settings.links.unwrap_or(3 * timeline.items()),
+            link_l2: if log.has_baskets() { 4.0 } else { 1.0 },
             repeats,
             has_counts: timeline.all().any(|had| had.count > 1),
             // In a basket, taste says what is tried, and hardly what is bought again.
@@ -177,14 +188,25 @@ impl Config {
                 // Any entry may be had again, but only the newer ones weigh in a sum.
                 context: if repeats || log.has_baskets() { 1024 } else { 128 },
                 hidden_share: settings.corruption.unwrap_or(0.3),
+                split_baskets: if log.has_baskets() { 0.12 } else { 0.0 },
             },
             shard: shard.ceil() as usize,
             lazy: timeline.items() >= LAZY_FROM,
             four_bits: common.bits() == Bits::Four,
+            calibrates: log.has_order && !log.is_dense() && !log.has_baskets(),
+            sparsity: SPARSITY,
+            user_noise: common.user_noise.unwrap_or(0.0),
             l2: common.l2.unwrap_or(0.0),
             decay: common.decay.unwrap_or(0.1),
             stage,
         }
+    }
+
+    /// The age from which an entry is too faint in every sum for training to need it.
+    pub fn memory(&self) -> u32 {
+        const FAINT: f32 = 0.04;
+        let slowest = self.fading.iter().copied().fold(0.0, f32::max);
+        if slowest < 1.0 { (FAINT.ln() / slowest.ln()) as u32 + 2 } else { u32::MAX }
     }
 
     /// λ^age of each sum.

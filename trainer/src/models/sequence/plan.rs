@@ -8,7 +8,7 @@ use std::ops::Range;
 use pocketrec_formats::buckets;
 
 use super::Sequence;
-use super::links::{FADE, FAINTEST, Lift};
+use super::links::LinkTerm;
 use super::repeats::Repeat;
 use super::sums::{EachSum, MOST_SUMS, Op};
 use super::windows::{Example, Had};
@@ -17,6 +17,9 @@ use crate::numeric::Random;
 
 /// How many periods old a trend is by the time that a device uses it.
 const TREND_LAG: usize = 2;
+/// The links of this many of the newest steps have their targets scored exactly. Older ones are
+/// weaker and more, as a basket's are, and count where their target is scored anyway.
+const EXACT_AGES: usize = 1;
 
 /// All that a shard computes.
 #[derive(Default)]
@@ -32,7 +35,10 @@ pub(super) struct Plan {
     pub candidates: Vec<Candidate>,
     /// The pool's columns that are in a history.
     pub barred: Vec<u32>,
-    pub lifts: Vec<Lift>,
+    /// The links to candidates.
+    pub exact_links: Vec<LinkTerm>,
+    /// The links to the pool's columns, whose scores are numbered as `[predictions, pool]`.
+    pub sampled_links: Vec<LinkTerm>,
     pub repeats: Vec<Repeat>,
 }
 
@@ -44,6 +50,8 @@ pub(super) struct Prediction {
     pub barred: Range<usize>,
     /// The period whose trend applies.
     pub period: usize,
+    /// Whether one item of a basket must find the others.
+    pub is_from_one: bool,
 }
 
 /// An item that one prediction scores exactly, not by sampling: a target, a link's target or a
@@ -74,13 +82,27 @@ struct Planner<'a> {
     marks: Vec<Marks>,
     /// Σ x² of each running sum.
     squares: EachSum,
+    /// μ^age
+    link_fades: Vec<f32>,
+    /// Of the example: its user's weight, its kind, and the first step that enters its sums.
+    weight: f32,
+    is_from_one: bool,
+    first_summed: u32,
 }
 
 impl Plan {
     pub fn new(model: &Sequence, examples: &[u32], random: &mut Random) -> Self {
         let marks = vec![Marks::default(); model.bias.len()];
-        let mut planner =
-            Planner { model, plan: Self::default(), marks, squares: [0.0; MOST_SUMS] };
+        let mut planner = Planner {
+            model,
+            plan: Self::default(),
+            marks,
+            squares: [0.0; MOST_SUMS],
+            link_fades: model.links.fades(),
+            weight: 1.0,
+            is_from_one: false,
+            first_summed: 0,
+        };
         for (item, correction) in model.pool.draw(random) {
             planner.slot(item);
             planner.plan.corrections.push(correction);
@@ -130,6 +152,14 @@ impl Planner<'_> {
 
     fn walk(&mut self, example: &Example) {
         let first_barred = self.plan.barred.len();
+        let Some(first) = example.events.get(example.first_target.saturating_sub(1)) else {
+            return;
+        };
+        self.first_summed = first.step.saturating_sub(self.model.config.memory());
+        self.weight = self.model.user_weights[example.user];
+        self.is_from_one = example.is_from_one;
+        self.squares = [0.0; MOST_SUMS];
+        self.plan.ops.push(Op::Fade([0.0; MOST_SUMS]));
         let mut start = 0;
         for step in example.events.chunk_by(|a, b| a.step == b.step) {
             let (history, end) = (&example.events[..start], start + step.len());
@@ -146,34 +176,40 @@ impl Planner<'_> {
         self.plan.masks += example.events.len();
     }
 
-    /// Adds a step to the running sums.
+    /// Adds a step to the history, and to the running sums unless it is too old to matter.
     fn take_in(&mut self, history: &[Had], step: &[Had]) {
-        let config = &self.model.config;
-        let faded = |since: &Had| config.faded(step[0].step - since.step);
-        let fade = history.last().map_or([0.0; MOST_SUMS], faded);
-        self.plan.ops.push(Op::Fade(fade));
-        (0..MOST_SUMS).for_each(|sum| self.squares[sum] *= fade[sum] * fade[sum]);
+        let (config, now) = (&self.model.config, step[0].step);
+        if let Some(last) = history.last().filter(|last| last.step >= self.first_summed) {
+            let fade = config.faded(now - last.step);
+            self.plan.ops.push(Op::Fade(fade));
+            (0..MOST_SUMS).for_each(|sum| self.squares[sum] *= fade[sum] * fade[sum]);
+        }
         for (at, had) in (history.len()..).zip(step) {
-            let slot = self.slot(had.item);
-            let mut add = |at: usize, had: &Had, sign: f32, fades: EachSum| {
-                let strength = config.strength[usize::from(had.count_bucket)];
-                let weights = fades.map(|fade| sign * strength * fade);
-                (0..MOST_SUMS)
-                    .for_each(|sum| self.squares[sum] += sign * weights[sum] * weights[sum]);
-                self.plan.ops.push(Op::Add { slot, mask: (self.plan.masks + at) as u32, weights });
-            };
-            add(at, had, 1.0, [1.0; MOST_SUMS]);
+            self.add_to_sums(at, had, 1.0, [1.0; MOST_SUMS]);
+            let marks = &mut self.marks[had.item as usize];
+            let event = std::mem::replace(&mut marks.event, (self.plan.masks + at + 1) as u32);
+            let is_in_pool = (1..=self.plan.corrections.len()).contains(&(marks.slot as usize));
             // A history holds an item once, so its earlier event leaves the sums.
-            let earlier =
-                (self.marks[had.item as usize].event as usize).checked_sub(self.plan.masks + 1);
-            match earlier {
-                Some(old) => add(old, &history[old], -1.0, faded(&history[old])),
-                None if (slot as usize) < self.plan.corrections.len() => {
-                    self.plan.barred.push(slot)
-                }
+            match (event as usize).checked_sub(self.plan.masks + 1) {
+                Some(old) => self.add_to_sums(
+                    old,
+                    &history[old],
+                    -1.0,
+                    config.faded(now - history[old].step),
+                ),
+                None if is_in_pool => self.plan.barred.push(marks.slot - 1),
                 None => {}
             }
-            self.marks[had.item as usize].event = (self.plan.masks + at + 1) as u32;
+        }
+    }
+
+    #[inline]
+    fn add_to_sums(&mut self, at: usize, had: &Had, sign: f32, fades: EachSum) {
+        if had.step >= self.first_summed {
+            let strength = self.model.config.strength[usize::from(had.count_bucket)];
+            let (slot, weights) = (self.slot(had.item), fades.map(|fade| sign * strength * fade));
+            (0..MOST_SUMS).for_each(|sum| self.squares[sum] += sign * weights[sum] * weights[sum]);
+            self.plan.ops.push(Op::Add { slot, mask: (self.plan.masks + at) as u32, weights });
         }
     }
 
@@ -187,41 +223,49 @@ impl Planner<'_> {
         first_barred: usize,
     ) {
         // A basket of n items counts as √n single ones.
-        let share = 1.0 / step.iter().map(|had| strength(had.count)).sum::<f32>().sqrt();
+        let share = self.weight / step.iter().map(|had| strength(had.count)).sum::<f32>().sqrt();
         for had in step {
             if may_repeat || !self.is_had(had.item) {
                 let candidate = self.candidate(had.item) as usize;
                 self.plan.candidates[candidate].wanted = share * strength(had.count);
             }
         }
-        self.add_links(history, may_repeat);
         if may_repeat {
             self.add_repeats(history, period);
         }
+        self.add_links(history, may_repeat);
         self.plan.ops.push(Op::Emit(self.squares.map(|squares| 1.0 / squares.sqrt())));
         self.plan.predictions.push(Prediction {
             candidates: self.first_candidate()..self.plan.candidates.len(),
             barred: first_barred..self.plan.barred.len(),
             period,
+            is_from_one: self.is_from_one,
         });
     }
 
     fn add_links(&mut self, history: &[Had], may_repeat: bool) {
-        let (links, newest) = (&self.model.links, history[history.len() - 1].step);
+        let (links, newest) = (&self.model.links.links, history[history.len() - 1].step);
         let in_newest = history.iter().rev().take_while(|had| had.step == newest).count();
         let damping = 1.0 / (in_newest as f32).sqrt().sqrt();
+        let (pool, first_candidate) = (self.plan.corrections.len() as u32, self.first_candidate());
+        let first_column = self.plan.predictions.len() as u32 * pool;
         for (at, had) in history.iter().enumerate().rev() {
-            let faded = FADE.powi((newest - had.step) as i32);
-            if faded < FAINTEST {
-                break;
-            }
+            let age = (newest - had.step) as usize;
+            let Some(factor) = self.link_fades.get(age).map(|fade| damping * fade) else { break };
             if !self.is_latest(at, had) {
                 continue;
             }
             for (link, target) in links.from(had.item) {
-                if may_repeat || !self.is_had(target) {
+                let term = |score| LinkTerm { score, link: link as u32, factor, age: age as u8 };
+                let Marks { slot, candidate, .. } = self.marks[target as usize];
+                if candidate as usize > first_candidate {
+                    self.plan.exact_links.push(term(candidate - 1));
+                } else if age < EXACT_AGES && in_newest < 4 && (may_repeat || !self.is_had(target))
+                {
                     let candidate = self.candidate(target);
-                    self.plan.lifts.push(Lift { candidate, link, factor: damping * faded });
+                    self.plan.exact_links.push(term(candidate));
+                } else if (1..=pool).contains(&slot) {
+                    self.plan.sampled_links.push(term(first_column + slot - 1));
                 }
             }
         }

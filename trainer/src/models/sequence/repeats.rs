@@ -81,7 +81,7 @@ impl Repeats {
         Self {
             table: Parameter::new("repeat table", table).at_rate(4.0),
             slopes: Parameter::zeros("habit slopes", (1, 2)).at_rate(4.0),
-            own: Parameter::zeros("habits", (timeline.items(), 1)).penalised(3.0, 0.0),
+            own: Parameter::zeros("habits", (timeline.items(), 1)).penalised(3.0, 0.0).of_items(),
             has_own: repeaters(timeline).into_iter().enumerate().map(has_own).collect(),
         }
     }

@@ -3,15 +3,12 @@
 //! The file holds only the result, so a device pays nothing for the words.
 
 use ndarray::{Array2, Axis};
-use pocketrec_formats::Bits;
 use rand::RngExt;
-use rayon::prelude::*;
 
 use super::config::Config;
-use crate::learn::{Parameter, ROWS_PER_STEP};
+use crate::learn::{Parameter, Rounding};
 use crate::numeric::{
-    Random, Sparse, add_scaled, dot, flat, flat_mut, ridge, round_trip, row, sparse_product,
-    vectorised,
+    Random, Sparse, add_scaled, dots, flat, flat_mut, ridge, row, sparse_product, vectorised,
 };
 
 /// Everything from which rows are made.
@@ -19,10 +16,8 @@ pub(super) struct Rows {
     /// `[items, width]`
     own: Parameter,
     words: Option<Words>,
-    /// `[items, width]`: what 4-bit rounding adds to each row, once training goes through it.
-    rounding_error: Option<Array2<f32>>,
-    /// Steps since it did.
-    rounded_steps: usize,
+    /// Once training goes through the quantiser.
+    rounding: Option<Rounding>,
 }
 
 /// What the catalogue says of the items.
@@ -54,7 +49,7 @@ impl Rows {
     ) -> Self {
         let mut table = |name, rows| {
             let table = Parameter::uniform(name, (rows, config.width), 0.05, random);
-            table.penalised(config.l2, config.decay).lazy(config.lazy)
+            table.penalised(config.l2, config.decay).lazy(config.lazy).of_items()
         };
         let own = table("rows", popularity.len());
         let words = words.map(|of_items| {
@@ -66,7 +61,7 @@ impl Rows {
             let alone = popularity.iter().enumerate().map(alone).collect();
             Words { vectors: table("word vectors", of_items.columns()), of_items, alone }
         });
-        Self { own, words, rounding_error: None, rounded_steps: 0 }
+        Self { own, words, rounding: None }
     }
 
     pub fn parameters(&mut self) -> impl Iterator<Item = &mut Parameter> {
@@ -94,46 +89,33 @@ impl Rows {
                 .as_ref()
                 .is_none_or(|words| random.random::<f32>() >= words.alone[item as usize])
         };
-        let mut gathered = Gathered {
-            items: items.iter().map(|&item| (item, has_own(item))).collect(),
-            values: Array2::zeros((items.len(), self.own.values.ncols())),
-            scales: Vec::with_capacity(items.len()),
-        };
-        gather(self, &mut gathered);
-        gathered
+        self.compose(
+            items.iter().map(|&item| (item, has_own(item))).collect(),
+            self.rounding.as_ref(),
+        )
     }
 
     /// Every row, unrounded.
     pub fn all(&self) -> Array2<f32> {
-        let mut rows = Array2::zeros(self.own.values.dim());
-        let each = rows.axis_iter_mut(Axis(0)).into_par_iter().enumerate().with_min_len(256);
-        each.for_each(|(item, to)| {
-            _ = self.compose(item, true, to.into_slice().expect("stored by rows"))
-        });
-        rows
+        self.compose((0..self.own.values.nrows() as u32).map(|item| (item, true)).collect(), None)
+            .values
     }
 
-    /// Writes one row over zeros, and returns what it was scaled by.
-    #[inline(always)]
-    fn compose(&self, item: usize, has_own: bool, to: &mut [f32]) -> f32 {
-        if has_own {
-            to.copy_from_slice(row(&self.own.values, item));
+    fn compose(&self, items: Vec<(u32, bool)>, rounding: Option<&Rounding>) -> Gathered {
+        let (values, scales) = compose(self, &items, rounding);
+        let shape = (items.len(), self.own.values.ncols());
+        Gathered {
+            values: Array2::from_shape_vec(shape, values).expect("whole rows"),
+            items,
+            scales,
         }
-        if let Some(Words { of_items, vectors, .. }) = &self.words {
-            for (word, weight) in of_items.entries(item) {
-                add_scaled(to, weight, row(&vectors.values, word as usize));
-            }
-        }
-        to_length(to, 1.0)
     }
 
     /// Call before each batch to train through the quantiser, with the straight-through gradient.
     pub fn round(&mut self) {
-        if self.rounded_steps.is_multiple_of(self.own.values.nrows().div_ceil(ROWS_PER_STEP)) {
-            let rows = self.all();
-            self.rounding_error = Some(round_trip(&rows, Bits::Four) - rows);
-        }
-        self.rounded_steps += 1;
+        let mut rounding = self.rounding.take().unwrap_or_else(|| Rounding::new(&self.own, None));
+        rounding.round_if_due(|_| self.all());
+        self.rounding = Some(rounding);
     }
 
     /// Adds a gradient that has been through [`Gathered::unscale`] to the parameters.
@@ -150,15 +132,27 @@ impl Gathered {
 }
 
 vectorised! {
-    fn gather(rows: &Rows, gathered: &mut Gathered) {
-        let width = gathered.values.ncols();
-        let values = flat_mut(&mut gathered.values).chunks_mut(width);
-        for (&(item, has_own), to) in gathered.items.iter().zip(values) {
-            gathered.scales.push(rows.compose(item as usize, has_own, to));
-            if let Some(error) = &rows.rounding_error {
-                add_scaled(to, 1.0, row(error, item as usize));
+    /// The rows one after another, and what each was scaled by.
+    fn compose(rows: &Rows, items: &[(u32, bool)], rounding: Option<&Rounding>) -> (Vec<f32>, Vec<f32>) {
+        let (own, width) = (flat(&rows.own.values), rows.own.values.ncols());
+        // Copying is a pass of its own, so that its waits for memory overlap.
+        let mut values = vec![0.0; items.len() * width];
+        for (&(item, has_own), to) in items.iter().zip(values.chunks_exact_mut(width)) {
+            add_scaled(to, f32::from(has_own), &own[item as usize * width..][..width]);
+        }
+        let mut scales = Vec::with_capacity(items.len());
+        for (&(item, _), to) in items.iter().zip(values.chunks_exact_mut(width)) {
+            if let Some(Words { of_items, vectors, .. }) = &rows.words {
+                for (word, weight) in of_items.entries(item as usize) {
+                    add_scaled(to, weight, row(&vectors.values, word as usize));
+                }
+            }
+            scales.push(to_length(to, 1.0));
+            if let Some(rounding) = rounding {
+                add_scaled(to, -1.0, row(&rounding.remainder, item as usize));
             }
         }
+        (values, scales)
     }
 }
 
@@ -181,7 +175,7 @@ vectorised! {
 /// Scales a vector to this length, and returns the factor.
 #[inline(always)]
 pub(super) fn to_length(vector: &mut [f32], length: f32) -> f32 {
-    let scale = length / (dot(vector, vector) + 1e-12).sqrt();
+    let scale = length / (dots([vector], vector)[0] + 1e-12).sqrt();
     vector.iter_mut().for_each(|x| *x *= scale);
     scale
 }
@@ -197,7 +191,7 @@ vectorised! {
         let width = scaled.ncols();
         let rows = flat_mut(gradient).chunks_mut(width).zip(flat(scaled).chunks(width));
         for ((gradient, y), &scale) in rows.zip(scales) {
-            let along = dot(gradient, y) / (length * length);
+            let along = dots([gradient], y)[0] / (length * length);
             gradient.iter_mut().zip(y).for_each(|(g, y)| *g = scale * (*g - along * y));
         }
     }

@@ -8,11 +8,15 @@ use ndarray::{Array2, s};
 use super::Sequence;
 use super::plan::Plan;
 use crate::numeric::{
-    LANES, add_product, add_scaled, dots, exp_of_minus_abs, flat, flat_mut, row, vectorised,
+    LANES, add_product, add_scaled, dots, exp_of_minus_abs, flat, flat_mut, fold_lanes, row,
+    vectorised,
 };
 
 /// The score of a column that does not count. Its share of Z is too small to matter.
 const BARRED: f32 = -1e30;
+/// When one item must find the rest of its basket, popularity counts this many times over. The rows
+/// learn to make up for it, so that the list for one item is about that item, not the best sellers.
+const EXAGGERATION: f32 = 3.0;
 
 /// A shard's loss and its gradients.
 pub(super) struct Scored {
@@ -23,6 +27,8 @@ pub(super) struct Scored {
     pub by_rows: Array2<f32>,
     /// `[candidates]`: ∂loss/∂score.
     pub by_candidate: Vec<f32>,
+    /// The same for the score of each of the plan's sampled links.
+    pub by_sampled_link: Vec<f32>,
 }
 
 /// Scores every prediction of a plan. `rows` are by slot.
@@ -37,14 +43,19 @@ pub(super) fn score(
         by_query: Array2::zeros(queries.dim()),
         by_rows: Array2::zeros(rows.dim()),
         by_candidate: vec![0.0; plan.candidates.len()],
+        by_sampled_link: Vec::new(),
     };
     // `by_candidate` holds each score until it is replaced by its slope.
-    model.links.forward(&plan.lifts, &mut scored.by_candidate);
+    model.links.forward(&plan.exact_links, &mut scored.by_candidate);
     model.repeats.forward(&plan.repeats, &mut scored.by_candidate);
     let pool = rows.slice(s![..plan.corrections.len(), ..]);
     let mut scores = Array2::zeros((queries.nrows(), pool.nrows()));
     add_product(&mut scores, queries, &pool.t());
-    to_slopes(model, plan, rows, queries, flat_mut(&mut scores), &mut scored);
+    let all = flat_mut(&mut scores);
+    model.links.forward(&plan.sampled_links, all);
+    to_slopes(model, plan, rows, queries, all, &mut scored);
+    scored.by_sampled_link =
+        plan.sampled_links.iter().map(|term| all[term.score as usize]).collect();
     add_product(&mut scored.by_query, &scores, &pool);
     add_product(&mut scored.by_rows.slice_mut(s![..pool.nrows(), ..]), &scores.t(), queries);
     scored
@@ -65,12 +76,13 @@ vectorised! {
         let (rows, by_rows) = (flat(rows), flat_mut(&mut scored.by_rows));
         let by_queries = flat_mut(&mut scored.by_query).chunks_exact_mut(width);
         // For each period that the shard meets: all that is added to the pool's dot products.
-        let mut pool_biases = HashMap::<usize, Vec<f32>>::new();
+        let mut pool_biases = HashMap::<(usize, bool), Vec<f32>>::new();
         let each = plan.predictions.iter().zip(scores.chunks_exact_mut(pool)).zip(by_queries);
         for (at, ((prediction, scores), by_query)) in each.enumerate() {
             let trend = model.trend.offsets(prediction.period);
-            let bias_of = |slot: usize| bias[slot] + trend[plan.items[slot] as usize];
-            let pool_bias = pool_biases.entry(prediction.period).or_insert_with(|| {
+            let times = if prediction.is_from_one { EXAGGERATION } else { 1.0 };
+            let bias_of = |slot: usize| times * (bias[slot] + trend[plan.items[slot] as usize]);
+            let pool_bias = pool_biases.entry((prediction.period, prediction.is_from_one)).or_insert_with(|| {
                 (0..pool).map(|slot| bias_of(slot) + plan.corrections[slot]).collect()
             });
             add_scaled(scores, 1.0, pool_bias);
@@ -115,9 +127,11 @@ fn reduce(values: &[f32], start: f32, join: impl Fn(f32, f32) -> f32) -> f32 {
     let (chunks, tail) = values.as_chunks::<LANES>();
     let mut lanes = [start; LANES];
     for chunk in chunks {
-        lanes = std::array::from_fn(|lane| join(lanes[lane], chunk[lane]));
+        for lane in 0..LANES {
+            lanes[lane] = join(lanes[lane], chunk[lane]);
+        }
     }
-    lanes.iter().chain(tail).fold(start, |all, &value| join(all, value))
+    tail.iter().fold(fold_lanes(lanes, &join), |all, &value| join(all, value))
 }
 
 #[inline(always)]
@@ -128,6 +142,8 @@ fn greatest(scores: &[f32]) -> f32 {
 /// Replaces each score by e^(score − top), and returns their sum.
 #[inline(always)]
 fn exponentiate(scores: &mut [f32], top: f32) -> f32 {
-    scores.iter_mut().for_each(|score| *score = exp_of_minus_abs(*score - top));
+    for score in &mut *scores {
+        *score = exp_of_minus_abs(*score - top);
+    }
     reduce(scores, 0.0, |a, b| a + b)
 }

@@ -25,20 +25,19 @@ struct Shard {
 impl Sequence {
     /// Adds the gradient of the batch's summed loss to the parameters, and returns that loss.
     pub(super) fn step(&mut self, batch: &[u32], random: &mut Random) -> f64 {
-        let size = batch.len().div_ceil(batch.len().div_ceil(self.config.shard));
+        let size = batch.len().div_ceil(batch.len().div_ceil(self.config.shard).max(1));
         let work: Vec<(&[u32], u64)> =
-            batch.chunks(size).map(|part| (part, random.random())).collect();
+            batch.chunks(size.max(1)).map(|part| (part, random.random())).collect();
         let mut loss = 0.0;
         for work in work.chunks(SHARDS_AT_ONCE) {
-            let shard =
-                |&(part, seed): &(&[u32], u64)| self.shard(part, &mut Random::seed_from_u64(seed));
-            let shards: Vec<Shard> = work.par_iter().map(shard).collect();
+            let shards: Vec<Shard> = work.par_iter().map(|work| self.shard(work)).collect();
             loss += shards.iter().map(|shard| self.add(shard)).sum::<f64>();
         }
         loss
     }
 
-    fn shard(&self, examples: &[u32], random: &mut Random) -> Shard {
+    fn shard(&self, &(examples, seed): &(&[u32], u64)) -> Shard {
+        let random = &mut Random::seed_from_u64(seed);
         let plan = Plan::new(self, examples, random);
         let rows = self.rows.gather(&plan.items, random);
         let fading = Sums::new(&plan.ops, plan.masks, &self.config, random);
@@ -46,6 +45,8 @@ impl Sequence {
         let sums = fading.forward(&rows.values, plan.predictions.len());
         let mixed = self.mixer.forward(&sums);
         let mut scored = score(self, &plan, &rows.values, &mixed.queries);
+
+        scored.loss += mixed.penalty;
 
         let by_query = std::mem::take(&mut scored.by_query);
         let (by_sums, by_mixer) = self.mixer.backward(&sums, mixed, by_query);
@@ -59,7 +60,10 @@ impl Sequence {
         for (parameter, gradient) in self.mixer.parameters().into_iter().zip(by_mixer) {
             add_scaled(flat_mut(&mut parameter.gradient), 1.0, flat(gradient));
         }
-        self.links.backward(&plan.lifts, &scored.by_candidate);
+        let exact =
+            plan.exact_links.iter().map(|term| (term, scored.by_candidate[term.score as usize]));
+        let sampled = plan.sampled_links.iter().zip(scored.by_sampled_link.iter().copied());
+        self.links.backward(exact.chain(sampled));
         self.repeats.backward(&plan.repeats, &scored.by_candidate);
         scored.loss
     }

@@ -4,6 +4,7 @@ use super::*;
 use crate::data::{Dataset, Entry, Goal, History, strength};
 use crate::learn::Job;
 use crate::models::fixtures::{self, DAY, Visit, dataset_of_visits, outings, unwatched};
+use crate::models::links::Links;
 use crate::models::{ModelKind, ModelSettings};
 use crate::numeric::Blur;
 
@@ -16,7 +17,13 @@ fn fresh(dataset: &Dataset, flags: &str) -> Sequence {
     else {
         panic!("{flags}");
     };
-    Sequence::new(&dataset.examples(Goal::Lists), &settings, &mut Random::seed_from_u64(1))
+    let mut model =
+        Sequence::new(&dataset.examples(Goal::Lists), &settings, &mut Random::seed_from_u64(1));
+    // The loss is then the softmax's alone, over whole steps.
+    model.mixer.sparsity = 0.0;
+    let whole = windows::Cut { split_baskets: 0.0, ..model.config.cut };
+    model.windows = Windows::new(dataset.examples(Goal::Lists).liked_timeline(), whole);
+    model
 }
 
 /// Items from the best down, for a history of (item, count, age).
@@ -61,13 +68,10 @@ fn training_applies_links_as_the_shipped_network_does() {
     let mut model = fresh(&dataset, "--hidden 8 --dropout 0");
     model.trend = no_trend(&dataset);
     // Another log's links, since this one's all lead to the very next item.
-    model.links = Links::of_successors(
-        &dataset_of_visits(outings(1, false)).examples(Goal::Lists).liked_timeline(),
-        60,
-        1,
-        Blur(0),
-    );
-    model.links.weights.values.fill(2.0);
+    let others = dataset_of_visits(outings(1, false)).examples(Goal::Lists).liked_timeline();
+    let others = successors::find(&others, &[1.0; 20], 60, 1, Blur(0));
+    model.links = FadingLinks::new(Links::new(&others, 20, 0.0, 1.0));
+    model.links.links.weights.values.fill(2.0);
     let loss =
         model.step(&Vec::from_iter(0..model.examples() as u32), &mut Random::seed_from_u64(2));
     let expected = softmax_loss(&model.network(), &dataset, false);
@@ -78,7 +82,7 @@ fn training_applies_links_as_the_shipped_network_does() {
 fn no_trend(dataset: &Dataset) -> Trend {
     let mut one_event = crate::data::Timeline::new(dataset.items.len(), false);
     one_event.push_user(dataset.order().unwrap().timed(0).take(1));
-    Trend::new(&one_event, Blur(0))
+    Trend::new(&one_event, Blur(0), 0.0)
 }
 
 /// The loss of every step but each user's first, from a network's scores of the whole catalogue.
@@ -120,7 +124,8 @@ fn the_next_volume_follows_the_latest_one() {
     assert_eq!(ranking(&network, &[(3, 1, 1), (12, 1, 0)], false)[0], 13);
     assert_eq!(ranking(&network, &[(3, 1, 0), (12, 1, 1)], false)[0], 4);
     let Scorer::Dot { links } = network.scorer else { panic!("it scores by dot product") };
-    assert!(links.len() == 19 && links.iter().all(|link| link.target == link.source + 1));
+    let to = |ends| links.iter().find(|link| link.ends() == ends).map_or(0.0, |link| link.weight);
+    assert!((0..18).all(|item| to((item, item + 1)) > to((item, item + 2)).max(0.0)), "{links:?}");
 }
 
 #[test]
@@ -131,14 +136,42 @@ fn a_link_needs_enough_different_people() {
     visits.extend((0..16).map(|at| (3 + at, at % 4, 1, 0)));
     let timeline = dataset_of_visits(visits).examples(Goal::Lists).liked_timeline();
     let ends = |people| {
-        Vec::from_iter(
-            Links::of_successors(&timeline, 9, people, Blur(0))
-                .list()
-                .iter()
-                .map(|link| (link.source, link.target)),
-        )
+        let found = successors::find(&timeline, &[1.0, 1.0, 1.0, 1.0, 100.0], 9, people, Blur(0));
+        Vec::from_iter(found.iter().map(Link::ends))
     };
-    assert_eq!((ends(2), ends(3)), (vec![(2, 3)], vec![]));
+    assert!(ends(2).contains(&(2, 3)) && !ends(2).contains(&(0, 1)) && ends(3).is_empty());
+}
+
+#[test]
+fn where_tastes_tell_nothing_lists_fall_back_on_popularity() {
+    // Everyone draws from the same 600 items, the first ones most often.
+    let random = &mut Random::seed_from_u64(1);
+    let mut visit =
+        |at: u32| (at / 5, (random.random::<f32>().powi(3) * 600.0) as u32, 1, i64::from(at % 5));
+    let network = fitted(&dataset_of_visits((0..10_000).map(&mut visit).collect()), "--epochs 8");
+    let hits = |item| {
+        ranking(&network, &[(item, 1, 0)], false)[..10].iter().filter(|&&own| own < 20).count()
+    };
+    let popular: usize = (100..150).map(hits).sum();
+    assert!(popular > 350, "{popular} of 500");
+}
+
+#[test]
+fn one_item_brings_what_shares_its_baskets() {
+    // Each basket holds the best seller and one of twelve sets of three, whatever the last one held.
+    let (random, mut visits) = (&mut Random::seed_from_u64(1), Vec::new());
+    for (user, week) in (0..100).flat_map(|user| (0..5).map(move |week| (user, week))) {
+        let set = 1 + 3 * random.random_range(0..12);
+        visits.extend([0, set, set + 1, set + 2].map(|item| (user, item, 1, 7 * week * DAY)));
+    }
+    let network = fitted(&dataset_of_visits(visits), "--hidden 16");
+    for set in (1..37).step_by(3) {
+        let list = ranking(&network, &[(set, 1, 0)], false);
+        assert!(
+            list[..3].contains(&(set + 1)) && list[..3].contains(&(set + 2)),
+            "{set}: {list:?}"
+        );
+    }
 }
 
 #[test]

@@ -18,11 +18,14 @@ pub(super) struct Cut {
     pub context: usize,
     /// The share of a user's only step that is hidden, and predicted from the rest.
     pub hidden_share: f32,
+    /// The share of baskets that also serve to predict their own items from one of them. That
+    /// teaches what goes with an item, which a new owner's first lists need.
+    pub split_baskets: f32,
 }
 
 /// Every example of a timeline.
 pub(super) struct Windows {
-    timeline: Timeline,
+    pub timeline: Timeline,
     cut: Cut,
     windows: Vec<Window>,
     /// `[occurrences]`: the bucket of how many times its user has had the item by then.
@@ -32,17 +35,22 @@ pub(super) struct Windows {
 /// A run of one user's steps, each to be predicted from what came before it.
 struct Window {
     user: u32,
-    /// Among the user's occurrences. Empty for a user with a single step.
+    /// Among the user's occurrences.
     targets: Range<u32>,
+    /// Whether they are one step, which is split in two at random.
+    is_split: bool,
 }
 
 /// One example: a history, whose steps from `first_target` on are also predicted.
 #[derive(Default)]
 pub(super) struct Example {
+    pub user: usize,
     pub events: Vec<Had>,
     pub first_target: usize,
     /// Whether a single step was split in two at random.
     pub is_split: bool,
+    /// Whether that was one of several baskets, and only one item is shown.
+    pub is_from_one: bool,
     /// Where the events start in the timeline.
     offset: usize,
 }
@@ -68,6 +76,7 @@ impl Example {
 impl Windows {
     pub fn new(timeline: Timeline, cut: Cut) -> Self {
         let (mut windows, mut count_buckets) = (Vec::new(), Vec::new());
+        let mut owed = 0.0;
         let mut totals = vec![0_u32; timeline.items()];
         for user in 0..timeline.users() {
             let own = timeline.of(user);
@@ -84,11 +93,22 @@ impl Windows {
                 .for_each(|step| ends.push(ends.last().unwrap_or(&0) + step.len() as u32));
             let (user, predicted) = (user as u32, ends.len() - 1);
             if predicted == 0 && own.len() > 1 {
-                windows.push(Window { user, targets: 0..0 });
+                windows.push(Window { user, targets: 0..ends[0], is_split: true });
+            }
+            for (start, &end) in [0].iter().chain(&ends).zip(&ends).filter(|_| predicted > 0) {
+                owed += if end - start > 1 { cut.split_baskets } else { 0.0 };
+                if owed >= 1.0 {
+                    owed -= 1.0;
+                    windows.push(Window { user, targets: *start..end, is_split: true });
+                }
             }
             let pieces = predicted.div_ceil(WINDOW);
             let end = |piece: usize| ends[piece * predicted / pieces];
-            windows.extend((0..pieces).map(|at| Window { user, targets: end(at)..end(at + 1) }));
+            windows.extend((0..pieces).map(|at| Window {
+                user,
+                targets: end(at)..end(at + 1),
+                is_split: false,
+            }));
         }
         Self { timeline, cut, windows, count_buckets }
     }
@@ -98,28 +118,44 @@ impl Windows {
         self.windows.len().max(1)
     }
 
+    /// Whose example this is.
+    pub fn user(&self, number: u32) -> Option<usize> {
+        self.windows.get(number as usize).map(|window| window.user as usize)
+    }
+
     pub fn example(&self, number: u32, random: &mut Random) -> Example {
-        let Some(Window { user, targets }) = self.windows.get(number as usize) else {
+        let Some(&Window { user, ref targets, is_split }) = self.windows.get(number as usize)
+        else {
             return Example::default();
         };
-        let (span, is_split) = (self.timeline.span(*user as usize), targets.is_empty());
-        let first_target = (targets.start as usize).min(self.cut.context);
+        let (user, span) = (user as usize, self.timeline.span(user as usize));
+        let first_target =
+            if is_split { 0 } else { (targets.start as usize).min(self.cut.context) };
         let offset = span.start + targets.start as usize - first_target;
-        let end = if is_split { span.end } else { span.start + targets.end as usize };
+        let end = span.start + targets.end as usize;
         let had = |at: usize| {
             let crate::data::Occurrence { item, step, count, .. } = self.timeline.at(at);
             Had { item, step, count, count_bucket: self.count_buckets[at] }
         };
-        let example =
-            Example { events: (offset..end).map(had).collect(), first_target, is_split, offset };
+        let is_from_one = is_split && targets.len() < span.len();
+        let example = Example {
+            user,
+            events: (offset..end).map(had).collect(),
+            first_target,
+            is_split,
+            is_from_one,
+            offset,
+        };
         if is_split { self.split(example, random) } else { example }
     }
 
     /// Hides some of a single step's items, as CDAE does, and makes them the next step.
     fn split(&self, example: Example, random: &mut Random) -> Example {
-        let hiding = Hiding::Share(self.cut.hidden_share);
+        let (hidden, short) =
+            if example.is_from_one { (1.0, 0.0) } else { (self.cut.hidden_share, 0.1) };
+        let hiding = Hiding::Share(hidden);
         let Corrupted { shown: mut events, mut hidden, .. } =
-            Corruption { hiding, shortening: Shortening::Likes(0.1) }
+            Corruption { hiding, shortening: Shortening::Likes(short) }
                 .apply(&example.events, random);
         if events.is_empty() {
             events.extend(hidden.pop());
