@@ -84,23 +84,18 @@ impl Summary {
 pub struct Mark {
     /// Its row in the model that [`Summary::stamp`] names: 3 bytes.
     pub row: u32,
-    /// A hash of its id, by which it is found in the next model: 3 bytes.
-    pub key: u32,
     /// The rounds since it was last shown: 1 byte.
     pub age: u8,
+    /// A hash of its id, by which it is found in the next model: 3 bytes.
+    pub key: u32,
     /// The last shelf that showed it: the lowest 3 bits of the last byte.
     pub shelf: u8,
     /// The rounds in which it was shown since it was last taken or rested: the next 3 bits.
     pub showings: u8,
-    /// Whether it was last shown on a first page: the next bit.
+    /// Whether a first page held it in the round when it was last shown: the next bit.
     pub first_page: bool,
     /// Whether a page of the latest visit holds it: the highest bit.
     pub this_visit: bool,
-}
-
-#[inline(always)]
-fn from_three([low, middle, high]: [u8; 3]) -> u32 {
-    u32::from_le_bytes([low, middle, high, 0])
 }
 
 impl Mark {
@@ -109,26 +104,28 @@ impl Mark {
     /// The bits of a hash that a key keeps.
     pub const KEY_MASK: u32 = (1 << 24) - 1;
 
-    /// Reads one.
+    /// Reads one from its bytes, taken as two words of this processor.
     #[inline(always)]
-    pub fn from_bytes(&[r0, r1, r2, k0, k1, k2, age, flags]: &[u8; Self::BYTES]) -> Self {
+    pub fn from_words(&[first, second]: &[u32; 2]) -> Self {
+        let (first, second) = (u32::from_le(first), u32::from_le(second));
         Self {
-            row: from_three([r0, r1, r2]),
-            key: from_three([k0, k1, k2]),
-            age,
-            shelf: flags & 7,
-            showings: flags >> 3 & 7,
-            first_page: flags & 64 != 0,
-            this_visit: flags & 128 != 0,
+            row: first & Self::KEY_MASK,
+            age: (first >> 24) as u8,
+            key: second & Self::KEY_MASK,
+            shelf: (second >> 24 & 7) as u8,
+            showings: (second >> 27 & 7) as u8,
+            first_page: second >> 30 & 1 != 0,
+            this_visit: second >> 31 != 0,
         }
     }
 
     /// Its encoding.
     #[inline(always)]
-    pub fn to_bytes(self) -> [u8; Self::BYTES] {
-        let ([r0, r1, r2, _], [k0, k1, k2, _]) = (self.row.to_le_bytes(), self.key.to_le_bytes());
+    pub fn to_words(self) -> [u32; 2] {
         let pages = u8::from(self.first_page) << 6 | u8::from(self.this_visit) << 7;
-        [r0, r1, r2, k0, k1, k2, self.age, self.shelf & 7 | (self.showings & 7) << 3 | pages]
+        let flags = self.shelf & 7 | (self.showings & 7) << 3 | pages;
+        let first = self.row | u32::from(self.age) << 24;
+        [first.to_le(), (self.key | u32::from(flags) << 24).to_le()]
     }
 }
 

@@ -50,6 +50,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     history.add(&"long".repeat(40))?;
     write("history", 0, &[&[8, 100, 3, 0, 9, 2, 3, 0, 64, 6, 1, 0], history.save(&mut [0; 500])?])?;
 
+    for (name, file) in [(1, "v1.owner"), (2, "v1.store")] {
+        let stored = fs::read(repository().join("tests/stored/owner").join(file))?;
+        write("history", name, &[&[8, 100, 4, 0, 1, 0, 4, 9, 1, 2, 0, 0, 3, 9, 0], &stored])?;
+    }
+
     let stored = fs::read_dir(repository().join("tests/stored/0.1.0"))?;
     let stored = stored.chain(fs::read_dir(repository().join("tests/stored/v2"))?);
     for (name, entry) in stored.enumerate() {

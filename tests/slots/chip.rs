@@ -4,6 +4,7 @@ use embedded_storage::nor_flash::{
     ErrorType, NorFlash, NorFlashErrorKind, ReadNorFlash, check_erase, check_read, check_write,
 };
 use rand::{RngExt, SeedableRng};
+use std::ops::Range;
 
 /// What becomes of the bytes that an operation was changing when the power failed.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -60,6 +61,8 @@ pub struct Chip<const WORD: usize, const SECTOR: usize> {
     pub worn: bool,
     /// How many of the next reads fail.
     pub failing_reads: usize,
+    /// The bytes of the last operation, if that was a write.
+    pub last_write: Range<usize>,
 }
 
 impl<const WORD: usize, const SECTOR: usize> Chip<WORD, SECTOR> {
@@ -70,7 +73,15 @@ impl<const WORD: usize, const SECTOR: usize> Chip<WORD, SECTOR> {
     pub fn new() -> Self {
         let len = 2 * (Self::START + Self::SLOT) as usize;
         let (bytes, cells) = (vec![0; len], vec![Cell::Written; len]);
-        Self { bytes, cells, operations: 0, cut: None, worn: false, failing_reads: 0 }
+        Self {
+            bytes,
+            cells,
+            operations: 0,
+            cut: None,
+            worn: false,
+            failing_reads: 0,
+            last_write: 0..0,
+        }
     }
 
     fn change(&mut self, at: u32, to: &[u8], erases: bool) -> Result<(), NorFlashErrorKind> {
@@ -80,6 +91,7 @@ impl<const WORD: usize, const SECTOR: usize> Chip<WORD, SECTOR> {
         let tear = self.cut.filter(|cut| cut.0 == self.operations).map(|cut| cut.1);
         let mut random = rand::rngs::SmallRng::seed_from_u64(self.operations as u64);
         self.operations += 1;
+        self.last_write = if erases { 0..0 } else { at as usize..end as usize };
         for (k, &new) in to.iter().enumerate().filter(|_| !self.worn) {
             let (place, early) = (at as usize + k, k < to.len() / 2);
             let (old, cell) = (self.bytes[place], &mut self.cells[place]);

@@ -216,17 +216,15 @@ impl<B: AsRef<[u8]> + AsMut<[u8]>> History<B> {
 
     /// Replaces the contents with a saved history that [fits](History::fits). `read` copies out its
     /// entries, and then the record of evicted items from the offset at which they end. After an
-    /// error the history is empty.
+    /// error the history is empty. The caller checks the entries.
     pub(crate) fn load(&mut self, lengths: Lengths, read: &mut ReadPart<'_>) -> Result<(), Error> {
         self.erase();
         let buffer = self.buffer.as_mut();
         let parts = buffer.split_at_mut_checked(buffer.len().wrapping_sub(lengths.seen));
         let (entries, seen) = parts.ok_or(MALFORMED)?;
         let entries = entries.get_mut(..lengths.entries).ok_or(MALFORMED)?;
-        let outcome = read(0, entries).and_then(|()| read(entries.len(), seen)).and_then(|()| {
-            let rest = Contents::split(lengths.count as u32, entries)?.seen;
-            if rest.is_empty() { Ok(seen::hash(1, entries)) } else { Err(MALFORMED) }
-        });
+        let outcome = read(0, entries).and_then(|()| read(entries.len(), seen));
+        let outcome = outcome.map(|()| seen::hash(1, entries));
         self.revision = outcome.inspect_err(|_| self.erase())?;
         (self.used, self.len) = (lengths.entries, lengths.count);
         if lengths.seen > 0 {

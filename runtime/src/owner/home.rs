@@ -5,6 +5,7 @@ use pocketrec_formats::owner::{Change, SHELVES};
 use super::Owner;
 use super::marks::{LONGEST_REST, key_of};
 use crate::error::too_small;
+use crate::query::Encoded;
 use crate::{Error, Model, Query, Source};
 
 /// What a shelf holds.
@@ -30,7 +31,8 @@ impl ShelfKind {
     pub const ALL: [Self; SHELVES] =
         [Self::ForYou, Self::Because, Self::Series, Self::Again, Self::New, Self::Basket];
 
-    /// The order in which shelves choose their items: those with no alternatives go first.
+    /// The order in which shelves choose their items: those with no alternatives go first, and those
+    /// that rank by the whole history follow each other, to share its query.
     const BY_CLAIM: [Self; SHELVES] =
         [Self::Series, Self::Basket, Self::ForYou, Self::Again, Self::New, Self::Because];
 
@@ -138,6 +140,8 @@ pub(super) struct Filling<'f, 'owner, S> {
     /// The score of the last item that was good enough for [`ShelfKind::ForYou`].
     pub least_good: f32,
     pub first_page: bool,
+    /// The whole history's query, while the scratch still holds it.
+    pub encoded: Option<Encoded>,
     rows: &'f mut [u32],
     /// The place of the shelf under way.
     place: usize,
@@ -160,7 +164,7 @@ impl<'owner> Owner<'owner> {
     }
 
     /// The visit's next page, which repeats nothing from those before it. It has no shelves once
-    /// nothing is left, or the visit has shown [`OwnerSize::shown`](crate::OwnerSize::shown) items.
+    /// nothing is left, or there is no room to [remember](crate::OwnerSize::shown) more.
     pub fn next_page<'rows, S: Source>(
         &mut self,
         model: &mut Model<S>,
@@ -192,6 +196,7 @@ impl<'owner> Owner<'owner> {
             rest: LONGEST_REST,
             least_good: f32::NEG_INFINITY,
             first_page,
+            encoded: None,
             rows,
             place: 0,
         };
@@ -254,7 +259,11 @@ impl<S: Source> Filling<'_, '_, S> {
     /// How many more it takes.
     #[inline(never)]
     pub fn wanted(&self) -> usize {
-        if self.owner.marks.has_room() { self.home.per_shelf - self.len() } else { 0 }
+        if self.owner.marks.has_room(self.first_page) {
+            self.home.per_shelf - self.len()
+        } else {
+            0
+        }
     }
 
     /// How many items all the shelves have.

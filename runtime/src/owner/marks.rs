@@ -15,7 +15,8 @@ pub const LONGEST_REST: u8 = 14;
 /// Stands for a row that is not known.
 const NO_ROW: u32 = (1 << 24) - 1;
 
-type Stored = [u8; Mark::BYTES];
+/// A mark as it is saved.
+type Stored = [u32; 2];
 
 /// The marks, and the other numbers of a [`Summary`](pocketrec_formats::owner::Summary) that
 /// showing items changes.
@@ -43,7 +44,7 @@ fn is_worn_out(mark: &Mark) -> bool {
 
 #[inline(always)]
 fn row_of(stored: &Stored) -> u32 {
-    Mark::from_bytes(stored).row
+    Mark::from_words(stored).row
 }
 
 impl<'a> Marks<'a> {
@@ -71,14 +72,41 @@ impl<'a> Marks<'a> {
         self.all().get(self.place_of(row)).is_some_and(|stored| row_of(stored) == row)
     }
 
-    /// Whether another item can be marked without forgetting one of this visit.
-    pub fn has_room(&self) -> bool {
-        self.len < self.room.len() || self.all().iter().any(|own| !Mark::from_bytes(own).this_visit)
+    /// Whether another item of a first page, or of a later one, can be marked.
+    pub fn has_room(&self, first_page: bool) -> bool {
+        let mut marks = self.all().iter().map(Mark::from_words);
+        self.len < self.room.len() || marks.any(|mark| self.dispensability(&mark, first_page) > 0)
+    }
+
+    /// Which marks make way for a new one first; 0 for never. Those that keep the first page changing
+    /// go last. With a clock they must outlast the day's other visits, so a later page leaves them.
+    #[inline(always)]
+    fn dispensability(&self, mark: &Mark, for_first_page: bool) -> u32 {
+        let age = u32::from(mark.age);
+        match is_worn_out(mark) {
+            _ if mark.this_visit => 0,
+            _ if mark.first_page && age <= 1 => (for_first_page || self.day == 0).into(),
+            true => 1 + age,
+            false => 1000 + age,
+        }
+    }
+
+    /// The place of the first mark with the greatest value, unless that is 0.
+    #[inline(always)]
+    fn greatest(&self, value: impl Fn(&Mark) -> u32) -> Option<usize> {
+        let (mut most, mut found) = (0, None);
+        for (place, stored) in self.all().iter().enumerate() {
+            let own = value(&Mark::from_words(stored));
+            if own > most {
+                (most, found) = (own, Some(place));
+            }
+        }
+        found
     }
 
     /// Whether any item is resting.
     pub fn any_resting(&self) -> bool {
-        self.all().iter().any(|stored| is_worn_out(&Mark::from_bytes(stored)))
+        self.all().iter().any(|stored| is_worn_out(&Mark::from_words(stored)))
     }
 
     /// The rows of a block that this visit has shown, or that have not yet rested for `rest` rounds.
@@ -86,7 +114,7 @@ impl<'a> Marks<'a> {
     pub fn withheld(&self, block: u32, rest: u8) -> u32 {
         let (first, mut rows) = (block * BLOCK as u32, 0);
         for stored in self.all().get(self.place_of(first)..).unwrap_or_default() {
-            let mark = Mark::from_bytes(stored);
+            let mark = Mark::from_words(stored);
             let Some(bit) = 1u32.checked_shl(mark.row.wrapping_sub(first)) else { break };
             if mark.this_visit || mark.age <= rest && is_worn_out(&mark) {
                 rows |= bit;
@@ -106,6 +134,16 @@ impl<'a> Marks<'a> {
                 self.idle_rounds = 0;
             }
         }
+    }
+
+    /// Drops the marks of a saved state that are out of order, which only a forged one has.
+    pub fn drop_disorder(&mut self) {
+        let mut least = 0;
+        self.retain(&mut |mark| {
+            let is_in_order = mark.row >= least;
+            least = least.max(mark.row + 1);
+            is_in_order
+        });
     }
 
     /// Drops any mark of this item, and says whether there was one.
@@ -133,12 +171,12 @@ impl<'a> Marks<'a> {
             let key = key_of(model.id(row)?);
             let (word, bit) = bit(key);
             if sought.get(word).is_some_and(|word| word & bit != 0) {
-                if let Some(other) = others.iter_mut().find(|own| Mark::from_bytes(own).key == key)
+                if let Some(other) = others.iter_mut().find(|own| Mark::from_words(own).key == key)
                 {
                     core::mem::swap(next, other);
                 }
-                if Mark::from_bytes(next).key == key {
-                    (*next, found) = (Mark { row, ..Mark::from_bytes(next) }.to_bytes(), found + 1);
+                if Mark::from_words(next).key == key {
+                    (*next, found) = (Mark { row, ..Mark::from_words(next) }.to_words(), found + 1);
                 }
             }
         }
@@ -151,59 +189,68 @@ impl<'a> Marks<'a> {
         self.idle_rounds = 0;
         let key = key_of(interaction.id);
         let mut all = self.room.iter_mut().take(self.len);
-        let Some(stored) = all.find(|own| Mark::from_bytes(own).key == key) else { return };
-        let mark = Mark::from_bytes(stored);
+        let Some(stored) = all.find(|own| Mark::from_words(own).key == key) else { return };
+        let mark = Mark::from_words(stored);
         if let Some(counts) = self.counts.get_mut(usize::from(mark.shelf)) {
             let is_taken = mark.showings > 0 && mark.age <= 1 && !interaction.not_interested;
             counts.taken = counts.taken.saturating_add(is_taken.into());
         }
-        *stored = Mark { showings: 0, ..mark }.to_bytes();
+        *stored = Mark { showings: 0, ..mark }.to_words();
     }
 
     fn visit(&mut self, day: u32) {
         let rounds = u8::from(day == 0 || day != self.day);
         (self.day, self.idle_rounds) = (day, self.idle_rounds.wrapping_add(rounds.into()));
+        let mut worn_out = 0;
         self.retain(&mut |mark| {
             (mark.age, mark.this_visit) = (mark.age.saturating_add(rounds), false);
+            worn_out += usize::from(mark.age == 1 && is_worn_out(mark));
             mark.age <= LONGEST_REST
         });
+        // Room for their successors is made now. A rest that ended while the page was being filled
+        // would change the screen at the day's next visit.
+        while day != 0 && rounds > 0 && self.len + worn_out > self.room.len() {
+            let Some(place) = self.greatest(|mark| mark.age.saturating_sub(1).into()) else {
+                break;
+            };
+            let later = self.room.get_mut(place..self.len).unwrap_or_default();
+            later.iter_mut().rev().fold([0; 2], |carried, own| core::mem::replace(own, carried));
+            self.len -= 1;
+        }
     }
 
     fn show(&mut self, row: u32, key: Option<u32>, shelf: u8, first_page: bool) {
         let place = match key {
-            Some(key) => self.insert(Mark { row, key, ..Mark::default() }),
-            None => self.place_of(row),
+            Some(key) if !self.has(row) => {
+                self.insert(Mark { row, key, first_page, ..Mark::default() })
+            }
+            _ => self.place_of(row),
         };
         let stored = self.room.get_mut(..self.len).and_then(|all| all.get_mut(place));
         let Some(stored) = stored.filter(|stored| row_of(stored) == row) else { return };
-        let mut mark = Mark::from_bytes(stored);
+        let mut mark = Mark::from_words(stored);
         if mark.age > 0 || mark.showings == 0 {
-            mark.showings = if is_worn_out(&mark) { 1 } else { mark.showings + 1 };
+            mark.showings = if is_worn_out(&mark) { 1 } else { (mark.showings + 1).min(7) };
             if let Some(counts) = self.counts.get_mut(usize::from(shelf)) {
                 counts.shown = counts.shown.saturating_add(1);
             }
         }
-        *stored = Mark { age: 0, shelf, first_page, this_visit: true, ..mark }.to_bytes();
+        let first_page = first_page || mark.first_page && mark.age == 0;
+        *stored = Mark { age: 0, shelf, first_page, this_visit: true, ..mark }.to_words();
     }
 
-    /// Adds a mark and returns its place. In a full table it replaces the oldest. Of equally old
-    /// ones, those of a first page go last, which is what keeps that page changing.
+    /// Adds a mark and returns its place. In a full table another makes way.
     fn insert(&mut self, mark: Mark) -> usize {
-        let mut free = self.len;
-        if free == self.room.len() {
-            let mut oldest = 0;
-            for (place, stored) in self.all().iter().enumerate() {
-                let own = Mark::from_bytes(stored);
-                let age = 1 + 2 * u32::from(own.age) + u32::from(!own.first_page);
-                if age > oldest && !own.this_visit {
-                    (oldest, free) = (age, place);
-                }
-            }
-        }
+        let free = if self.len < self.room.len() {
+            Some(self.len)
+        } else {
+            self.greatest(|own| self.dispensability(own, mark.first_page))
+        };
+        let Some(free) = free else { return self.len };
         let place = self.place_of(mark.row);
-        let mut carried = mark.to_bytes();
+        let mut carried = mark.to_words();
         let mut pass = |stored: &mut Stored| carried = core::mem::replace(stored, carried);
-        self.len = self.len.max(free + 1).min(self.room.len());
+        self.len = self.len.max(free + 1);
         if free < place {
             self.room.get_mut(free..place).unwrap_or_default().iter_mut().rev().for_each(pass);
             place - 1
@@ -219,9 +266,9 @@ impl<'a> Marks<'a> {
         let mut kept = 0;
         for place in 0..self.len {
             let Some(stored) = self.room.get_mut(place) else { break };
-            let mut mark = Mark::from_bytes(&core::mem::take(stored));
+            let mut mark = Mark::from_words(&core::mem::take(stored));
             if let (true, Some(stored)) = (keep(&mut mark), self.room.get_mut(kept)) {
-                (*stored, kept) = (mark.to_bytes(), kept + 1);
+                (*stored, kept) = (mark.to_words(), kept + 1);
             }
         }
         self.len = kept;

@@ -120,7 +120,7 @@ impl Owner<'_> {
     /// The saved state after its head.
     pub(super) fn parts<'s>(&'s self, summary: &'s [u8; Summary::BYTES]) -> [&'s [u8]; 4] {
         let contents = self.history.contents();
-        [summary, self.marks.all().as_flattened(), contents.entries, contents.seen]
+        [summary, bytemuck::cast_slice(self.marks.all()), contents.entries, contents.seen]
     }
 
     /// Takes in a saved state. `read` copies out one of its parts, from an offset after the summary.
@@ -137,8 +137,9 @@ impl Owner<'_> {
         self.history.load(lengths, &mut |offset, out| read(start + offset, out))?;
         let marks = &mut self.marks;
         let len = marks.room.len().min(summary.marks as usize);
-        read(0, marks.room.get_mut(..len).unwrap_or_default().as_flattened_mut())?;
+        read(0, bytemuck::cast_slice_mut(marks.room.get_mut(..len).unwrap_or_default()))?;
         (marks.len, marks.stamp, marks.day) = (len, summary.stamp, summary.day);
+        marks.drop_disorder();
         (marks.idle_rounds, marks.counts) = (summary.idle_rounds, summary.counts);
         Ok(())
     }

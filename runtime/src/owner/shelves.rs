@@ -1,4 +1,4 @@
-//! What each kind of shelf holds. Every item passes through the one scan, and so its filters.
+//! What each kind of shelf holds. Whatever is ranked comes from the one scan.
 
 use pocketrec_formats::Section;
 use pocketrec_formats::ids::row_number_bytes;
@@ -9,8 +9,10 @@ use super::Owner;
 use super::backwards::{Backwards, newest_first};
 use super::home::{Filling, ShelfKind};
 use super::marks::LONGEST_REST;
+use crate::error::MALFORMED;
+use crate::query::filter::Admission;
 use crate::storage::Records;
-use crate::{Allow, Entry, Error, Interaction, Query, Resolved, Scored, Seen, Source};
+use crate::{Allow, Boost, Entry, Error, Interaction, Query, Resolved, Scored, Seen, Source};
 
 /// The most rows that one scan chooses among, when a shelf names its candidates.
 const CANDIDATES: usize = 56;
@@ -149,11 +151,15 @@ impl<S: Source> Filling<'_, '_, S> {
     fn choose_source(&mut self) -> Result<Option<Interaction<u32>>, Error> {
         let Owner { history, resolved, marks, .. } = &*self.owner;
         let scale = self.model.rating_scale().filter(|scale| scale.max > scale.like_from);
+        // A heading names X, so it must pass the tags. It need not be in stock.
+        let tags = Query { tags: self.home.query.tags, ..Query::default() };
         // Worth, row and rating, in falling order of worth.
         let mut sources = heapless::Vec::<(f32, u32, Option<f32>), SOURCES>::new();
         for had in newest_first(history).filter(|had| !had.not_interested) {
             let Some(row) = self.model.find(had.id)? else { continue };
-            if !entry_of(resolved.entries(), row).is_some_and(Entry::is_liked) {
+            if !entry_of(resolved.entries(), row).is_some_and(Entry::is_liked)
+                || tags.rows(self.model, row / BLOCK as u32, 1 << (row % BLOCK as u32))? == 0
+            {
                 continue;
             }
             let liking = match (had.rating, scale) {
@@ -184,26 +190,21 @@ impl<S: Source> Filling<'_, '_, S> {
         if !self.model.layout.has(Section::NextInSeries) || !self.model.has_groups() {
             return Ok(());
         }
-        let mut left = 0;
-        for entry in self.owner.resolved.entries() {
-            left += usize::from(self.model.group_number(entry.row)? != 0);
-        }
-        let (mut decided, mut cursor) =
-            (Candidates::default(), Backwards::new(&self.owner.history));
-        while left > 0 && self.wanted() > 0 && !decided.0.is_full() {
+        let mut decided = heapless::Vec::<u16, CANDIDATES>::new();
+        let mut cursor = Backwards::new(&self.owner.history);
+        while self.wanted() > 0 && !decided.is_full() {
             let Some(had) = cursor.next(&self.owner.history) else { break };
             let Some(row) = self.model.find(had.id)? else { continue };
-            let group = self.model.group_number(row)?.into();
-            left -= usize::from(group != 0);
-            if group == 0 || decided.0.contains(&group) {
+            let group = self.model.group_number(row)?;
+            if group == 0 || decided.contains(&group) {
                 continue;
             }
-            decided.add(group);
+            decided.push(group).ok();
             if entry_of(self.owner.resolved.entries(), row).is_some_and(Entry::is_rejected) {
                 continue;
             }
             if let Some(next) = self.next_unread(row)? {
-                self.offer_if_listed(next, false)?;
+                self.offer_if_listed(next)?;
             }
         }
         Ok(())
@@ -268,7 +269,7 @@ impl<S: Source> Filling<'_, '_, S> {
                 let is_candidate = !in_basket && counts.contains(&had.count);
                 in_basket &= had.steps == 0;
                 if is_candidate && let Some(row) = self.model.find(had.id)? {
-                    self.offer_if_listed(row, true)?;
+                    self.offer_if_listed(row)?;
                 }
             }
         }
@@ -328,10 +329,15 @@ impl<S: Source> Filling<'_, '_, S> {
 
     /// Offers a row that needs no score, if a list could hold it.
     #[inline(never)]
-    fn offer_if_listed(&mut self, row: u32, repeats: bool) -> Result<(), Error> {
-        let mut nothing = self.model.resolve_row_interactions([], &mut [])?;
-        let among = Among { rows: Some(&[row]), repeats };
-        if self.permits(row)? && self.scan(&mut By::Part(&mut nothing), among, 1)?.0 > 0 {
+    fn offer_if_listed(&mut self, row: u32) -> Result<(), Error> {
+        let query = &Query { repeats: true, ..self.home.query };
+        let (block, bit) = (row / BLOCK as u32, 1 << (row % BLOCK as u32));
+        let (admission, entries) =
+            (Admission { rejections: true, bans: true }, self.owner.resolved.entries());
+        if !query.boosts.iter().any(|boost| boost.row == row && boost.amount == Boost::BAN)
+            && admission.rows(self.model, block, bit, entries, query)? != 0
+            && self.permits(row)?
+        {
             self.offer(row)?;
         }
         Ok(())
@@ -380,10 +386,9 @@ impl<S: Source> Filling<'_, '_, S> {
         len: usize,
     ) -> Result<(usize, bool), Error> {
         let Owner { history, resolved, marks, list, .. } = self.owner;
-        let (ranked_by, others, repeats_own) = match by {
-            By::History => (Err(resolved), &[][..], repeats),
-            By::Part(part) => (Ok(part), resolved.entries(), false),
-        };
+        let is_part = matches!(by, By::Part(_));
+        let (whole, others) =
+            if is_part { (None, resolved.entries()) } else { (Some(resolved), &[][..]) };
         let rest = self.rest;
         let withheld = |block| {
             let had = if others.is_empty() { 0 } else { rows_had(others, block, repeats) };
@@ -392,16 +397,23 @@ impl<S: Source> Filling<'_, '_, S> {
         let query = &Query {
             allow: rows.map_or(self.home.query.allow, Allow::Rows),
             made_for: Some(self.model.stamp()),
-            repeats: repeats_own,
+            repeats: repeats && !is_part,
             seen: if repeats { Seen::default() } else { history.seen() },
             withheld: Some(&withheld),
             ..self.home.query
         };
         let list = list.chunks_mut(len.max(1)).next().unwrap_or_default();
-        let answer = match ranked_by {
-            Ok(part) => self.model.recommend(part, query, self.scratch, list),
-            Err(whole) => self.model.recommend(whole, query, self.scratch, list),
-        }?;
+        let answer = match (by, whole) {
+            (By::Part(part), _) => {
+                // Its query takes the place of the whole history's in the scratch.
+                self.encoded = None;
+                self.model.recommend_kept(part, query, self.scratch, list, &mut None)?
+            }
+            (_, whole) => {
+                let whole = whole.ok_or(MALFORMED)?;
+                self.model.recommend_kept(whole, query, self.scratch, list, &mut self.encoded)?
+            }
+        };
         Ok((answer.items.len(), answer.popular))
     }
 }

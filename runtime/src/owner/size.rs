@@ -19,7 +19,7 @@ pub struct OwnerSize {
     /// [`seen_bytes`](crate::seen_bytes).
     pub evicted: usize,
     /// The items that are remembered as shown. One page holds half as many at most, and the pages
-    /// of one visit hold this many in all.
+    /// of one visit this many at most.
     pub shown: usize,
     /// The encoder's sums that are kept between queries: see [`Resolved::new`].
     pub sum_words: usize,
@@ -80,7 +80,7 @@ impl<'a> Owner<'a> {
             resolved: Resolved::new(cast(take(entries)), cast(take(sums))),
             saved_bytes: u32::try_from(size.saved_bytes()).unwrap_or(u32::MAX),
             list: cast(take(list)),
-            marks: Marks::new(take(marks).as_chunks_mut().0),
+            marks: Marks::new(cast(take(marks))),
             journal: Journal::new(take(journal)),
             history: History::with_seen(take(history), size.history, seen_bytes(size.evicted))?,
         })

@@ -1,7 +1,11 @@
-//! The history's decoder and its operations, against a plain list.
+//! The history's decoder and its operations, against a plain list; and the same bytes as an owner's
+//! saved state and as a store's flash.
 
-use pocketrec_formats::{FileKind, Head};
-use pocketrec_runtime::{History, Interaction, record_bytes};
+use embedded_storage::nor_flash::{ErrorType, NorFlash, NorFlashErrorKind, ReadNorFlash};
+use pocketrec_formats::owner::Change;
+use pocketrec_formats::{Checksum, FileKind, Head};
+use pocketrec_runtime::record_bytes;
+use pocketrec_runtime::{History, Home, Interaction, Model, Owner, OwnerSize, ShelfKind, Store};
 
 use crate::plain_history::PlainHistory;
 
@@ -17,6 +21,7 @@ pub fn exercise(input: &[u8]) {
     let empty = || History::with_seen(vec![0; bytes + SEEN_BYTES], capacity, SEEN_BYTES).unwrap();
     let mut history = empty();
 
+    exercise_owner(record, operations);
     let mut record = record.to_vec();
     if history.restore(&record).is_err() {
         assert!(history.is_empty());
@@ -57,4 +62,107 @@ pub fn exercise(input: &[u8]) {
     restored.restore(&page).unwrap();
     assert!(restored.len() == history.len() && restored.iter().eq(plain.iter()));
     assert_eq!(restored.seen().error_rate(), history.seen().error_rate());
+}
+
+const SLOT: usize = 1024;
+
+/// Three slots.
+struct Flash(Vec<u8>);
+
+impl ErrorType for Flash {
+    type Error = NorFlashErrorKind;
+}
+
+impl ReadNorFlash for Flash {
+    const READ_SIZE: usize = 1;
+
+    fn capacity(&self) -> usize {
+        self.0.len()
+    }
+
+    fn read(&mut self, at: u32, bytes: &mut [u8]) -> Result<(), Self::Error> {
+        bytes.copy_from_slice(&self.0[at as usize..][..bytes.len()]);
+        Ok(())
+    }
+}
+
+impl NorFlash for Flash {
+    const WRITE_SIZE: usize = 4;
+    const ERASE_SIZE: usize = SLOT;
+
+    fn erase(&mut self, from: u32, to: u32) -> Result<(), Self::Error> {
+        self.0[from as usize..to as usize].fill(0xFF);
+        Ok(())
+    }
+
+    fn write(&mut self, at: u32, bytes: &[u8]) -> Result<(), Self::Error> {
+        let room = &mut self.0[at as usize..][..bytes.len()];
+        assert!(room.iter().all(|&byte| byte == 0xFF), "written without an erase");
+        room.copy_from_slice(bytes);
+        Ok(())
+    }
+}
+
+/// Whatever an owner was restored or loaded from, its pages repeat nothing, and a store gives back
+/// what was saved.
+fn exercise_owner(bytes: &[u8], operations: &[u8]) {
+    const SIZE: OwnerSize = OwnerSize { shown: 24, ..OwnerSize::new(8, 12) };
+    let mut model =
+        Model::open(include_bytes!("../../stored/v2/trained-sequence.pocketrec")).unwrap();
+    let [mut memory, mut other] = [[0; SIZE.bytes()]; 2];
+    let [mut owner, mut loaded] =
+        [&mut memory, &mut other].map(|own| Owner::new(own, SIZE).unwrap());
+    let saved = |owner: &Owner<'_>| owner.save(&mut [0; SIZE.saved_bytes()]).unwrap().to_vec();
+
+    let mut flash = bytes.to_vec();
+    flash.resize(3 * SLOT, 0xFF);
+    let mut store = Store::new(Flash(flash), 0, SLOT as u32, 3).unwrap();
+    if store.load(7, &mut owner) != Ok(true) {
+        let mut repaired = bytes.to_vec();
+        let _ = Head::seal(FileKind::Owner, &mut repaired);
+        let _ = owner.restore(&repaired);
+        // The operations' bytes become a frame of changes, whose checksum holds.
+        store.flash().0.fill(0xFF);
+        store.save(7, &mut owner).unwrap();
+        let (flash, mut checksum) = (&mut store.flash().0, Checksum::default());
+        let changes = &operations[..operations.len().min(300)];
+        checksum.update(changes);
+        let frame =
+            [&(changes.len() as u16).to_le_bytes()[..], &checksum.value().to_le_bytes(), changes];
+        let end = (36 + saved(&owner).len()).next_multiple_of(4);
+        flash[end..][..6 + changes.len()].copy_from_slice(&frame.concat());
+        let outcome = store.load(7, &mut owner);
+        assert!(outcome.is_err() || changes.is_empty() || Change::take(&mut &*changes).is_some());
+    }
+
+    let (scratch, rows, mut shown) = (&mut [0; 4096], &mut [0; 12], Vec::new());
+    for (number, &[kind, which, value]) in operations.as_chunks().0.iter().take(24).enumerate() {
+        let id = model.id(u32::from(which) % model.items()).unwrap().to_owned();
+        let home =
+            Home { shelves: &ShelfKind::ALL, per_shelf: 2, day: value.into(), ..Home::default() };
+        let page = match kind % 8 {
+            0 | 1 => Some(owner.home(&mut model, &home, scratch, rows).inspect(|_| shown.clear())),
+            2 => Some(owner.next_page(&mut model, &home, scratch, rows)),
+            3 => {
+                shown.clear();
+                owner.remove(&id);
+                None
+            }
+            _ => {
+                let had = Interaction { steps: value % 2, ..Interaction::had(id.as_str()) };
+                owner.record(&mut model, had).unwrap();
+                None
+            }
+        };
+        for row in
+            page.into_iter().flat_map(|page| page.unwrap().shelves()).flat_map(|shelf| shelf.rows)
+        {
+            assert!(!shown.contains(row) && *row < model.items(), "operation {number}");
+            shown.push(*row);
+        }
+        if store.save(7, &mut owner).is_ok() {
+            assert_eq!(store.load(7, &mut loaded), Ok(true));
+            assert_eq!(saved(&loaded), saved(&owner));
+        }
+    }
 }

@@ -1,5 +1,6 @@
 //! Loading, saving and erasing a profile, and choosing slots so that they wear evenly.
 
+use pocketrec_formats::history::Contents;
 use pocketrec_formats::owner::Summary;
 use pocketrec_formats::{Checksum, FileKind, Head};
 
@@ -143,6 +144,11 @@ impl<F: Flash> Region<F> {
             let read = self.read(body + (Summary::BYTES + offset) as u32, out);
             if matches!(read, Ok(true)) { Ok(()) } else { Err(unreadable) }
         })?;
+        let checked = Contents::split(summary.entries, owner.history.contents().entries);
+        if !checked.is_ok_and(|contents| contents.seen.is_empty()) {
+            owner.erase();
+            return Err(MALFORMED.into());
+        }
         let end = self.replay(held, Some(owner))?;
         owner.journal.anchor = Some(self.anchor(held, end)?);
         Ok(())
