@@ -8,7 +8,9 @@ fn link(board: Board, more_features: &str) -> Result<(), String> {
     let output = Command::new(repository().join("tests/cross"))
         .current_dir(repository().join("tests/boards/firmware"))
         .args([board.target(), "build", "--quiet", "--release", "--bin", "no_panic", "--features"])
-        .arg(format!("four-bit,links,ridge,towers,index,boosts,groups,novelty,sequence,owner,{more_features}"))
+        .arg(format!(
+            "four-bit,links,ridge,towers,index,boosts,groups,novelty,sequence,owner,{more_features}"
+        ))
         .output()
         .unwrap();
     output.status.success().then_some(()).ok_or(String::from_utf8_lossy(&output.stderr).into())

@@ -110,7 +110,14 @@ impl Fit {
         if let Some(&mut Some(below)) = settings.clone().smooth_below() {
             network.smooth(&dataset.popularity(), below);
         }
-        Self { profile: Profile::new(&network, dataset), terms: Terms::fixed(network) }
+        Self {
+            profile: Profile::with_user_noise(
+                &network,
+                dataset,
+                settings.common().user_noise.unwrap_or(0.0),
+            ),
+            terms: Terms::fixed(network),
+        }
     }
 
     pub fn counted(

@@ -103,8 +103,10 @@ impl<'a> Run<'a> {
         let ids = catalogue.map_or(Vec::new(), |all| listed(all, training.limits.max_items));
         let mut dataset = Dataset::listing(log, scale, training.limits, ids)?;
         let content = catalogue.map(|all| Content::new(all, dataset.items.iter()));
-        dataset.words = content.as_ref().map(|own| own.words().clone().into());
-        let learned = dataset.popularity().iter().filter(|&&likes| likes > 0).count();
+        let fans = dataset.popularity();
+        dataset.words =
+            content.as_ref().map(|own| own.words_shared_by(|item| fans[item] > 0).into());
+        let learned = fans.iter().filter(|&&likes| likes > 0).count();
         if !has_log {
             let is_linked = |own: &ModelSettings| own.clone().sparse_parts().is_some();
             ensure!(
@@ -173,7 +175,11 @@ impl<'a> Run<'a> {
 
     pub fn counted(&self, counts: &Counts, settings: &ModelSettings, blend: &Blend) -> Fit {
         let common = settings.common();
-        let all = counts.with_noise(common.user_noise.unwrap_or(0.0), common.seed());
+        let all = counts.with_noise(
+            common.user_noise.unwrap_or(0.0),
+            common.seed(),
+            blend.text_width > 0,
+        );
         let items = self.dataset.items.iter().map(String::from).collect();
         let layout = Layout {
             trust: self.coverage(),
@@ -322,7 +328,11 @@ impl<'a> Run<'a> {
         let blend = Blend { weights: start.blend.weights.clone(), ..self.blend(settings) };
         let (checkpoint, curve) = self.fit_everyone(job, settings, blend, 1.0, pace)?;
         let reach = start.reach_for(self.dataset.items.len());
-        let checkpoint = Checkpoint { epochs: start.epochs, reach, ..checkpoint };
+        let had: hashbrown::HashSet<&str> =
+            start.profile.items.iter().map(String::as_str).collect();
+        let arrivals =
+            self.dataset.items.iter().filter(|id| !had.contains(id)).map(String::from).collect();
+        let checkpoint = Checkpoint { epochs: start.epochs, reach, arrivals, ..checkpoint };
         let trained = Trained::new(checkpoint, self.content.as_ref(), &self.training.extras, pace)?;
         self.training.budget.admit_file(&trained.model)?;
         let is_held = self.training.max_exposure.is_some_and(|limit| limit < 1.0);

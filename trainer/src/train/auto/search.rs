@@ -17,7 +17,7 @@ use crate::train::{Budget, Concealment, Note, Observer, Trained};
 /// The least share of a model's epochs that still shows which of two shapes is better.
 const SHORTEST: f64 = 0.25;
 /// Fewer held-out users than this for each trial would only choose among accidents.
-const USERS_A_TRIAL: usize = 10;
+const USERS_A_TRIAL: usize = 40;
 /// The share of a model's lead over popularity that doubling its instructions must add.
 const PRICE_OF_DOUBLING: f64 = 0.015;
 /// The noise that is tried first for a limit of a tenth, and the most that is ever tried.
@@ -41,7 +41,7 @@ impl Effort {
             Self::Normal => (14, 3.3e9, 12e9),
             Self::High => (30, 150e9, 150e9),
         };
-        let most = most.min((held_out_users / USERS_A_TRIAL).max(3));
+        let most = most.min(held_out_users / USERS_A_TRIAL).max(1);
         let share = shared / cost / most as f64;
         // Nearly whole trials are made whole, since the winner's then need not be made again.
         let share = if share > 0.7 { 1.0 } else { share.max(SHORTEST) };
@@ -320,17 +320,22 @@ impl Climb<'_, '_> {
             let more = if noise == 0.0 {
                 self.first_noise()
             } else {
-                noise * (found / limit).clamp(1.25, 2.5) as f32
+                noise * (found / limit).clamp(1.3, 3.0) as f32
             };
             entrant = self.attempt(Shape { noise: tidy(more), ..entrant.shape })?;
         }
         // Counting is cheap enough to look for less noise too.
         for _ in 0..if entrant.shape.is_counted { 2 } else { 0 } {
             let (noise, found) = (entrant.shape.noise, entrant.trial.exposure);
-            let Some(found) = found.filter(|&found| found < 0.8 * limit && noise > LEAST_NOISE)
+            let Some(found) =
+                found.filter(|&found| found < 0.8 * limit && noise > 1.2 * LEAST_NOISE)
             else {
                 break;
             };
+            // So few items are learned that less noise could add little.
+            if self.search.run.coverage() < 0.5 {
+                break;
+            }
             let less = too_little
                 .map_or(noise * (found / limit).max(0.5) as f32, |own: f32| (own * noise).sqrt());
             let rival =
@@ -407,8 +412,8 @@ impl Climb<'_, '_> {
 
 #[test]
 fn a_larger_log_gets_shorter_trials_and_then_fewer() {
-    let allowed = [1e8, 6e8, 2e9, 1e10, 1e11].map(|cost| Effort::Normal.allowance(cost, 500));
+    let allowed = [1e8, 6e8, 2e9, 1e10, 1e11].map(|cost| Effort::Normal.allowance(cost, 600));
     assert_eq!(allowed.map(|allowance| allowance.trials), [14, 14, 7, 3, 1]);
     assert_eq!(allowed.map(|allowance| (allowance.share * 100.0) as u32), [100, 39, 25, 25, 100]);
-    assert_eq!(Effort::Normal.allowance(1e8, 45).trials, 4);
+    assert_eq!(Effort::Normal.allowance(1e8, 170).trials, 4);
 }

@@ -25,8 +25,7 @@ pub struct Shape {
     /// Places in [`LINKS_AN_ITEM`].
     pub links: usize,
     pub text_links: usize,
-    /// Steps from the model's own gain, which is that of CDAE's links or the order-aware model's
-    /// query length, and from its own regularisation.
+    /// Steps from the model's own gain for CDAE's links, and from its own regularisation.
     pub gain: i32,
     pub strength: i32,
     pub noise: f32,
@@ -48,8 +47,7 @@ impl Knob {
         use Knob::{Bits, Gain, Kind, Links, Strength, Width};
         match first.kind {
             _ if first.is_counted => &[Width, Links],
-            // The plain model is tried at once, so that the rest of the effort goes to the winner.
-            ModelKind::Sequence => &[Kind, Gain, Strength, Links, Bits, Width],
+            ModelKind::Sequence => &[Links, Kind, Strength, Gain, Bits, Width],
             _ => &[Gain, Strength, Links, Kind, Bits, Width],
         }
     }
@@ -83,9 +81,7 @@ impl Shape {
         let within = |steps: i32| Some(steps).filter(|steps| steps.abs() <= 3);
         let moved = |at: usize, len| at.checked_add_signed(step as isize).filter(|&at| at < len);
         let turned = match knob {
-            // A still shorter query gains a little with repeats, and makes all first lists alike.
-            Knob::Gain if self.kind == ModelKind::Sequence && self.gain + step < -1 => return None,
-            Knob::Gain if self.links > 0 || self.kind == ModelKind::Sequence => {
+            Knob::Gain if self.links > 0 && self.kind == ModelKind::Cdae => {
                 Self { gain: within(self.gain + step)?, ..self }
             }
             // The models' own values lean to the strong side, for speed.

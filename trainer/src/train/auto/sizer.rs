@@ -13,7 +13,6 @@ use crate::export::{Contents, Profile, export_profiled};
 use crate::learn::{Job, Untrained};
 use crate::message::{Result, Setting};
 use crate::models::{AutoRecSettings, CdaeSettings, LINK_GAIN, ModelKind, ModelSettings};
-use crate::network::Encoder;
 use crate::numeric::{Basis, tidy};
 use crate::serve::{Footprint, Recommender};
 use crate::train::counted::{Layout, Statistics};
@@ -110,8 +109,6 @@ struct Rows {
     l2: f32,
     cost: f64,
     epochs: usize,
-    /// The order-aware model's own query length.
-    query_length: Option<f32>,
 }
 
 pub struct Sizer<'a> {
@@ -143,12 +140,9 @@ impl<'a> Sizer<'a> {
         let settings = shape.row_settings(self.fixed(shape));
         let key = (shape.kind, settings.given());
         if !self.rows.contains_key(&key) {
-            let (footprint, Untrained { network, decay, l2, epochs, cost }) =
+            let (footprint, Untrained { decay, l2, epochs, cost, .. }) =
                 self.search.run.untrained(&settings)?;
-            let query_length =
-                if let Encoder::Sequence(own) = &network.encoder { own.length } else { None };
-            self.rows
-                .insert(key.clone(), Rows { footprint, decay, l2, cost, epochs, query_length });
+            self.rows.insert(key.clone(), Rows { footprint, decay, l2, cost, epochs });
         }
         Ok(&self.rows[&key])
     }
@@ -185,7 +179,7 @@ impl<'a> Sizer<'a> {
     pub fn settings(&mut self, shape: &Shape) -> Result<Option<ModelSettings>> {
         let (Search { run, budget, .. }, (wanted, room)) = (self.search, self.links(shape)?);
         let mut settings = shape.row_settings(self.fixed(shape));
-        let Rows { footprint, decay, l2, query_length, .. } = self.rows(shape)?;
+        let Rows { footprint, decay, l2, .. } = self.rows(shape)?;
         if budget.admit("", footprint).is_err() {
             return Ok(None);
         }
@@ -221,12 +215,6 @@ impl<'a> Sizer<'a> {
                 if shape.gain != 0 && links.is_some_and(|count| count > 0) {
                     link_gain.get_or_insert(tidy(LINK_GAIN * 2.5f32.powi(shape.gain)));
                 }
-            }
-            ModelSettings::Sequence(own) => {
-                let turned = query_length
-                    .filter(|_| shape.gain != 0)
-                    .map(|own| tidy(own * 1.25f32.powi(shape.gain)));
-                own.query_length = own.query_length.or(turned);
             }
             _ => {}
         }

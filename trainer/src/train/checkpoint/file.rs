@@ -55,6 +55,8 @@ struct Document {
     had_columns: [bool; 3],
     #[serde(default)]
     blend: Blend,
+    #[serde(default)]
+    arrivals: Vec<String>,
     network: BTreeMap<String, serde_json::Value>,
 }
 
@@ -97,6 +99,7 @@ pub(super) fn write(checkpoint: &Checkpoint) -> Result<Vec<u8>> {
         max_exposure: checkpoint.max_exposure,
         had_columns: checkpoint.had_columns,
         blend: checkpoint.blend.clone(),
+        arrivals: checkpoint.arrivals.clone(),
         network: all.attributes,
     };
     let metadata =
@@ -197,6 +200,7 @@ pub(super) fn read(file: &[u8]) -> Result<Checkpoint> {
         max_exposure: document.max_exposure,
         had_columns: document.had_columns,
         blend: document.blend,
+        arrivals: document.arrivals,
         network,
         profile,
     })

@@ -77,6 +77,8 @@ pub struct Checkpoint {
     /// Whether its catalogue had sales, places in series, and vectors.
     pub(super) had_columns: [bool; 3],
     pub(super) blend: Blend,
+    /// The ids that the model before it lacked, for the shelf of what is new.
+    pub(super) arrivals: Vec<String>,
     /// What the log taught. The catalogue's part is added each time that a file is written.
     pub(super) network: Network,
     pub(super) profile: Profile,
@@ -134,6 +136,7 @@ impl Checkpoint {
             had_groups: false,
             had_bans: false,
             had_columns: [false; 3],
+            arrivals: Vec::new(),
             reach: None,
             privacy: training.privacy.filter(|_| has_log),
             max_exposure: training.max_exposure.filter(|_| training.privacy.is_none()),
@@ -176,6 +179,7 @@ impl Checkpoint {
         let contents = Contents {
             titles: contents.titles || self.had_titles,
             reach: self.reach,
+            arrivals: &self.arrivals,
             privacy: self.privacy,
             max_exposure: self.max_exposure.filter(|&limit| limit < 1.0),
             ..contents
@@ -261,7 +265,8 @@ impl Checkpoint {
         common.index = how.index.or(common.index);
         how.extras.check_coverage(self.profile.items.iter().map(String::as_str), observer)?;
         let content = how.extras.catalogue.as_ref().map(|catalogue| {
-            let most = self.limits.max_items.unwrap_or(usize::MAX);
+            let (most, had) =
+                (self.limits.max_items.unwrap_or(usize::MAX), self.profile.items.len());
             add_new_items(
                 &mut self.network,
                 &mut self.profile,
@@ -269,6 +274,7 @@ impl Checkpoint {
                 most,
                 self.blend.is_counted,
             );
+            self.arrivals.extend_from_slice(&self.profile.items[had..]);
             Content::new(catalogue, self.profile.items.iter().map(String::as_str))
         });
         self.budget = how.budget.or(self.budget);

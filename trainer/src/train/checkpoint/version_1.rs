@@ -121,6 +121,7 @@ pub(super) fn read(file: &[u8]) -> Result<Checkpoint> {
         privacy: None,
         max_exposure: None,
         had_columns: [false; 3],
+        arrivals: Vec::new(),
         blend: Default::default(),
         settings,
         derived: derived_settings(&given),

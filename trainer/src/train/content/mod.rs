@@ -17,7 +17,7 @@ use self::neighbours::Neighbours;
 pub(super) use self::series::Series;
 use super::blend::{Part, Term};
 use crate::data::{Catalogue, Link};
-use crate::numeric::{dot, row};
+use crate::numeric::{Sparse, dot, places, row, scale_to};
 
 /// Until a log says otherwise: the log-odds of a cosine of 1, and beside that, the weights of
 /// ln(1 + sales), of a target's being near everything, and of being a later volume.
@@ -49,8 +49,25 @@ impl Content {
     }
 
     /// `[items, terms]`
-    pub fn words(&self) -> &crate::numeric::Sparse {
+    pub fn words(&self) -> &Sparse {
         &self.likeness.words.matrix
+    }
+
+    /// The same with only the terms that a fit can learn: those that several of some items have.
+    pub fn words_shared_by(&self, is_learned: impl Fn(usize) -> bool) -> Sparse {
+        let all = self.words();
+        let holders = all
+            .select_rows((0..all.rows()).filter(|&item| is_learned(item)))
+            .count_by_column(|_| true);
+        let kept: Vec<u32> = (0..).zip(holders).filter(|own| own.1 >= 3).map(|own| own.0).collect();
+        let (numbers, mut shared) =
+            (places(&kept, all.columns()), Sparse::with_capacity(kept.len(), 0, true));
+        for item in 0..all.rows() {
+            let own = all.entries(item).filter_map(|(term, x)| Some((numbers[term as usize]?, x)));
+            let scale = scale_to(1.0, own.clone().map(|own| own.1 * own.1).sum::<f32>().sqrt());
+            shared.push_row(own.map(|(term, x)| (term, scale * x)));
+        }
+        shared
     }
 
     /// Whether any two items have something in common.

@@ -13,7 +13,7 @@ use crate::numeric::{Blur, Sparse, Stream, Total, places, random};
 /// With less, two releases could be subtracted to show one person's pairs.
 pub(crate) const LEAST_NOISE: f32 = 0.05;
 /// An item's total has this many times a pair's noise, since a person's part in it is larger.
-const ITEM_NOISE: f32 = 3.5;
+const ITEM_NOISE: f32 = 2.5;
 const LEAST_ITEM_NOISE: f32 = 0.3;
 /// The half-lives of recent popularity: as shares of a log's span, or without a clock in steps.
 const HALF_LIVES: [f64; 2] = [0.1, 0.015];
@@ -96,15 +96,18 @@ impl Counts {
     }
 
     /// The totals with this much noise. Any change to the dataset draws all of it afresh.
-    pub fn with_noise(&self, noise: f32, seed: u64) -> Statistics {
+    ///
+    /// Which items have enough people would tell of them too. So where all items can be ranked by
+    /// their text, the others get the same noise and look like any item with few.
+    pub fn with_noise(&self, noise: f32, seed: u64, has_text: bool) -> Statistics {
         let (noise, seed) = (noise.max(LEAST_NOISE), seed ^ self.digest);
         let random = &mut random(seed, Stream::Holdout);
         let deviation = (ITEM_NOISE * noise).max(LEAST_ITEM_NOISE);
+        let hides = has_text && self.popularity.iter().any(|&own| own > 0.0);
+        let floor = if hides { 2.0 * deviation } else { deviation };
         let mut noisy = |totals: &Vec<f32>| {
-            let noisy = |(total, &ever): (&f32, &f32)| match ever > 0.0 {
-                true => {
-                    (total + deviation * random.sample::<f32, _>(StandardNormal)).max(deviation)
-                }
+            let noisy = |(total, &ever): (&f32, &f32)| match hides || ever > 0.0 {
+                true => (total + deviation * random.sample::<f32, _>(StandardNormal)).max(floor),
                 false => 0.0,
             };
             totals.iter().zip(&self.popularity).map(noisy).collect()
@@ -115,6 +118,7 @@ impl Counts {
             recent: self.recent.iter().map(noisy).collect(),
             rejected: self.rejected.clone(),
             pairs: self.pairs.clone(),
+            floor,
             noise,
             is_drawn: false,
             seed,

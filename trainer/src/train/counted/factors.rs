@@ -49,6 +49,8 @@ impl<'a> Factors<'a> {
         let mut draw =
             || all.undrawn_noise() / 2f32.sqrt() * random.sample::<f32, _>(StandardNormal);
         let draws = Array2::from_shape_simple_fn((items, width), &mut draw);
+        // Which rare items have any pairs would tell of their few people, so those get no row.
+        let has_row = |item: usize| all.popularity[all.pairs.items[item] as usize] > all.floor;
         let mut fixed = moving.clone();
         for _ in 0..SWEEPS {
             let (mut targets, gram) = (sparse_product(pairs, &fixed), product(&fixed.t(), &fixed));
@@ -59,6 +61,9 @@ impl<'a> Factors<'a> {
             each.enumerate().with_min_len(128).for_each(|(item, (own, target))| {
                 let [own, target] =
                     [own, target].map(|own| own.into_slice().expect("stored by rows"));
+                if !has_row(item) {
+                    return own.fill(0.0);
+                }
                 let other = row(&fixed, item);
                 add_scaled(target, dot(own, other), other);
                 for k in 0..width {
@@ -112,11 +117,9 @@ impl<'a> Factors<'a> {
                 let drawn = spread * all.undrawn_noise() * random.sample::<f32, _>(StandardNormal);
                 let explained = dot(row(weights, source), row(weights, target as usize));
                 let weight = (count + drawn - explained - bar) / unit;
-                (weight > 0.0 && target != source as u32).then_some(Link {
-                    source: source as u32,
-                    target,
-                    weight,
-                })
+                // Noise alone must not show that a pair has enough people to be counted.
+                (weight > 0.0 && count >= all.undrawn_noise() && target != source as u32)
+                    .then_some(Link { source: source as u32, target, weight })
             };
             keep(pairs.entries(source).filter_map(link).collect(), MOST_LINKS_FROM_ONE)
         };

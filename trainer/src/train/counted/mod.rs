@@ -55,11 +55,13 @@ pub(super) struct Pairs {
 pub(super) struct Statistics {
     /// Whether many people have items again.
     pub repeats: bool,
-    /// `[items]`: the bounded totals of likes, at least the noise's deviation; 0 where too few
-    /// people stand behind one.
+    /// `[items]`: the bounded totals of likes, at least [`Self::floor`]; 0 for an item that
+    /// nothing is known of.
     pub popularity: Vec<f32>,
     /// The same for recent likes, from the longest memory to the shortest.
     pub recent: Vec<Vec<f32>>,
+    /// A total that is this low says nothing.
+    pub floor: f32,
     /// The items that people have only rejected.
     pub rejected: Vec<u32>,
     pub pairs: Arc<Pairs>,
@@ -124,8 +126,7 @@ impl Statistics {
         let mut sum = shares_of(&self.popularity);
         // Each shorter memory outweighs all the longer ones, which break its ties.
         for recent in &self.recent {
-            let floor = recent.iter().copied().filter(|&own| own > 0.0).fold(f32::MAX, f32::min);
-            let above: Vec<f32> = recent.iter().map(|own| (own - floor).max(0.0)).collect();
+            let above: Vec<f32> = recent.iter().map(|own| (own - self.floor).max(0.0)).collect();
             sum = sum * 0.3 + shares_of(&above);
         }
         shares_of(&sum.to_vec()).to_vec()
@@ -140,20 +141,22 @@ impl Statistics {
             return Terms { frame, terms };
         }
         let term = |name: &str, prior: f32, part| Term::new(name, ROWS * prior, part);
-        let shares = shares_of(&self.popularity);
-        let least = shares.iter().copied().filter(|&own| own > 0.0).fold(1.0, f32::min);
+        let totals: Array1<f32> = self.popularity.iter().map(|own| own.max(self.floor)).collect();
+        let roots = shares_of(&totals.to_vec()).sqrt();
+        let least = roots.fold(1.0, |least: f32, &own| own.min(least));
+        // An item that nothing is known of stands just under the least of the others.
+        let known: Array1<f32> = self.popularity.iter().map(|&own| f32::from(own > 0.0)).collect();
+        let above =
+            |totals: &[f32]| totals.iter().map(|own| (own / self.floor).max(1.0).ln()).collect();
+        frame
+            .item_bias
+            .zip_mut_with(&known, |bias, known| *bias += 0.01 * known * f32::from(*bias == 0.0));
         terms.extend([
-            term("popularity", POPULARITY, Part::Bias(shares.sqrt())),
-            term(
-                "ln popularity",
-                0.0,
-                Part::Bias(shares.mapv(|own| (own.max(least) / least).ln())),
-            ),
-            term("known", 0.0, Part::Bias(shares.mapv(|own| f32::from(own > 0.0)))),
+            term("popularity", POPULARITY, Part::Bias(roots - least)),
+            term("ln popularity", 0.0, Part::Bias(above(&self.popularity))),
         ]);
         for (at, recent) in self.recent.iter().enumerate() {
-            let logarithms = recent.iter().map(|own| own.ln_1p()).collect();
-            terms.push(term(&format!("recent {at}"), 0.1, Part::Bias(logarithms)));
+            terms.push(term(&format!("recent {at}"), 0.1, Part::Bias(above(recent))));
         }
         terms.iter_mut().for_each(|term| term.trust = layout.trust);
         if frame.repeats().is_some() {
@@ -183,7 +186,7 @@ impl Statistics {
         let shaped = |weight: &dyn Fn(&Link) -> f32| {
             Part::Links(links.iter().map(|link| Link { weight: weight(link), ..*link }).collect())
         };
-        let over = |item: u32| (least / shares[item as usize].max(least)).sqrt();
+        let over = |item: u32| (self.floor / totals[item as usize]).sqrt();
         terms.extend([
             term("links", LINKS, shaped(&|link| link.weight)),
             term("root links", 0.0, shaped(&|link| link.weight.sqrt())),
@@ -196,7 +199,7 @@ impl Statistics {
     /// A network as large as any that this dataset's counts could give, without links.
     pub fn largest_frame(dataset: &Dataset, layout: Layout) -> Network {
         let nobody = Counts::new(&dataset.shortened(|_| 0), dataset);
-        let mut frame = nobody.with_noise(0.0, 0).frame(layout);
+        let mut frame = nobody.with_noise(0.0, 0, false).frame(layout);
         let random = &mut random(0, Stream::Training);
         frame.item_rows.mapv_inplace(|_| random.random_range(-1.0..1.0));
         frame

@@ -164,6 +164,7 @@ pub(super) fn ask(
         recent: Vec::new(),
         rejected: Vec::new(),
         pairs: Pairs::new(paired, counts, in_order).into(),
+        floor,
         noise,
         is_drawn: true,
         seed: 0,
