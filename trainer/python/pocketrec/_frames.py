@@ -1,4 +1,4 @@
-"""Frames and matrices on their way to Arrow, and back.
+"""Frames and matrices on their way to Arrow.
 
 No library is imported until one of its frames has been given.
 """
@@ -6,8 +6,6 @@ No library is imported until one of its frames has been given.
 import os
 import sys
 from typing import Any, Protocol, TypeAlias
-
-from . import _native
 
 Path: TypeAlias = str | os.PathLike[str]
 
@@ -49,6 +47,8 @@ def source(name: str, data: Any, layout: str | None = None) -> Source:
         return name, _from_pandas(data, labels_are_items=layout == "matrix")
     if _is_a(data, "polars", "DataFrame") or _is_a(data, "polars", "LazyFrame"):
         return name, _from_polars(data)
+    if name == "item_vectors" and _is_a(data, "numpy", "ndarray"):
+        return name, _from_vectors(data)
     if hasattr(data, "tocsr"):
         return name, _from_sparse(data)
     if hasattr(data, "__arrow_c_stream__"):
@@ -57,29 +57,6 @@ def source(name: str, data: Any, layout: str | None = None) -> Source:
         f"{name} is a {type(data).__name__}; expected a path, a pandas or polars frame, "
         "an Arrow table or a SciPy sparse matrix"
     )
-
-
-def optional(name: str, data: Data | None, layout: str | None = None) -> Source | None:
-    return None if data is None else source(name, data, layout)
-
-
-def sources(logs: Logs, layout: str | None) -> list[Source]:
-    """One log, or a list of its parts."""
-    if isinstance(logs, list | tuple):
-        return [source(f"log[{at}]", part, layout) for at, part in enumerate(logs)]
-    return [source("log", logs, layout)]
-
-
-def like(given: object, table: _native.Table) -> Any:
-    """A pandas or polars frame if that is what was given, and otherwise an Arrow table."""
-    if isinstance(given, list | tuple):
-        given = given[0]
-    if any(_is_a(given, "polars", kind) for kind in ["DataFrame", "LazyFrame", "Series"]):
-        return sys.modules["polars"].DataFrame(table)
-    import pyarrow
-
-    is_pandas = any(_is_a(given, "pandas", kind) for kind in ["DataFrame", "Series"])
-    return pyarrow.table(table).to_pandas() if is_pandas else pyarrow.table(table)
 
 
 def _from_pandas(frame: Any, labels_are_items: bool) -> ArrowStream:
@@ -115,13 +92,30 @@ def _from_pandas_column(values: Any) -> Any:
 def _from_polars(frame: Any) -> ArrowStream:
     import polars
 
-    # polars exports these types in ways of its own, which are not Arrow's.
-    as_text = [
-        polars.col(polars.Null, polars.Int128).cast(polars.String),
-        polars.col(polars.List(polars.Null)).cast(polars.List(polars.String)),
-        polars.col(polars.Object).map_elements(str, return_dtype=polars.String),
-    ]
-    return frame.lazy().with_columns(as_text).collect()
+    def exportable(kind: Any) -> Any:
+        """polars exports some types in ways of its own, which are not Arrow's."""
+        if isinstance(kind, polars.Struct):
+            return polars.Struct({field.name: exportable(field.dtype) for field in kind.fields})
+        if isinstance(kind, polars.List):
+            return polars.List(exportable(kind.inner))
+        if isinstance(kind, polars.Array):
+            return polars.Array(exportable(kind.inner), kind.size)
+        return polars.String if str(kind) in ["Null", "Int128", "UInt128"] else kind
+
+    frame = frame.lazy()
+    kinds = frame.collect_schema().items()
+    casts = {name: exportable(kind) for name, kind in kinds if exportable(kind) != kind}
+    objects = polars.col(polars.Object).map_elements(str, return_dtype=polars.String)
+    return frame.cast(casts).with_columns(objects).collect()
+
+
+def _from_vectors(vectors: Any) -> ArrowStream:
+    import pyarrow
+
+    if vectors.ndim != 2 or vectors.size == 0:
+        raise ValueError(f"item_vectors has the shape {vectors.shape}; expected a row for each item")
+    numbers = pyarrow.array(vectors.astype("float32").ravel())
+    return pyarrow.table({"vector": pyarrow.FixedSizeListArray.from_arrays(numbers, vectors.shape[1])})
 
 
 def _from_sparse(matrix: Any) -> ArrowStream:

@@ -6,8 +6,10 @@ use std::fmt;
 use hashbrown::HashMap;
 use ndarray::Array2;
 use pocketrec_formats::{MAX_TAGS, MAX_TEXT};
+use unicode_normalization::UnicodeNormalization;
 
 use super::Interner;
+use crate::message::Message;
 
 /// What a catalogue says about one item.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -45,6 +47,7 @@ pub struct Catalogue {
     pub(crate) settles: [bool; 2],
     /// What was read, in words.
     pub(crate) account: String,
+    pub(crate) notes: Vec<Message>,
 }
 
 impl Catalogue {
@@ -66,6 +69,11 @@ impl Catalogue {
     /// `[ids, length]`: each item's embedding, in the file's order, with zeros where it has none.
     pub fn vectors(&self) -> Option<&Array2<f32>> {
         self.vectors.as_ref()
+    }
+
+    /// What the user should know of it: columns that an option could use, and gaps in its vectors.
+    pub fn notes(&self) -> &[Message] {
+        &self.notes
     }
 
     /// The tags that a model of these items can filter on, sorted: those that were chosen, or else
@@ -94,6 +102,16 @@ impl fmt::Display for Catalogue {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str(&self.account)
     }
+}
+
+/// Text in Unicode's composed form, in which `é` has one spelling. Ids are never changed so.
+pub(crate) fn normalised(text: &str) -> String {
+    if text.is_ascii() { text.to_owned() } else { text.nfc().collect() }
+}
+
+/// What all spellings of one tag have in common.
+pub(crate) fn tag_key(tag: &str) -> String {
+    normalised(&tag.trim().to_lowercase())
 }
 
 /// Reads a boost: a number of steps, up to 100 either way, or `ban`.

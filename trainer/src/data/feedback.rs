@@ -2,6 +2,7 @@
 
 use pocketrec_formats::RatingScale;
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::message::{Result, error};
 
@@ -45,14 +46,10 @@ impl EventWords {
         }
     }
 
-    /// A word as it is compared: in lower case, in ordinary letters where it was typed in full-width
-    /// ones, without a full stop, and with `1` for `1.0`.
+    /// A word as it is compared: in lower case and Unicode's compatibility form, without a full
+    /// stop, and with `1` for `1.0`.
     pub(crate) fn plain(word: &str) -> String {
-        let narrow = |c| match c {
-            '！'..='～' => char::from((u32::from(c) - 0xfee0) as u8),
-            _ => c,
-        };
-        let word = word.chars().map(narrow).collect::<String>().to_lowercase();
+        let word = word.nfkc().collect::<String>().to_lowercase();
         word.strip_suffix(".0")
             .unwrap_or(&word)
             .trim_end_matches(['.', '!'])
@@ -71,8 +68,24 @@ impl EventWords {
     }
 }
 
+/// Ratings that are lengths of play. A longer play than a like needs counts as just that long.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Play {
+    /// The name of their column, which is empty if it has none.
+    pub column: String,
+    /// The shortest play that is a like, in the column's unit.
+    pub like_from: f32,
+}
+
+impl Play {
+    /// The scale of those ratings, which owes nothing to the log.
+    pub fn scale(&self) -> RatingScale {
+        RatingScale { min: 0.0, max: self.like_from, like_from: self.like_from }
+    }
+}
+
 /// The answers that were given about a log's feedback and ids.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct FeedbackRules {
     /// Whether a rating of 0 means that there is no rating.
@@ -83,31 +96,41 @@ pub struct FeedbackRules {
     pub words: Option<EventWords>,
     /// Whether every id is taken as it is written.
     pub exact_ids: bool,
+    /// What makes a like, if its ratings are lengths of play.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub play: Option<Play>,
 }
 
 /// A model's section of rules: the markers; the event words' column, likes and dislikes; and
-/// whether ids are exact.
+/// whether ids are exact. A [`Play`] may follow.
 type Stored = (Vec<String>, Option<(String, Vec<String>, Vec<String>)>, bool);
 
 impl FeedbackRules {
     /// The section that a model file holds, which is empty if there is nothing to say. The rule for
     /// 0 is in the file's descriptor, since a device follows it too.
     pub(crate) fn to_section(&self) -> Vec<u8> {
-        if self.unrated.is_empty() && self.words.is_none() && !self.exact_ids {
+        if self.unrated.is_empty() && self.words.is_none() && !self.exact_ids && self.play.is_none()
+        {
             return Vec::new();
         }
         let words = self.words.clone().map(|words| (words.column, words.likes, words.dislikes));
         let stored: Stored = (self.unrated.clone(), words, self.exact_ids);
-        postcard::to_stdvec(&stored).expect("lists of text always serialise")
+        let section = match &self.play {
+            Some(play) => postcard::to_stdvec(&(stored, play)),
+            None => postcard::to_stdvec(&stored),
+        };
+        section.expect("text and numbers always serialise")
     }
 
     pub(crate) fn from_section(section: &[u8], zero_is_unrated: bool) -> Result<Self> {
-        let (unrated, words, exact_ids): Stored = match section {
-            [] => Stored::default(),
-            _ => postcard::from_bytes(section)
-                .map_err(|_| error!(Format, "the model's feedback rules are damaged"))?,
+        let damaged = |_| error!(Format, "the model's feedback rules are damaged");
+        let ((unrated, words, exact_ids), rest): (Stored, &[u8]) = match section {
+            [] => Default::default(),
+            _ => postcard::take_from_bytes(section).map_err(damaged)?,
         };
+        let play =
+            (!rest.is_empty()).then(|| postcard::from_bytes(rest)).transpose().map_err(damaged)?;
         let words = words.map(|(column, likes, dislikes)| EventWords { column, likes, dislikes });
-        Ok(Self { zero_is_unrated, unrated, words, exact_ids })
+        Ok(Self { zero_is_unrated, unrated, words, exact_ids, play })
     }
 }

@@ -49,9 +49,9 @@ impl Interner {
     /// The numbers of those of a batch of ids that are known already.
     ///
     /// Looking an id up is mostly waiting for memory. In a short loop those waits overlap.
-    pub fn find_all<'a>(&self, id: impl Fn(usize) -> &'a [u8], found: &mut [Option<u32>]) {
-        let keys: Vec<_> = (0..found.len()).map(|at| self.key(id(at))).collect();
-        found.iter_mut().zip(keys).for_each(|(found, key)| *found = self.find_key(key));
+    pub fn find_all<'a>(&self, ids: impl Iterator<Item = &'a [u8]>) -> Vec<Option<u32>> {
+        let keys: Vec<_> = ids.map(|id| self.key(id)).collect();
+        keys.into_iter().map(|key| self.find_key(key)).collect()
     }
 
     /// The id's number, which is the next one if the id is new.
@@ -81,8 +81,8 @@ mod tests {
         for (number, id) in ids.iter().enumerate().chain(ids.iter().enumerate()) {
             assert_eq!(interner.number(id), number as u32);
         }
-        let mut found = [None; 3];
-        interner.find_all(|at| ["1234567890123", "123456789013", "007"][at].as_bytes(), &mut found);
+        let found = interner
+            .find_all(["1234567890123", "123456789013", "007"].map(str::as_bytes).into_iter());
         assert_eq!(found, [Some(6), None, Some(1)]);
     }
 }

@@ -21,7 +21,7 @@ pub(crate) enum Damage {
 impl fmt::Display for Damage {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str(match self {
-            Self::Rounded => "a long id that a spreadsheet has rounded to scientific notation, so that different ids become one",
+            Self::Rounded => "a long id that a spreadsheet or a column of floats has rounded (to scientific notation), so that different ids become one",
             Self::Float => "which is how pandas writes whole numbers in a column with gaps",
             Self::LostZeros => "since a spreadsheet or pandas drops an id's leading zeros",
         })

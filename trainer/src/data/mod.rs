@@ -21,10 +21,11 @@ mod trend;
 mod writing;
 
 pub use self::catalogue::{Catalogue, Description, parse_boost};
+pub(crate) use self::catalogue::{normalised, tag_key};
 pub(crate) use self::dataset::is_like;
 pub use self::dataset::{Dataset, Goal, LeftOut, Limits};
 pub use self::examples::{Examples, Link};
-pub use self::feedback::{EventWords, FeedbackRules, Reaction};
+pub use self::feedback::{EventWords, FeedbackRules, Play, Reaction};
 pub use self::file::{Access, OutputKind, StagedFile};
 pub use self::history::{Entry, History};
 pub use self::ids::Ids;

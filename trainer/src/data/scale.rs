@@ -3,8 +3,9 @@
 use pocketrec_formats::RatingScale;
 
 use super::{Log, Reaction};
-use crate::message::mention::{LIKE_FROM, RATING_COLUMN};
 use crate::message::{Result, ensure};
+
+crate::message::mentions!(LIKE_FROM, RATING_COLUMN);
 
 /// Fewer rows than this have no shape to speak of.
 pub(crate) const ENOUGH_ROWS: usize = 20;
@@ -13,6 +14,9 @@ impl Log {
     /// The scale of the log's ratings, or `None` if it has none. `like_from` is the lowest rating
     /// that is a like; by default that is the upper part of the scale, such as 4 of 5.
     pub fn scale(&self, like_from: Option<f32>) -> Result<Option<RatingScale>> {
+        if let Some(play) = self.rules.play.as_ref().filter(|_| self.ratings.is_some()) {
+            return Ok(Some(play.scale()));
+        }
         let Some(spread) = self.ratings.as_deref().and_then(Spread::of) else {
             ensure!(
                 like_from.is_none(),

@@ -6,8 +6,9 @@ use strum::{EnumMessage, EnumString, IntoStaticStr, VariantArray};
 use twox_hash::XxHash64;
 
 use super::{Access, Log, StagedFile, write_csv};
-use crate::message::mention::{BY, DATE, FORCE, HOLDOUT, TIME_COLUMN};
 use crate::message::{Message, Result, bail, counted, ensure, error, shown};
+
+crate::message::mentions!(BY, DATE, FORCE, HOLDOUT, TIME_COLUMN);
 
 /// The part of a held-out user's items that is the truth.
 const TRUTH_SHARE: f64 = 0.2;
@@ -23,7 +24,6 @@ pub enum Method {
     /// Everything from a date on.
     Date,
     /// Each user's latest item.
-    #[strum(to_string = "last", serialize = "leave-last-out")]
     Last,
     /// Pairs of user and item, at random.
     Random,
@@ -120,6 +120,7 @@ pub fn split(log: &Log, options: &SplitOptions) -> Result<Split> {
             let first = first_moment(log, times, options.date, share)?;
             cut.is_truth = times.iter().map(|&time| time >= first).collect();
             from = Some(first);
+            cut.divide_if_few_return(first, times, &mut is_stranger);
         }
     }
 
@@ -232,6 +233,27 @@ impl Cut<'_> {
             for at in self.log.events(own[0].user as usize) {
                 let item = self.log.event_items[at];
                 self.is_truth[at] = own.binary_search_by_key(&item, |pair| pair.item).is_ok();
+            }
+        }
+    }
+
+    /// Where the users are orders or sessions, hardly any is on both sides of a date. Then each later
+    /// one is a stranger, whose last item is the truth, or a fifth of its items if all came at once.
+    fn divide_if_few_return(&mut self, first: i64, times: &[i64], is_stranger: &mut [bool]) {
+        let log = self.log;
+        let later = (0..log.users.len()).filter(|&user| times[log.events(user).end - 1] >= first);
+        let returning = later.clone().filter(|&user| times[log.starts[user]] < first).count();
+        if 50 * returning > later.clone().count() {
+            return;
+        }
+        for user in later.filter(|&user| times[log.starts[user]] >= first) {
+            let (events, pairs) = (log.events(user), self.pairs(user));
+            is_stranger[user] = true;
+            self.is_truth[events.clone()].fill(false);
+            if log.steps(events).nth(1).is_some() {
+                self.hold_out_last(user, times);
+            } else if pairs.len() > 1 {
+                self.hold_out(lowest(pairs, TRUTH_SHARE));
             }
         }
     }

@@ -1,9 +1,5 @@
 //! The spellings of numbers, ids and missing values.
 
-use super::MAX_ID_BYTES;
-use crate::data::Interner;
-use crate::message::mention::ENCODING;
-
 /// Starts a field that holds a list, and parts its members. UTF-8 never has this byte.
 pub const LIST_MARK: u8 = 0xff;
 
@@ -30,9 +26,10 @@ pub fn trim(field: &[u8]) -> &[u8] {
 
 /// Whether this is how some program writes "no value".
 pub fn is_missing(field: &[u8]) -> bool {
-    ["", "NA", "N/A", "#N/A", "<NA>", "NaT", "null", "none", "\\N"]
-        .iter()
-        .any(|word| field.eq_ignore_ascii_case(word.as_bytes()))
+    field.len() <= 4
+        && ["", "NA", "N/A", "#N/A", "<NA>", "NaT", "null", "none", "\\N"]
+            .iter()
+            .any(|word| field.eq_ignore_ascii_case(word.as_bytes()))
 }
 
 /// A finite number.
@@ -47,6 +44,11 @@ pub fn number(field: &[u8], numbers: Numbers) -> Option<f64> {
         text.replace(',', comma).replace('\u{2212}', "-").parse().ok()
     };
     text.parse().ok().or_else(respelled).filter(|number: &f64| number.is_finite())
+}
+
+/// Whether this is a finite number, with either decimal mark.
+pub fn is_number(field: &[u8]) -> bool {
+    number(field, Numbers::Either).is_some()
 }
 
 /// A rating: a number, a percentage, or a thumb up or down.
@@ -108,6 +110,10 @@ pub fn is_numeric(field: &[u8], numbers: Numbers) -> bool {
         || str::from_utf8(field).is_ok_and(|text| text.parse::<f64>().is_ok())
 }
 
+pub fn is_list(field: &[u8]) -> bool {
+    matches!(field, [LIST_MARK, ..] | [b'[', .., b']'])
+}
+
 /// The members of a list that a data frame or a database wrote as text, such as `['a', 'b']` or
 /// `{a,b}`, or that was a list in its own format.
 pub fn list(field: &[u8]) -> Option<Vec<&[u8]>> {
@@ -149,38 +155,14 @@ pub fn is_among(field: &[u8], numbers: Numbers, values: &[String]) -> bool {
     })
 }
 
-/// Text, or else what was expected.
-pub fn text(field: &[u8]) -> Result<&str, String> {
-    str::from_utf8(field).map_err(|_| {
-        format!(
-            "one value in UTF-8; if the file has another encoding, name it, as in {}",
-            ENCODING.is("latin1")
-        )
-    })
-}
-
-/// An id's number, or else what was expected. There may be `limit` different `things`.
-#[inline]
-pub fn number_id(
-    ids: &mut Interner,
-    field: &[u8],
-    limit: usize,
-    things: &str,
-) -> Result<u32, String> {
-    match ids.find(field) {
-        Some(number) => Ok(number),
-        None if ids.ids.len() == limit => {
-            Err(format!("no more than the limit of {limit} different {things}"))
-        }
-        None => Ok(ids.add(id(field)?)),
-    }
-}
-
-fn id(field: &[u8]) -> Result<&str, String> {
-    if field.len() > MAX_ID_BYTES {
-        return Err(format!("an id within the limit of {MAX_ID_BYTES} bytes, not {}", field.len()));
-    }
-    text(field)
+/// A length of time such as `1:02:38` or `02:38.5`, in seconds.
+pub fn duration(field: &[u8]) -> Option<f32> {
+    let parts = field.split(|&byte| byte == b':').map(|part| number(part, Numbers::Either));
+    let parts: Vec<_> =
+        parts.map(|part| part.filter(|&part| part >= 0.0)).collect::<Option<_>>()?;
+    (2..=3)
+        .contains(&parts.len())
+        .then(|| as_rating(parts.iter().fold(0.0, |sum, part| 60.0 * sum + part)))?
 }
 
 #[cfg(test)]

@@ -1,60 +1,66 @@
 //! Reads logs and catalogues as people really save them. `docs/logs.md` states the rules.
 //!
-//! A `source` becomes rows of fields (`records`), which hold one event each once baskets and
-//! matrices are unfolded (`layout`). The `columns` get their meanings, and the rows become numbers
-//! (`events`). What only the whole log can show is judged last (`assemble`): its `ids`, its
-//! `ratings`, and any `unused` column that may hold feedback.
+//! There are three steps. A source becomes a `table`. The table's first rows give its columns their
+//! `roles`. Its rows then become a `log` or a `catalogue`. What any step cannot tell joins the
+//! `questions`, which come in one message at the end.
 
-mod assemble;
 mod catalogue;
-mod chooser;
-mod columns;
-mod events;
 mod field;
-mod id_list;
-mod ids;
-mod layout;
+mod log;
 mod names;
 mod options;
-mod ratings;
-mod records;
-mod source;
+mod questions;
+mod roles;
 mod summary;
-mod tags;
+mod table;
 mod time;
-mod unused;
-mod value;
-mod vectors;
-mod words;
 
 use pocketrec_formats::MAX_TEXT;
 
-pub use self::catalogue::{read_catalogue, read_catalogue_bytes};
-use self::events::Events;
-pub use self::id_list::{IdList, read_id_list};
+pub use self::catalogue::{IdList, read_catalogue, read_catalogue_bytes, read_id_list};
+use self::log::Events;
 pub use self::options::{
     CatalogueOptions, Column, DateOrder, Layout, Purpose, ReadOptions, Zero, parse_encoding,
 };
-pub use self::records::Separator;
-pub use self::source::Source;
+use self::questions::{Questions, ask};
 pub use self::summary::{EventWord, Format, Role, Summary, UnusedColumn, UsedColumn};
+pub use self::table::{IntoRow, Separator, Source, Value};
 pub use self::time::parse_time;
-pub use self::value::{Fields, IntoRow, Value};
-use crate::Result;
 use crate::data::{Ids, Log};
+use crate::message::{Mention, Result};
 
-/// The longest row of a text file, in bytes.
-pub const MAX_ROW_BYTES: usize = 1 << 20;
-/// The most columns in a file.
-pub const MAX_COLUMNS: usize = 1 << 14;
-/// The most rows in a log.
-pub const MAX_ROWS: usize = u32::MAX as usize;
+crate::message::mentions!(EPSILON);
+
+/// The longest row, in bytes.
+const MAX_ROW_BYTES: usize = 1 << 20;
+const MAX_COLUMNS: usize = 1 << 14;
+const MAX_ROWS: usize = u32::MAX as usize;
 const MAX_ID_BYTES: usize = MAX_TEXT;
 const MAX_ITEMS: usize = pocketrec_formats::MAX_ITEMS as usize;
 
+/// How a log is being read.
+#[derive(Clone)]
+struct Reading<'a> {
+    options: ReadOptions,
+    purpose: Purpose<'a>,
+    questions: &'a Questions,
+}
+
+impl Reading<'_> {
+    /// Comes with whatever is taken from the rows' values. In a private run that is a question, so
+    /// that one person's rows can at most stop the run, and cannot change how others' are read.
+    fn confirm(&self, file: &str, setting: Mention, value: impl std::fmt::Display) {
+        if self.options.private {
+            ask!(self.questions, [setting => value],
+                "{file}: with {EPSILON}, the rows may not decide how the log is read; pass {} if that is right", setting.is(&value));
+        }
+    }
+}
+
 /// Reads a log from a path or from any other [`Source`].
 ///
-/// An error of the kind [`Question`](crate::ErrorKind::Question) names the options that answer it.
+/// An error of the kind [`Question`](crate::ErrorKind::Question) has all of the log's questions, and
+/// the likeliest [answers](crate::Error::answers).
 pub fn read_log<'a>(
     source: impl Into<Source<'a>>,
     options: &ReadOptions,
@@ -69,8 +75,14 @@ pub fn read_logs<'a>(
     options: &ReadOptions,
     purpose: Purpose,
 ) -> Result<(Log, Summary)> {
-    let events = Events::read(sources.into_iter().map(Into::into).collect(), options, purpose)?;
-    assemble::into_log(events)
+    let options = match purpose {
+        Purpose::Scoring { rules, .. } => options.following(rules),
+        _ => options.clone(),
+    };
+    let sources = sources.into_iter().map(Into::into).collect();
+    Questions::during(|questions| {
+        Events::read(sources, &Reading { options, purpose, questions }, false)?.into_log()
+    })
 }
 
 /// Reads a log that is already in memory, in any supported format. Messages call it `name`.
@@ -93,7 +105,7 @@ pub fn read_log_bytes(
     read_log(Source::bytes(name, bytes), options, purpose)
 }
 
-/// User and item of each row, in the file's order and with repeats kept.
+/// User and item of each row, in the file's order and with repeats kept. A missing one is the empty id.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Pairs {
     /// Users in order of first appearance.
@@ -109,9 +121,13 @@ pub fn read_pairs<'a>(
     source: impl Into<Source<'a>>,
     options: &ReadOptions,
 ) -> Result<(Pairs, Summary)> {
-    let Events { log, row_users, mut summary, .. } =
-        Events::read(vec![source.into()], options, Purpose::Candidates)?;
-    let rows: Vec<_> = row_users.into_iter().zip(log.event_items).collect();
-    (summary.events, summary.users, summary.items) = (rows.len(), log.users.len(), log.items.len());
-    Ok((Pairs { users: log.users, items: log.items, rows }, summary))
+    Questions::during(|questions| {
+        let reading = Reading { options: options.clone(), purpose: Purpose::Candidates, questions };
+        let Events { log, row_users, mut summary, .. } =
+            Events::read(vec![source.into()], &reading, true)?;
+        let rows: Vec<_> = row_users.into_iter().zip(log.event_items).collect();
+        (summary.events, summary.users, summary.items) =
+            (rows.len(), summary.users_in_file, summary.items_in_file);
+        Ok((Pairs { users: log.users, items: log.items, rows }, summary))
+    })
 }

@@ -2,11 +2,14 @@
 //! and where neither settles it the reader asks.
 
 use super::summary::Role;
+use crate::data::normalised;
 
 const PEOPLE: &str = "user customer cust reviewer member visitor client account person subscriber listener reader \
                       viewer player shopper buyer patron household profile";
 /// What can stand for a user in a log that has none.
 const OCCASIONS: &str = "order transaction invoice basket cart receipt playlist visit";
+/// What a person carries or is reached by.
+const TOKENS: &str = "card loyalty payer phone email borrower owner holder student patient";
 const THINGS: &str = "item product prod movie film artist book song track album stock article business game app anime \
                       video show content recipe joke venue location poi news course sku";
 const BARCODES: &str = "sku asin isbn isbn10 isbn13 ean upc gtin barcode iid";
@@ -31,7 +34,8 @@ const CIRCUMSTANCES: &str = "price cost amount total revenue discount tax fee cu
 
 /// Kinds of item.
 const ATTRIBUTES: &str = "type kind group class categor categories genre tag brand department dept aisle section format language \
-                          lang gender sex stock available availability new adult explicit premium free sale material unit tier";
+                          lang gender sex stock available availability new adult explicit premium free sale material unit tier \
+                          author publisher director binding shelf shelves bookshelves link url uri";
 
 /// A name that fits only once the path to it is dropped, as in `line.sku`, fits this much worse.
 const NESTED: usize = 10;
@@ -49,7 +53,7 @@ fn bare(name: &str) -> &str {
 
 /// Lower-case letters and digits only.
 fn plain(name: &str) -> String {
-    bare(&name.to_lowercase()).chars().filter(|c| c.is_alphanumeric()).collect()
+    bare(&normalised(name).to_lowercase()).chars().filter(|c| c.is_alphanumeric()).collect()
 }
 
 /// The words of `isLiked`, `EVENT_TYPE` or `add to cart`, in lower case.
@@ -75,6 +79,11 @@ pub fn same(one: &str, other: &str) -> bool {
 pub fn is_key(name: &str) -> bool {
     let name = plain(name);
     KEYS.split(' ').chain(BARCODES.split(' ')).any(|key| name.ends_with(key))
+}
+
+/// The same, where the name ends in a whole word that says so: `piano` does not.
+pub fn ends_with_key(name: &str) -> bool {
+    words(name).last().is_some_and(|last| among(KEYS, last) || among(BARCODES, last))
 }
 
 /// Whether this is what a data frame calls its row numbers.
@@ -104,6 +113,42 @@ pub fn is_value(name: &str) -> bool {
     )
 }
 
+/// Whether any word of a name is one of these stems.
+pub fn has_word(name: &str, stems: &str) -> bool {
+    words(name).iter().any(|word| has_stem(stems, word))
+}
+
+/// Whether this heads how long something was played, watched or read.
+pub fn is_length(name: &str) -> bool {
+    !has_word(name, "percent pct at timestamp ts")
+        && has_word(
+            name,
+            "ms milli millisecond sec second minute hour duration dwell elapsed playtime watchtime",
+        )
+        || has_word(name, "time") && has_word(name, "play watch listen read spent")
+}
+
+/// Whether a column of this name could tell people apart.
+pub fn suggests_person(name: &str) -> bool {
+    let names_person = |word: &String| among(PEOPLE, word) || among(TOKENS, word);
+    let is_id = |word: &String| {
+        names_person(word) || among(KEYS, word) || among("name hash token address", word)
+    };
+    let words = words(name);
+    Role::User.fits(name) && !stands_in_for_user(name)
+        || words.iter().any(names_person) && words.last().is_some_and(is_id)
+}
+
+/// How well the name of a sheet, a table or a file fits a log or a catalogue: 0 is best.
+pub fn rank_of_table(name: &str, is_catalogue: bool) -> usize {
+    let is_log = has_word(
+        name,
+        "rating event order log interaction history purchase sale play transaction review data",
+    );
+    let is_things = has_word(name, THINGS) || has_word(name, "catalog catalogue");
+    2 * usize::from(is_log == is_catalogue) + usize::from(is_things != is_catalogue)
+}
+
 /// Whether this heads the number of units that a shop has.
 pub fn is_stock(name: &str) -> bool {
     let is_level = |word: &String| {
@@ -127,9 +172,16 @@ pub fn suggests_feedback(name: &str) -> bool {
 
 /// Whether a name speaks of something other than feedback.
 pub fn suggests_circumstance(name: &str) -> bool {
-    is_key(name)
-        || is_row_number(name)
-        || words(name).iter().any(|word| has_stem(CIRCUMSTANCES, word))
+    is_key(name) || is_row_number(name) || has_word(name, CIRCUMSTANCES)
+}
+
+/// Whether a name speaks of where, how or by whose hand something was sold.
+pub fn is_setting(name: &str) -> bool {
+    has_word(name, CIRCUMSTANCES)
+        || has_word(
+            name,
+            "till cashier clerk staff branch shop table terminal coupon zip postcode state",
+        )
 }
 
 /// Whether a name speaks of what an item is, as `category` and `in_stock` do.
@@ -156,6 +208,10 @@ pub fn stands_in_for_user(name: &str) -> bool {
 }
 
 impl Role {
+    pub(super) fn fits(self, name: &str) -> bool {
+        self.rank(name).is_some()
+    }
+
     /// How well a name fits: 0 is best. A better fit wins, and a tie is the user's to settle.
     pub(super) fn rank(self, name: &str) -> Option<usize> {
         let inner = || {
@@ -187,6 +243,7 @@ impl Role {
     pub(super) fn is_named_outright(self, name: &str) -> bool {
         let is_of_thing = || THINGS.split(' ').any(|thing| plain(name).starts_with(thing));
         match self {
+            Self::Rating if same(name, "label") => false,
             Self::Rating => {
                 suggests_feedback(name) && !same(name, "rate")
                     || self.rank(name).is_some() && !is_of_thing()
@@ -250,7 +307,17 @@ impl Role {
             Self::Tags => &[is("tags tag genres genre categories category class")
                 || joins(THINGS, "tags genres genre category")],
             // These change every list, so they are used only when asked for.
-            Self::Group | Self::Boost | Self::Popularity | Self::Order => &[],
+            Self::Popularity => {
+                &[is(
+                    "sold sales unitssold popularity rank salesrank downloads loans plays views votes",
+                ) || joins(
+                    "rating ratings review reviews play view vote download sales",
+                    "count",
+                ) || joins("num number numberof total", "ratings reviews votes sold sales plays")]
+            }
+            Self::Order => &[is("volume vol episode part issue")
+                || joins("series volume episode track issue", "index number no order position")],
+            Self::Group | Self::Boost => &[],
         };
         fits.iter().position(|&fits| fits)
     }

@@ -9,8 +9,9 @@ use encoding_rs::Encoding;
 use pocketrec_formats::RatingScale;
 use strum::{EnumMessage, EnumString, IntoStaticStr, VariantArray};
 
-use super::Separator;
-use crate::data::{EventWords, FeedbackRules};
+use super::summary::Role;
+use super::table::{Hints, Holds, Separator};
+use crate::data::FeedbackRules;
 
 /// A column as an option gives it: a name, a position counted from 1, or `none`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -114,19 +115,19 @@ pub enum Layout {
 #[group(skip)]
 #[command(next_help_heading = "Reading logs")]
 pub struct ReadOptions {
-    /// How the events are arranged; by default, a user and an item in each row.
+    /// How the events are arranged; by default one in each row.
     #[arg(long, value_name = "LAYOUT")]
     pub layout: Option<Layout>,
-    /// The column of users, by name or by position from 1; "none" for one person's rows.
+    /// The users' column: a name, a position from 1, or "none".
     #[arg(long, value_name = "COLUMN")]
     pub user_column: Option<Column>,
     /// The column of items.
     #[arg(long, value_name = "COLUMN")]
     pub item_column: Option<Column>,
-    /// The column of ratings or of lengths of play, or "none".
+    /// The column of ratings or lengths of play.
     #[arg(long, value_name = "COLUMN")]
     pub rating_column: Option<Column>,
-    /// The column of counts or quantities, negative for returns, or "none".
+    /// The column of counts, negative for returns.
     #[arg(long, value_name = "COLUMN")]
     pub count_column: Option<Column>,
     /// The column of dates or times, or "none".
@@ -135,24 +136,19 @@ pub struct ReadOptions {
     /// The column of words such as "purchase" and "skip".
     #[arg(long, value_name = "COLUMN")]
     pub event_column: Option<Column>,
-    /// The event words that are likes; words in neither list mean "only seen".
+    /// The event words that are likes.
     #[arg(long, value_name = "WORD,...", value_delimiter = ',', allow_negative_numbers = true, value_parser = trimmed)]
     pub likes: Vec<String>,
-    /// The event words that are dislikes; if no likes are given, all others are likes.
+    /// The event words that are dislikes.
     #[arg(long, value_name = "WORD,...", value_delimiter = ',', allow_negative_numbers = true, value_parser = trimmed)]
     pub dislikes: Vec<String>,
     /// Columns that are neither used nor asked about.
-    #[arg(
-        id = "ignore_column",
-        long = "ignore-column",
-        value_name = "COLUMN,...",
-        value_delimiter = ','
-    )]
-    pub ignore_columns: Vec<Column>,
+    #[arg(long, value_name = "COLUMN,...", value_delimiter = ',')]
+    pub ignore_column: Vec<Column>,
     /// Values that mean "no rating", such as -1 or 99, or "none".
     #[arg(long, value_name = "VALUE,...", value_delimiter = ',', allow_hyphen_values = true, value_parser = trimmed)]
     pub unrated: Vec<String>,
-    /// Take each id as written: none is a placeholder, a guest account or damaged.
+    /// Take each id as written, even "NULL".
     #[arg(long)]
     pub exact_ids: bool,
     /// What a rating of 0 means.
@@ -161,22 +157,22 @@ pub struct ReadOptions {
     /// How to read dates such as 01/02/2024.
     #[arg(long, value_name = "ORDER")]
     pub date_order: Option<DateOrder>,
-    /// How the times are written, in strptime's notation, such as "%d.%m.%Y %Hh%M".
+    /// The times' strptime format, such as "%d.%m.%Y".
     #[arg(long, value_name = "FORMAT")]
     pub time_format: Option<String>,
     /// Whether the first row names the columns.
     #[arg(long, value_name = "yes|no", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     pub header: Option<bool>,
-    /// What parts the fields of a text file: one character, "tab", "space" or "::".
+    /// What parts fields: a character, "tab", "space" or "::".
     #[arg(long, value_name = "MARK")]
     pub separator: Option<Separator>,
-    /// How many lines of a text file or a sheet stand above the table.
+    /// How many lines stand above the table.
     #[arg(long, value_name = "N")]
     pub skip_rows: Option<u64>,
-    /// The sheet of a workbook, the table of a database, or the file in a zip.
+    /// Which sheet, SQLite table, or file in a zip.
     #[arg(long, value_name = "NAME")]
     pub table: Option<String>,
-    /// The text's encoding, such as latin1 or shift_jis; by default UTF-8.
+    /// The encoding, such as latin1; by default UTF-8.
     #[arg(long, value_name = "NAME", value_parser = parse_encoding)]
     pub encoding: Option<&'static Encoding>,
 
@@ -186,9 +182,9 @@ pub struct ReadOptions {
     /// Whether training will be differentially private. Then no row decides how another is read.
     #[arg(skip)]
     pub private: bool,
-    /// The event words of an earlier log, which apply if this one has such words too.
+    /// The rules of an earlier log. Its event words and lengths of play apply if this one has such columns too.
     #[arg(skip)]
-    pub earlier_words: Option<EventWords>,
+    pub earlier: FeedbackRules,
 }
 
 /// How to read a catalogue, where the file does not make it plain.
@@ -196,43 +192,43 @@ pub struct ReadOptions {
 #[group(skip)]
 #[command(next_help_heading = "Reading the catalogue")]
 pub struct CatalogueOptions {
-    /// The catalogue's column of item ids, by name or by position from 1.
+    /// Its column of item ids.
     #[arg(long, value_name = "COLUMN")]
     pub id_column: Option<Column>,
-    /// The catalogue's column of titles, or "none".
+    /// Its column of titles, or "none".
     #[arg(long, value_name = "COLUMN")]
     pub title_column: Option<Column>,
-    /// The catalogue's columns of tags, or "none"; a column of 0 and 1 is one tag, named after it.
+    /// Its columns of tags, or "none".
     #[arg(long, value_name = "COLUMN,...", value_delimiter = ',')]
     pub tag_columns: Vec<Column>,
-    /// The tags that the model can filter on; by default the commonest, as many as a file holds.
+    /// The tags to filter on; by default the commonest.
     #[arg(long, value_name = "TAG,...", value_delimiter = ',')]
     pub filter_tags: Vec<String>,
-    /// The catalogue's column of series, authors or categories, which a list can be limited by.
+    /// Its column of series, authors or categories.
     #[arg(long, value_name = "COLUMN")]
     pub group_column: Option<Column>,
-    /// The catalogue's column of each item's place in the series that its group names.
+    /// Its column of each item's place in its group.
     #[arg(long, value_name = "COLUMN")]
     pub order_column: Option<Column>,
-    /// The catalogue's column of boosts: steps up or down in every list, or "ban".
+    /// Its column of boosts: steps up or down, or "ban".
     #[arg(long, value_name = "COLUMN")]
     pub boost_column: Option<Column>,
-    /// The catalogue's column of sales, counts of ratings, or ranks.
+    /// Its column of sales, counts of ratings, or ranks.
     #[arg(long, value_name = "COLUMN")]
     pub popularity_column: Option<Column>,
-    /// Whether the catalogue's first row names its columns.
+    /// Whether its first row names its columns.
     #[arg(long, value_name = "yes|no", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     pub items_header: Option<bool>,
-    /// What parts the catalogue's fields.
+    /// What parts its fields.
     #[arg(long, value_name = "MARK")]
     pub items_separator: Option<Separator>,
-    /// How many lines stand above the catalogue's table.
+    /// How many lines stand above its table.
     #[arg(long, value_name = "N")]
     pub items_skip_rows: Option<u64>,
-    /// The catalogue's sheet, table, or file in a zip.
+    /// Its sheet, table, or file in a zip.
     #[arg(long, value_name = "NAME")]
     pub items_table: Option<String>,
-    /// The catalogue's encoding; by default that of the logs.
+    /// Its encoding; by default that of the logs.
     #[arg(long, value_name = "NAME", value_parser = parse_encoding)]
     pub items_encoding: Option<&'static Encoding>,
 }
@@ -242,41 +238,72 @@ fn trimmed(word: &str) -> Result<String, Infallible> {
 }
 
 impl ReadOptions {
-    /// Every column that is asked for.
-    pub(super) fn columns(&self) -> Vec<&Column> {
-        let Self {
-            user_column,
-            item_column,
-            rating_column,
-            count_column,
-            time_column,
-            event_column,
-            ..
-        } = self;
-        let used =
-            [user_column, item_column, rating_column, count_column, time_column, event_column];
-        used.into_iter().flatten().chain(&self.ignore_columns).collect()
+    /// The column that is given for a role.
+    pub(super) fn column(&self, role: Role) -> Option<&Column> {
+        match role {
+            Role::User => self.user_column.as_ref(),
+            Role::Item => self.item_column.as_ref(),
+            Role::Rating => self.rating_column.as_ref(),
+            Role::Count => self.count_column.as_ref(),
+            Role::Time => self.time_column.as_ref(),
+            _ => self.event_column.as_ref(),
+        }
+    }
+
+    pub(super) fn hints(&self) -> Hints<'_> {
+        let Self { encoding, separator, skip_rows, header, .. } = *self;
+        let roles = [Role::User, Role::Item, Role::Rating, Role::Count, Role::Time, Role::Event];
+        let names = roles.iter().filter_map(|&role| self.column(role)?.name()).collect();
+        let holds = match self.layout {
+            Some(Layout::Baskets | Layout::Sequences) => Holds::Baskets,
+            Some(Layout::Matrix) => Holds::Matrix,
+            _ => Holds::Events,
+        };
+        Hints { encoding, separator, skip_rows, header, table: self.table.as_deref(), names, holds }
     }
 
     /// Those that apply to a file of users and items alone, such as pairs or candidates.
     pub fn for_pairs(&self) -> Self {
-        let Self { user_column, item_column, layout, exact_ids, header, encoding, .. } =
-            self.clone();
-        Self { user_column, item_column, layout, exact_ids, header, encoding, ..Self::default() }
+        let (rating_column, count_column, time_column, event_column) = Default::default();
+        Self { rating_column, count_column, time_column, event_column, ..self.clone() }
     }
 
     /// These options, with an earlier log's rules wherever they say nothing.
     pub fn following(&self, rules: &FeedbackRules) -> Self {
-        let mut options = self.clone();
-        options.zero = self.zero.or(rules.zero_is_unrated.then_some(Zero::Unrated));
-        options.exact_ids |= rules.exact_ids;
-        if self.unrated.is_empty() {
-            options.unrated.clone_from(&rules.unrated);
+        Self {
+            zero: self.zero.or(rules.zero_is_unrated.then_some(Zero::Unrated)),
+            exact_ids: self.exact_ids || rules.exact_ids,
+            unrated: if self.unrated.is_empty() { &rules.unrated } else { &self.unrated }.clone(),
+            earlier: rules.clone(),
+            ..self.clone()
         }
-        if self.likes.is_empty() && self.dislikes.is_empty() {
-            options.earlier_words.clone_from(&rules.words);
+    }
+}
+
+impl CatalogueOptions {
+    pub(super) fn hints(&self) -> Hints<'_> {
+        let columns = [
+            &self.id_column,
+            &self.title_column,
+            &self.group_column,
+            &self.order_column,
+            &self.boost_column,
+            &self.popularity_column,
+        ];
+        Hints {
+            encoding: self.items_encoding,
+            separator: self.items_separator,
+            skip_rows: self.items_skip_rows,
+            header: self.items_header,
+            table: self.items_table.as_deref(),
+            names: columns
+                .into_iter()
+                .flatten()
+                .chain(&self.tag_columns)
+                .filter_map(Column::name)
+                .collect(),
+            holds: Holds::Catalogue,
         }
-        options
     }
 }
 
@@ -303,4 +330,11 @@ pub enum Purpose<'a> {
     },
     /// Only users and items matter. The other columns are not read.
     Candidates,
+}
+
+impl Purpose<'_> {
+    /// The scale of the model that the log is read for, if it has one.
+    pub(super) fn scale(self) -> Option<RatingScale> {
+        if let Self::Scoring { scale, .. } = self { scale } else { None }
+    }
 }

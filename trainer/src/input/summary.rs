@@ -4,9 +4,11 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::records::Separator;
+use super::table::Separator;
 use crate::data::{Reaction, Timing};
-use crate::message::{Setting, counted, grouped, quoted};
+use crate::message::{Mention, Setting, counted, grouped, quoted};
+
+crate::message::mentions!(TAG_COLUMNS);
 
 /// What a column holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
@@ -48,56 +50,65 @@ pub enum Role {
 
 impl Role {
     /// The setting that gives this column.
-    pub fn setting(self) -> Setting {
+    pub(super) fn mention(self) -> Mention {
         match self {
-            Self::User => Setting::UserColumn,
-            Self::Item => Setting::ItemColumn,
-            Self::Rating => Setting::RatingColumn,
-            Self::Count => Setting::CountColumn,
-            Self::Event => Setting::EventColumn,
-            Self::Time | Self::TimeOfDay => Setting::TimeColumn,
-            Self::Id => Setting::IdColumn,
-            Self::Title => Setting::TitleColumn,
-            Self::Tags => Setting::TagColumns,
-            Self::Group => Setting::GroupColumn,
-            Self::Boost => Setting::BoostColumn,
-            Self::Popularity => Setting::PopularityColumn,
-            Self::Order => Setting::OrderColumn,
+            Self::Tags => TAG_COLUMNS,
+            role => Setting::named(&format!("{role}_column")).mention(),
         }
     }
 }
 
 /// The kind of a source. It displays and serialises in words.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-#[serde(into = "&str")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::Display)]
 #[non_exhaustive]
+#[allow(missing_docs)]
 pub enum Format {
-    /// Lines of fields.
+    #[strum(to_string = "separated by {0}")]
     Text(Separator),
-    /// An object on each line.
+    #[strum(to_string = "JSON Lines")]
     JsonLines,
-    /// Apache Parquet.
+    #[strum(to_string = "a JSON array")]
+    JsonArray,
     Parquet,
-    /// A program's own rows.
+    #[strum(to_string = "a workbook")]
+    Workbook,
+    #[strum(to_string = "SQLite")]
+    Sqlite,
+    #[strum(to_string = "NumPy")]
+    Npy,
+    #[strum(to_string = "saved by a device")]
+    Device,
     #[default]
+    #[strum(to_string = "in memory")]
     Memory,
 }
 
-impl From<Format> for &str {
-    fn from(format: Format) -> Self {
-        match format {
-            Format::Text(separator) => separator.description(),
-            Format::JsonLines => "JSON Lines",
-            Format::Parquet => "Parquet",
-            Format::Memory => "in memory",
-        }
+impl Format {
+    /// Whether it may have a title, blank rows and repeats of its header.
+    pub(super) fn is_freehand(self) -> bool {
+        matches!(self, Self::Text(_) | Self::Workbook)
+    }
+
+    pub(super) fn is_json(self) -> bool {
+        matches!(self, Self::JsonLines | Self::JsonArray)
     }
 }
 
-impl fmt::Display for Format {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str((*self).into())
+impl Serialize for Format {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
     }
+}
+
+/// How sure it is that a column holds what it was taken for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Certainty {
+    /// An option or the model says so.
+    Told,
+    /// Its name says so.
+    Named,
+    /// Its first values suggest it, and only all of them can tell.
+    Unsure,
 }
 
 /// A column that was read.
@@ -109,6 +120,15 @@ pub struct UsedColumn {
     pub position: usize,
     /// Its name, if the file has a header.
     pub name: Option<String>,
+    #[serde(skip)]
+    pub(super) certainty: Certainty,
+}
+
+impl UsedColumn {
+    /// Its place, counted from 0.
+    pub(super) fn column(&self) -> usize {
+        self.position - 1
+    }
 }
 
 impl fmt::Display for UsedColumn {
@@ -129,6 +149,12 @@ pub struct UnusedColumn {
     pub name: Option<String>,
     /// Whether it would have been used, but that it never varies within an item.
     pub describes_item: bool,
+}
+
+impl UnusedColumn {
+    pub(super) fn new(position: usize, name: Option<String>) -> Self {
+        Self { position, name, describes_item: false }
+    }
 }
 
 impl fmt::Display for UnusedColumn {
@@ -201,6 +227,10 @@ pub struct Summary {
     pub event_words: Vec<EventWord>,
     /// What the times are.
     pub timing: Timing,
+    /// The first and the last date, in ISO 8601, if the times are dates.
+    pub dates: Option<[String; 2]>,
+    /// The length of play that makes a like, if the ratings are lengths of play.
+    pub like_from_play: Option<String>,
     /// Words such as `NULL` that were taken for a missing user or item.
     pub placeholders: Vec<String>,
     /// Those of the rows without a user that were a guest account's.
@@ -265,6 +295,12 @@ impl fmt::Display for Summary {
                 words.map(|word| format!("{} ({})", quoted(&word.word), grouped(word.rows))),
             )?;
         }
+        line(
+            out,
+            "likes",
+            self.like_from_play.iter().map(|length| format!("are plays of {length} or more")),
+        )?;
+        line(out, "dates", self.dates.iter().map(|[first, last]| format!("{first} to {last}")))?;
         if self.timing == Timing::Positions {
             writeln!(out, "  times     are positions in each user's own sequence, not dates")?;
         }

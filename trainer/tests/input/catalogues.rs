@@ -1,10 +1,9 @@
 //! Titles and tags.
 
-use pocketrec::cli::spell;
 use pocketrec::data::Ids;
 use pocketrec::input::{Source, read_catalogue, read_catalogue_bytes, read_id_list};
 
-use crate::{assert_has, parsed};
+use crate::{assert_has, parsed, spell};
 
 fn entries(file: &[u8], flags: &str) -> Result<Vec<String>, String> {
     let catalogue = read_catalogue_bytes("items", file, &parsed(flags))
@@ -42,7 +41,6 @@ fn bad_catalogues_say_why() {
         entries(b"1|A\n2|\xc9t\xe9\n", "").unwrap_err().starts_with("items:2: column 2 (title)")
     );
     assert_eq!(entries(b"sku\n1\n2\n", "").unwrap().len(), 2);
-    assert!(entries(b"sku,price\n1,2\n", "").unwrap_err().contains("neither titles nor tags"));
     assert!(entries(b"id,title\n1,Up, Up\n", "").unwrap_err().contains("needs double quotes"));
 }
 
@@ -135,10 +133,84 @@ fn a_stock_list_needs_only_ids() {
         "sku\nA1\n2\ngreen tea\n2\n",
         "A1,2,green tea",
         "sku,quantity\nA1,4\n9,0\n2,1\ngreen tea,\n",
+        "sku,availability\nA1,In stock\n9,Sold out\n2,https://schema.org/InStock\ngreen tea,10+\n",
+        "sku,is_out_of_stock\nA1,0\n9,1\n2,no\ngreen tea,\n",
+        "sku,qty,status\nA1,1,new\n9,5,discontinued\n2,3,\ngreen tea,2,old\n",
         "shelf;product;in stock\n9;A1;yes\n9;2;yes\n2;9;no\n2;green tea;yes\n",
     ];
     for file in files {
         let list = read_id_list(Source::bytes("stock", file), None, &items).unwrap();
         assert_eq!(list.ids, Ids::from_iter(["A1", "2", "green tea"]), "{file}");
     }
+    let unknown = read_id_list(Source::bytes("stock", "sku,stock\nA1,épuisé\n"), None, &items);
+    assert_has(&unknown.unwrap_err().to_string(), &["stock:2: column 2 (stock) is \"épuisé\""]);
+}
+
+#[test]
+fn words_and_tags_have_one_spelling_and_ids_keep_theirs() {
+    let file = "id,title,tags\nthe\u{301},The\u{301},THE\u{301}\nthé,Thé,thé\n";
+    let found = entries(file.as_bytes(), "--filter-tags the\u{301}").unwrap();
+    assert_eq!(found, ["the\u{301}/Thé/thé", "thé/Thé/thé"]);
+}
+
+fn books() -> String {
+    let row = |book: usize| {
+        let (isbn, series) =
+            (if book == 3 { String::new() } else { format!("0{book}99X") }, book / 4);
+        format!(
+            "{isbn},{book},Book {book},Writer {},物語の第{book}巻,https://example.com/{book}.jpg,b-{book}-slug,2020-01-{:02},{},Saga {series},{},{},in stock\n",
+            book % 3,
+            book + 1,
+            500 - 7 * book,
+            book % 4 + 1,
+            book + 1
+        )
+    };
+    "isbn,book_id,title,author,blurb,cover,handle,added,sold,series,volume,place,availability\n"
+        .to_owned()
+        + &(0..12).map(row).collect::<String>()
+}
+
+#[test]
+fn with_no_log_ids_addresses_and_noise_are_left_out_and_named() {
+    let catalogue = read_catalogue_bytes("items", books(), &Default::default()).unwrap();
+    assert_eq!(catalogue.text_columns(), ["author", "blurb", "series"]);
+    assert_eq!(catalogue.get("5").unwrap().texts, ["Writer 2", "物語の第5巻", "Saga 1"]);
+    assert_has(
+        &catalogue.to_string(),
+        &[
+            r#"id = "book_id""#,
+            r#"as addresses: "cover""#,
+            r#"as ids: "isbn", "handle""#,
+            r#"as dates: "added""#,
+            "\"availability\"",
+        ],
+    );
+    let notes: Vec<_> = catalogue.notes().iter().map(spell).collect();
+    assert_has(
+        &notes.concat(),
+        &["--popularity-column \"sold\"", "--order-column \"volume\" with --group-column"],
+    );
+}
+
+#[test]
+fn popularity_is_a_count_or_a_rank_and_order_needs_its_series() {
+    let read = |flags| read_catalogue_bytes("items", books(), &parsed(flags));
+    let popularity = |flags| {
+        ["0", "3", "11"].map(|id| read(flags).unwrap().get(id).unwrap().popularity.unwrap())
+    };
+    assert_eq!(popularity("--popularity-column sold"), [500.0, 479.0, 423.0]);
+    assert_eq!(popularity("--popularity-column place"), [12.0, 3.0, 1.0]);
+    let ordered =
+        read("--order-column volume --group-column series --popularity-column sold").unwrap();
+    let book = ordered.get("6").unwrap();
+    assert_eq!((&*book.group, book.order, ordered.notes().len()), ("saga 1", Some(3.0), 0));
+    assert_has(
+        &spell(read("--order-column volume").unwrap_err().message()),
+        &["needs --group-column"],
+    );
+    assert_has(
+        &read("--popularity-column author").unwrap_err().to_string(),
+        &["items:2: column 4 (popularity)"],
+    );
 }

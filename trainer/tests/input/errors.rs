@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use pocketrec::input::{MAX_ROW_BYTES, Purpose, read_log};
+use pocketrec::input::{Purpose, read_log};
 
 use pocketrec_formats::MAX_HISTORY;
 
@@ -49,9 +49,9 @@ fn each_fault_is_named() {
         (
             b"user,item\na,caf\xe9\n",
             "--encoding utf-8",
-            "log:2: column 2 (item) is \"caf\u{fffd}\"; expected one value in UTF-8",
+            "log:2: column 2 (item) is \"caf\u{fffd}\"; expected one value in the file's encoding",
         ),
-        (b"PK\x03\x04\x14\0\0\0", "", "log:1: this is not UTF-8 text, gzip or Parquet"),
+        (b"\x89PNG\r\n\x1a\n\0\0", "", "log:1: this is not text, gzip, zip"),
         (
             b"who,what\n1,2\n",
             "",
@@ -73,12 +73,8 @@ fn each_fault_is_named() {
             "log: --item-column \"1\" gives a column that another option has taken",
         ),
         (b"user,item\n,2\n", "", "log: no row is left: 1 row with no user"),
-        (
-            b"1,2010-10-19T23:55:27Z,9\n",
-            "",
-            "log: with no header the first two columns are user and item, but column 2",
-        ),
-        (b"[\n {\"user\":1}]", "", "log:1: this is one JSON array"),
+        (b"1,2010-10-19T23:55:27Z,9\n", "", "log: column 2 would be the item, but it holds dates"),
+        (b"[\n {\"user\":1,\"item\":2}", "", "log: the array is cut short"),
         (b"{\"user\":1,\"item\":2}\n{\"user\":1,\n", "", "log:2: EOF while parsing"),
         (b"{\"user\":1,\"item\":[2,3]}", "--layout events", "log:1: column 2 (item) is a list"),
     ];
@@ -110,7 +106,7 @@ fn a_stray_quote_does_not_swallow_rows() {
 
 #[test]
 fn a_json_key_that_comes_late_is_not_lost() {
-    let file = "{\"user\":1,\"item\":2}\n".repeat(300) + "{\"user\":1,\"item\":2,\"rating\":1}";
+    let file = "{\"user\":1,\"item\":2}\n".repeat(3000) + "{\"user\":1,\"item\":2,\"rating\":1}";
     assert!(refusal(&file, "").contains(r#"pass --rating-column "rating" to use it"#));
     assert_eq!(events_of(&file, "--rating-column rating"), ["1/2=1"]);
 }
@@ -119,13 +115,8 @@ fn a_json_key_that_comes_late_is_not_lost() {
 fn limits_are_refused_by_name() {
     let with_id = |length| format!("user,item\n1,{}\n", "x".repeat(length));
     assert_eq!(read(with_id(255), "").0.items.get(0).len(), 255);
-    assert!(
-        refusal(with_id(256), "")
-            .ends_with("expected an id within the limit of 255 bytes, not 256")
-    );
-    assert!(
-        refusal(with_id(MAX_ROW_BYTES), "").starts_with("log:2: the line is longer than the limit")
-    );
+    assert!(refusal(with_id(256), "").ends_with("expected an id within the limit of 255 bytes"));
+    assert!(refusal(with_id(1 << 20), "").starts_with("log:2: the line is longer than the limit"));
     assert!(
         refusal(format!("user,item\n1,2{}", ",".repeat(20_000)), "")
             .contains("limit of 16384 columns")

@@ -53,10 +53,7 @@ fn an_item_that_everyone_rejects_is_asked_about_too() {
     let message = refusal(fixed("kind", &["bought", "bought", "skipped"]), "");
     assert_has(
         &message,
-        &[
-            r#""bought" (100), "skipped" (50)"#,
-            "--event-column 3 --likes WORD,... --dislikes WORD,...",
-        ],
+        &[r#""bought" (100), "skipped" (50)"#, "--event-column 3 --dislikes skipped"],
     );
     for (name, values) in [
         ("event_type", ["a", "b"]),
@@ -119,7 +116,7 @@ fn a_column_that_never_varies_within_an_item_is_no_rating_or_count() {
         assert_has(&summary.to_string(), &["(it never varies within an item)"]);
     }
     assert!(read(fixed("value", &["5", "2.5"]), "--rating-column 3").0.ratings.is_some());
-    assert_has(&refusal(fixed("", &["1", "1", "0"]), ""), &["may say yes or no"]);
+    assert_has(&refusal(fixed("", &["1", "1", "0"]), ""), &["what all its users say"]);
     assert!(read(fixed("plays", &["1", "900"]), "").0.counts.is_some());
 }
 

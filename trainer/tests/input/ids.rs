@@ -117,5 +117,5 @@ fn one_persons_export_is_a_history() {
     let several = "who,item\nann,7\nann,8\nbo,9\n";
     assert_has(&history(several, "").unwrap_err(), &["found no user", "--user-column none"]);
     assert_eq!(history(several, "--user-column none").unwrap().len(), 3);
-    assert_has(&refusal(export, ""), &["found no user"]);
+    assert_has(&refusal(export, ""), &["one person's rows"]);
 }

@@ -1,6 +1,7 @@
 //! Reading and splitting logs, on small files made here.
 
 mod catalogues;
+mod containers;
 mod errors;
 mod feedback;
 mod formats;
@@ -9,17 +10,24 @@ mod layouts;
 mod meanings;
 mod mutations;
 mod parquet;
+mod private;
+mod questions;
 mod sources;
 mod splits;
 mod times;
+mod vectors;
 
 use clap::Parser;
-use pocketrec::cli::spell;
 use pocketrec::data::{FeedbackRules, Log, Merged};
-use pocketrec::input::{Purpose, Source, Summary, read_logs};
+use pocketrec::input::{Purpose, ReadOptions, Source, Summary, read_logs};
 
-static NO_RULES: FeedbackRules =
-    FeedbackRules { zero_is_unrated: false, unrated: Vec::new(), words: None, exact_ids: false };
+static NO_RULES: FeedbackRules = FeedbackRules {
+    zero_is_unrated: false,
+    unrated: Vec::new(),
+    words: None,
+    exact_ids: false,
+    play: None,
+};
 /// Histories for a model that knows nothing of ratings.
 static HISTORIES: Purpose = Purpose::Scoring { scale: None, rules: &NO_RULES };
 
@@ -51,11 +59,49 @@ fn assert_has(message: &str, parts: &[&str]) {
 /// Options as a command line gives them.
 fn parsed<Options: clap::Args>(flags: &str) -> Options {
     #[derive(Parser)]
+    #[command(args_override_self = true)]
     struct Command<Options: clap::Args> {
         #[command(flatten)]
         options: Options,
     }
     Command::parse_from(["pocketrec"].into_iter().chain(flags.split_whitespace())).options
+}
+
+/// The same, with the two that training passes on to the reader.
+fn options(flags: &str) -> ReadOptions {
+    #[derive(clap::Args)]
+    struct Training {
+        #[command(flatten)]
+        options: ReadOptions,
+        #[arg(long)]
+        like_from: Option<f32>,
+        #[arg(long)]
+        private: bool,
+    }
+    let Training { options, like_from, private } = parsed(flags);
+    ReadOptions { like_from, private, ..options }
+}
+
+/// The flags that a file's questions suggest, and the log that is read with them at the first try.
+#[track_caller]
+fn answered(file: impl AsRef<[u8]>, flags: &str) -> (String, Log) {
+    let error =
+        read_logs([Source::bytes("log", file.as_ref())], &options(flags), Purpose::Training)
+            .unwrap_err();
+    assert_eq!(error.kind(), pocketrec::ErrorKind::Question, "{error}");
+    let flag = |(setting, value): &(pocketrec::Setting, String)| {
+        format!("--{} {value}", setting.name().replace('_', "-"))
+    };
+    let answers = error.answers().iter().map(flag).collect::<Vec<_>>().join(" ");
+    let log = read(file, &format!("{flags} {answers}")).0;
+    (answers, log)
+}
+
+fn spell(message: &pocketrec::Message) -> String {
+    message.spell(|setting, value| {
+        let flag = format!("--{}", setting.name().replace('_', "-"));
+        value.map_or(flag.clone(), |value| format!("{flag} {value}"))
+    })
 }
 
 fn read_for(
@@ -72,7 +118,7 @@ fn read_all<'a>(
     sources: impl IntoIterator<Item = Source<'a>>,
     flags: &str,
 ) -> Result<(Log, Summary), String> {
-    let read = read_logs(sources, &parsed(flags), purpose);
+    let read = read_logs(sources, &options(flags), purpose);
     let (log, summary) = read.map_err(|error| spell(error.message()))?;
     let left_out = summary.without_user
         + summary.without_item

@@ -198,10 +198,10 @@ fn the_order_of_rows_decides_nothing() {
 fn pairs_keep_their_order_and_repeats() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("pairs.csv");
-    std::fs::write(&path, "user,item,rating\nb,x,?\na,y,\nb,x,0\n").unwrap();
+    std::fs::write(&path, "user,item,rating\nb,x,?\na,y,\nb,x,0\n,y,1\na,,1\n").unwrap();
     let (pairs, _) = read_pairs(&path, &Default::default()).unwrap();
     assert_eq!(
         (pairs.users.get(0), pairs.items.get(1), pairs.rows),
-        ("b", "y", vec![(0, 0), (1, 1), (0, 0)])
+        ("b", "y", vec![(0, 0), (1, 1), (0, 0), (2, 1), (1, 2)])
     );
 }

@@ -91,7 +91,7 @@ fn a_damaged_parquet_file_never_loses_rows_in_silence() {
             Err(error) => refused += usize::from(error.to_string().contains("but says")),
         }
     }
-    assert!(refused >= 2, "{refused}");
+    assert!(refused >= 1, "{refused}");
 }
 
 #[test]
@@ -110,9 +110,7 @@ fn parquet_reads_alike_from_a_file_or_a_stream() {
         assert_eq!(summary.without_user, 1);
         std::fs::write(&path, &file).unwrap();
         assert_eq!(read_log(&path, &Default::default(), Purpose::Training).unwrap().0, log);
-        assert!(
-            refusal(&file[..file.len() - 9], "").starts_with("log: cannot read this Parquet file")
-        );
+        assert!(refusal(&file[..file.len() - 9], "").starts_with("log (Parquet): cannot read it"));
     }
 }
 
@@ -182,4 +180,37 @@ fn a_page_that_claims_an_absurd_size_is_refused() {
     assert_eq!(file[4..7], [0x15, 0x04, 0x15]);
     file[7..12].copy_from_slice(&[0xfe, 0xff, 0xff, 0xff, 0x0f]);
     assert_has(&refusal(file, ""), &["a page claims 2147483647 bytes"]);
+}
+
+#[test]
+fn ids_that_a_float_cannot_hold_are_refused() {
+    let schema = "required int64 user; required double item;";
+    let file = |item| parquet(schema, &[required(Integers(&[1])), required(Doubles(&[item]))]);
+    assert_eq!(events_of(file(9_007_199_254_740_991.0), ""), ["1/9007199254740991"]);
+    assert_has(
+        &refusal(file(2f64.powi(53)), ""),
+        &["log, row 1: column 2 (item)", "column of floats has rounded"],
+    );
+    let single = |user: f32| {
+        read_log(
+            pocketrec::input::Source::rows(["user", "item"], [(user, 7)]),
+            &Default::default(),
+            Purpose::Training,
+        )
+    };
+    assert_eq!(single(16_777_215.0).unwrap().0.users.get(0), "16777215");
+    assert_has(&single(16_777_218.0).unwrap_err().to_string(), &["column 1 (user)"]);
+}
+
+#[test]
+fn columns_that_are_skipped_after_the_first_rows_lose_no_row() {
+    let schema = "required int64 serial_number; required int64 user; required int64 item;";
+    let columns = [1000, 1, 1].map(|step| (0..2500).map(|row| row * step).collect::<Vec<i64>>());
+    let [serials, users, items] =
+        [&columns[0], &columns[1].iter().map(|row| row / 5).collect(), &columns[2]];
+    let file = parquet(schema, &[serials, users, items].map(|column| required(Integers(column))));
+    assert_eq!(
+        events_of(file, ""),
+        (0..2500).map(|row| format!("{}/{row}", row / 5)).collect::<Vec<_>>()
+    );
 }

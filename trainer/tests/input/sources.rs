@@ -1,9 +1,13 @@
 //! Several files, folders, and a program's own rows.
 
 use std::fs;
+use std::sync::Arc;
 use std::time::{Duration, UNIX_EPOCH};
 
-use pocketrec::input::{Purpose, Source, Value};
+use arrow_array::{
+    ArrayRef, Int64Array, RecordBatch, RecordBatchIterator, TimestampMillisecondArray,
+};
+use pocketrec::input::{Purpose, Source};
 
 use crate::{assert_has, events, events_of, read, read_all, refusal};
 
@@ -83,27 +87,33 @@ fn a_programs_rows_are_read_as_a_file_is() {
         &read_together([short], "").unwrap_err(),
         &["rows, row 1: it has 2 values; expected 3"],
     );
-    let baskets = Source::rows(["user", "items"], [(Value::Uuid([0; 16]), vec![1, 2])]);
-    assert_eq!(
-        read_together([baskets], "--layout baskets").unwrap()[1],
-        "00000000-0000-0000-0000-000000000000/2"
-    );
+    let baskets = Source::rows(["user", "items"], [("ann", vec![1, 2])]);
+    assert_eq!(read_together([baskets], "--layout baskets").unwrap()[1], "ann/2");
 }
 
 #[test]
 fn typed_times_far_down_are_read_and_refused_as_the_first_are() {
     let source = |last: i64| {
-        let time = move |at: i64| if at == 999 { last } else { 1_700_000_000_000 + 1000 * at };
-        let rows = (0..1000).map(move |at| (at % 50, at / 50, Value::Time(time(at))));
-        [Source::rows(["user", "item", "time"], rows)]
+        let time = |at: i64| if at == 2999 { last } else { 1_700_000_000_000 + 1000 * at };
+        let numbers = |value: fn(i64) -> i64| {
+            Arc::new(Int64Array::from_iter_values((0..3000).map(value))) as ArrayRef
+        };
+        let times = Arc::new(TimestampMillisecondArray::from_iter_values((0..3000).map(time)));
+        let rows = RecordBatch::try_from_iter([
+            ("user", numbers(|at| at % 50)),
+            ("item", numbers(|at| at / 50)),
+            ("time", times),
+        ])
+        .unwrap();
+        [Source::frame("frame", RecordBatchIterator::new([Ok(rows.clone())], rows.schema()))]
     };
-    let lines = (0..1000).map(|at| format!("{},{},{}\n", at % 50, at / 50, 1_700_000_000 + at));
-    let log = read_all(Purpose::Training, source(1_700_000_999_000), "").unwrap().0;
+    let lines = (0..3000).map(|at| format!("{},{},{}\n", at % 50, at / 50, 1_700_000_000 + at));
+    let log = read_all(Purpose::Training, source(1_700_002_999_000), "").unwrap().0;
     assert_eq!(
         events(&log),
         events_of(format!("user,item,time\n{}", String::from_iter(lines)), "")
     );
 
     let never = 2_932_896 * 86_400_000;
-    assert_has(&read_together(source(never), "").unwrap_err(), &["row 1000", "year 9999"]);
+    assert_has(&read_together(source(never), "").unwrap_err(), &["row 3000", "year 9999"]);
 }

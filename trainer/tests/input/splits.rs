@@ -219,3 +219,14 @@ fn awkward_ids_ratings_and_times_survive_writing() {
     assert!(file.contains("\n'=1+1,'=1+1,,") && file.contains("\n-5,-5,-0.6"), "{file}");
     assert_eq!(events(&again), events(&log));
 }
+
+#[test]
+fn later_orders_are_divided_into_a_history_and_a_truth() {
+    let line = |order: usize, item| format!("o{order},{},2024-01-{order:02}\n", (order + item) % 7);
+    let rows: Vec<_> =
+        (1..=20).flat_map(|order| (0..3).map(move |item| line(order, item))).collect();
+    let split = parts(&rows, &from("2024-01-16")).unwrap();
+    assert_eq!(sizes(&split), [45, 10, 5]);
+    assert_eq!(split.history.users, split.truth.users);
+    assert!(split.train.users.iter().all(|order| order[1..].parse::<u32>().unwrap() < 16));
+}

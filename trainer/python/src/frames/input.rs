@@ -3,20 +3,22 @@
 use std::io;
 
 use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
-use arrow_array::{RecordBatch, RecordBatchReader};
-use pocketrec::input::{Fields, Source};
+use arrow_array::{RecordBatchIterator, RecordBatchReader};
+use arrow_schema::SchemaRef;
+use pocketrec::input::Source;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
 use super::STREAM;
-use super::columns::{Column, columns_of};
 use crate::error::{Failure, Result};
 use crate::work::Cancelled;
+
+/// How often reading looks for Ctrl-C.
+const ROWS_BETWEEN_CHECKS: usize = 1 << 16;
 
 /// A frame whose rows are yet to be read. Any thread can read them.
 pub struct Frame {
     name: String,
-    columns: Vec<String>,
     batches: RecordBatchStreamReader,
 }
 
@@ -31,35 +33,28 @@ impl Frame {
         #[allow(unsafe_code)]
         let stream = unsafe { FFI_ArrowArrayStream::from_raw(stream.as_ptr()) };
 
-        let refusal = |cause: String| Failure::of_input(format!("{name}: {cause}"));
-        let batches = RecordBatchStreamReader::try_new(stream)
-            .map_err(|cause| refusal(format!("cannot read it as a table ({cause})")))?;
-        let columns = columns_of(&RecordBatch::new_empty(batches.schema())).map_err(refusal)?;
-        Ok(Self { columns: columns.into_iter().map(|(name, _)| name).collect(), name, batches })
+        let batches = RecordBatchStreamReader::try_new(stream).map_err(|cause| {
+            Failure::of_input(format!("{name}: cannot read it as a table ({cause})"))
+        })?;
+        Ok(Self { name, batches })
     }
 
-    #[allow(dead_code)]
-    pub fn schema(&self) -> arrow_schema::SchemaRef {
+    pub fn schema(&self) -> SchemaRef {
         self.batches.schema()
     }
 
     pub fn into_source(self, cancelled: Cancelled) -> Source<'static> {
-        let Self { name, columns: names, mut batches } = self;
-        let (mut columns, mut rows) = (Vec::<(_, Box<dyn Column>)>::new(), 0..0);
-        Source::typed(&name, names, move |fields: &mut Fields| {
-            loop {
-                if cancelled.is_set() {
-                    return Err(io::ErrorKind::Interrupted.into());
-                }
-                if let Some(row) = rows.next() {
-                    columns.iter().for_each(|(_, column)| column.push(row, fields));
-                    return Ok(true);
-                }
-                let Some(batch) = batches.next() else { return Ok(false) };
-                let batch = batch.map_err(io::Error::other)?;
-                rows = 0..batch.num_rows();
-                columns = columns_of(&batch).map_err(io::Error::other)?;
+        let schema = self.schema();
+        let parts = self.batches.flat_map(|batch| match batch {
+            Ok(batch) => {
+                let rows = batch.num_rows();
+                let part = |start| Ok(batch.slice(start, ROWS_BETWEEN_CHECKS.min(rows - start)));
+                (0..rows).step_by(ROWS_BETWEEN_CHECKS).map(part).collect()
             }
-        })
+            Err(cause) => vec![Err(cause)],
+        });
+        let stop = || Err(io::Error::from(io::ErrorKind::Interrupted).into());
+        let parts = parts.map(move |part| if cancelled.is_set() { stop() } else { part });
+        Source::frame(&self.name, RecordBatchIterator::new(parts, schema))
     }
 }

@@ -1,7 +1,6 @@
 //! Frames, in and out, by Arrow's C stream interface. Every library of frames speaks it, and no
 //! value is copied or passes through Python.
 
-mod columns;
 mod input;
 mod output;
 
