@@ -6,17 +6,9 @@ mod model;
 use embedded_storage::nor_flash::{ErrorType, NorFlash, NorFlashErrorKind, ReadNorFlash};
 use pocketrec_runtime::*;
 
-/// A NOR flash of 1 MB, with the model at its start.
+/// A NOR flash.
 #[derive(Debug)]
 struct Driver(Vec<u8>);
-
-impl Driver {
-    fn new() -> Self {
-        let mut bytes = model::MODEL.to_vec();
-        bytes.resize(1 << 20, 0xff);
-        Self(bytes)
-    }
-}
 
 impl ErrorType for Driver {
     type Error = NorFlashErrorKind;
@@ -65,10 +57,6 @@ impl Watchdog {
     fn feed(&self) {}
 }
 
-fn build_mask(_: &mut Model<impl Source>) -> Result<[u32; 8], Error> {
-    Ok([0x5555_5555; 8])
-}
-
 /// Ends the program at any `?` that fails.
 #[derive(Debug)]
 struct Failure(String);
@@ -83,7 +71,7 @@ fn main() -> Result<(), Failure> {
     let mut model = Model::open(model::MODEL)?;
     let (mut scratch, mut list) = ([0; model::MODEL_SCRATCH_BYTES], [Scored::EMPTY; 10]);
     let (id, promoted_row, sold_out_row) = ("mystery-02", 3, 4);
-    let (mut driver, address) = (Driver::new(), 0);
+    let mut driver = Driver(vec![0xff; 1 << 20]);
     let (mut radio, watchdog) = (Radio(model::MODEL.chunks(200)), Watchdog);
     // The page's blocks
     Ok(())
