@@ -1,7 +1,8 @@
 // Builds dist/: the package's script, its types, both WebAssembly modules, and the page.
 
 import { execFileSync } from "node:child_process";
-import { copyFileSync, mkdirSync, rmSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import process from "node:process";
 
 import { buildSync } from "esbuild";
@@ -47,10 +48,46 @@ function buildScript() {
   execFileSync(process.execPath, [...tsc, ...types, ...language], { stdio: "inherit" });
 }
 
+/** @param {string} entry */
+function bundle(entry) {
+  const { outputFiles } = buildSync({
+    absWorkingDir: import.meta.dirname,
+    entryPoints: [entry],
+    bundle: true,
+    format: "esm",
+    target: "es2022",
+    minify: true,
+    loader: { ".wasm": "binary", ".pocketrec": "binary" },
+    write: false,
+  });
+  const text = outputFiles[0]?.text ?? "";
+  return { text, hash: `'sha256-${createHash("sha256").update(text).digest("base64")}'` };
+}
+
+/** One file, whose policy has the browser refuse every request and any script but its own. */
+function buildPage() {
+  const [script, style] = [bundle("page/main.ts"), bundle("page/style.css")];
+  const policy = [
+    "default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:",
+    `script-src ${script.hash} 'wasm-unsafe-eval'; style-src ${style.hash}`,
+  ];
+  const head = [
+    `<meta http-equiv="Content-Security-Policy" content="${policy.join("; ")}" />`,
+    `<style>${style.text}</style>`,
+    `<script type="module">${script.text}</script>`,
+  ];
+  const frame = readFileSync("page/index.html", "utf8");
+  writeFileSync(
+    "dist/try.html",
+    frame.replace(/<!-- build\.js .* -->/, () => head.join("\n")),
+  );
+}
+
 process.chdir(import.meta.dirname);
 rmSync("dist", { recursive: true, force: true });
 mkdirSync("dist");
 buildWasm("simd", ["-Ctarget-feature=+simd128"]);
 buildWasm("portable", []);
 buildScript();
+buildPage();
 for (const name of ["LICENSE-APACHE", "LICENSE-MIT"]) copyFileSync(`../../${name}`, `dist/${name}`);

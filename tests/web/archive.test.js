@@ -71,8 +71,8 @@ test("Vite serves it and builds it, for a page and for a worker", async () => {
   }
 });
 
-test("it holds its licences", () => {
-  for (const name of ["LICENSE-MIT", "LICENSE-APACHE"]) {
+test("it holds the page and the licences", () => {
+  for (const name of ["try.html", "LICENSE-MIT", "LICENSE-APACHE"]) {
     assert.ok(existsSync(join(project, "node_modules/pocketrec/dist", name)), name);
   }
 });

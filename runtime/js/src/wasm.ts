@@ -32,7 +32,7 @@ export function compile(source: WasmSource = fromPackage): Promise<WebAssembly.M
   const start = async (): Promise<WebAssembly.Module> => {
     const build = WebAssembly.validate(new Uint8Array(NEEDS_SIMD)) ? "simd" : "portable";
     try {
-      return await WebAssembly.compile(await Promise.resolve(build).then(source));
+      return await WebAssembly.compile(await Promise.resolve<Build>(build).then(source));
     } catch (cause) {
       compiled.delete(source);
       throw new Error(`cannot load pocketrec's ${build}.wasm: ${String(cause)}`, { cause });
