@@ -128,8 +128,9 @@ impl FeedbackRules {
             [] => Default::default(),
             _ => postcard::take_from_bytes(section).map_err(damaged)?,
         };
-        let play =
-            (!rest.is_empty()).then(|| postcard::from_bytes(rest)).transpose().map_err(damaged)?;
+        // A section is padded with zeros, and a play's length is above zero.
+        let has_play = rest.iter().any(|&byte| byte != 0);
+        let play = has_play.then(|| postcard::from_bytes(rest)).transpose().map_err(damaged)?;
         let words = words.map(|(column, likes, dislikes)| EventWords { column, likes, dislikes });
         Ok(Self { zero_is_unrated, unrated, words, exact_ids, play })
     }
