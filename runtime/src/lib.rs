@@ -92,5 +92,5 @@ pub use storage::{Bytewise, Device, External, Nor, Source, Work};
 pub use update::self_test::SelfTest;
 pub use update::slots::geometry::slot_bytes;
 #[cfg(feature = "async")]
-pub use update::slots::{AsyncSlots, Polled};
+pub use update::slots::{AsyncSlots, InTask, Polled};
 pub use update::slots::{Slot, SlotError, SlotFlash, SlotModel, Slots};

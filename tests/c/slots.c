@@ -18,12 +18,22 @@ pocketrec_status start(const uint32_t sizes[4], void *chip, const void *mapped,
     return pocketrec_slots_init(&slots, &flash);
 }
 
-pocketrec_status install(const uint8_t *file, size_t len) {
-    pocketrec_status status = pocketrec_slots_begin(&slots);
-    for (size_t at = 0; !status && at < len; at += PACKET)
+static pocketrec_status send(pocketrec_status status, const uint8_t *file, size_t at, size_t len) {
+    for (; !status && at < len; at += PACKET)
         status = pocketrec_slots_write(&slots, file + at, len - at < PACKET ? len - at : PACKET);
     return status ? status : pocketrec_slots_commit(&slots, scratch, sizeof scratch);
 }
+
+pocketrec_status install(const uint8_t *file, size_t len) { return send(pocketrec_slots_begin(&slots), file, 0, len); }
+
+pocketrec_status resume(const uint8_t *file, size_t len, uint32_t stamp, uint32_t *offset) {
+    pocketrec_status status = pocketrec_slots_resume(&slots, stamp, offset);
+    uint32_t address;
+    if (!status) status = pocketrec_slots_incoming_address(&slots, &address);
+    return send(status, file, *offset, len);
+}
+
+pocketrec_status roll_back_to_linked(void) { return pocketrec_slots_roll_back_to_linked(&slots); }
 
 pocketrec_status roll_back(void) { return pocketrec_slots_roll_back(&slots, scratch, sizeof scratch); }
 

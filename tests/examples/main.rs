@@ -96,6 +96,7 @@ fn the_rust_firmware_survives_a_cut_at_every_write_and_rolls_back() {
         ("update", &first.0, &first.1),
         ("update", &second.0, &second.1),
         ("roll-back", &vec![], &first.1),
+        ("roll-back", &vec![], &expected.clone()),
     ];
     for (order, bytes, after) in orders {
         assert_ne!(&expected, after);

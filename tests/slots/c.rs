@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use crate::chip::Chip;
-use crate::{Api, Outcome};
+use crate::{Api, Outcome, stamp_of};
 use embedded_storage::nor_flash::{NorFlash, NorFlashErrorKind};
 use libloading::{Library, Symbol};
 use pocketrec_harness::programs::Platform;
@@ -96,6 +96,20 @@ impl<const WORD: usize, const SECTOR: usize> Api<Chip<WORD, SECTOR>> for C {
         // SAFETY: this is the function's type.
         let install = unsafe { function::<extern "C" fn(*const u8, usize) -> i32>("install") };
         outcome(install(file.as_ptr(), file.len()))
+    }
+
+    fn resume(&self, chip: &mut Chip<WORD, SECTOR>, file: &[u8]) -> Outcome<u32> {
+        chip.start_c(self.mapped);
+        type Resume = extern "C" fn(*const u8, usize, u32, &mut u32) -> i32;
+        // SAFETY: this is the function's type.
+        let (resume, mut offset) = (unsafe { function::<Resume>("resume") }, 0);
+        outcome(resume(file.as_ptr(), file.len(), stamp_of(file).0, &mut offset)).map(|()| offset)
+    }
+
+    fn roll_back_to_linked(&self, chip: &mut Chip<WORD, SECTOR>) -> Outcome {
+        chip.start_c(self.mapped);
+        // SAFETY: this is the function's type.
+        outcome(unsafe { function::<extern "C" fn() -> i32>("roll_back_to_linked") }())
     }
 
     fn roll_back(&self, chip: &mut Chip<WORD, SECTOR>) -> Outcome {

@@ -4,14 +4,15 @@ mod asynchronous;
 mod c;
 mod chip;
 mod power_cuts;
+mod resuming;
 
 use chip::{Cell, Chip};
 use embedded_storage::nor_flash::NorFlashErrorKind;
 use pocketrec::network::Activation;
 use pocketrec_formats::{FileKind, Head, Section};
 use pocketrec_harness::generated::{Recipe, Steps};
-use pocketrec_runtime::{Error, FormatError, Model, SlotError, Slots, slot_bytes};
-use std::task::{Context, Waker};
+use pocketrec_runtime::{Error, FormatError, Model, SlotError, Slots, Stamp, slot_bytes};
+use std::task::Context;
 
 type Outcome<T = ()> = Result<T, SlotError<NorFlashErrorKind>>;
 type Small = Chip<4, 1024>;
@@ -28,7 +29,10 @@ trait Api<F> {
         true
     }
     fn install(&self, chip: &mut F, file: &[u8]) -> Outcome;
+    /// Installs the rest of a file, and returns the offset that it went on from.
+    fn resume(&self, chip: &mut F, file: &[u8]) -> Outcome<u32>;
     fn roll_back(&self, chip: &mut F) -> Outcome;
+    fn roll_back_to_linked(&self, chip: &mut F) -> Outcome;
     /// The active model's address and length.
     fn open(&self, chip: &mut F) -> Outcome<(u32, u32)>;
 }
@@ -41,6 +45,17 @@ impl<const WORD: usize, const SECTOR: usize> Api<Chip<WORD, SECTOR>> for Blockin
         slots.begin()?;
         file.chunks(PACKET).try_for_each(|packet| slots.write(packet))?;
         slots.commit(&mut [0; 1024], || {}).map(drop)
+    }
+
+    fn resume(&self, chip: &mut Chip<WORD, SECTOR>, file: &[u8]) -> Outcome<u32> {
+        let mut slots = chip.slots();
+        let offset = slots.resume(stamp_of(file))?;
+        file[offset as usize..].chunks(PACKET).try_for_each(|packet| slots.write(packet))?;
+        slots.commit(&mut [0; 1024], || {}).map(|_| offset)
+    }
+
+    fn roll_back_to_linked(&self, chip: &mut Chip<WORD, SECTOR>) -> Outcome {
+        chip.slots().roll_back_to_linked()
     }
 
     fn roll_back(&self, chip: &mut Chip<WORD, SECTOR>) -> Outcome {
@@ -70,6 +85,10 @@ impl<const WORD: usize, const SECTOR: usize> Chip<WORD, SECTOR> {
         self.copy(address, &mut file).unwrap();
         Some(file)
     }
+}
+
+fn stamp_of(file: &[u8]) -> Stamp {
+    Stamp(u32::from_le_bytes(file[12..16].try_into().unwrap()))
 }
 
 /// Files of different lengths.
@@ -222,7 +241,7 @@ fn dropping_a_future_ends_the_update() {
     let mut slots = asynchronous::slots(&mut chip);
     asynchronous::finish(slots.begin()).0.unwrap();
     let mut write = Box::pin(slots.write(&new));
-    assert!(write.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_pending());
+    assert!(write.as_mut().poll(&mut Context::from_waker(&asynchronous::TASK)).is_pending());
     drop(write);
     assert_eq!(asynchronous::finish(slots.write(&new)).0, Err(SlotError::NoUpdate));
     assert_eq!(slots.room(), SLOT - 1024);

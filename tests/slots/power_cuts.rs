@@ -9,7 +9,11 @@ use pocketrec_runtime::SlotError;
 
 impl<const WORD: usize, const SECTOR: usize> Chip<WORD, SECTOR> {
     /// The chip after `work` has been cut short in each possible way.
-    fn cuts(&self, ecc: bool, work: impl Fn(&mut Self) -> Outcome) -> impl Iterator<Item = Self> {
+    pub fn cuts(
+        &self,
+        ecc: bool,
+        work: impl Fn(&mut Self) -> Outcome,
+    ) -> impl Iterator<Item = Self> {
         let mut whole = self.clone();
         work(&mut whole).unwrap();
         let cuts =
@@ -62,6 +66,15 @@ fn survives_every_cut<const WORD: usize, const SECTOR: usize>(api: &impl Api<Chi
         api.roll_back(&mut chip).unwrap();
         assert_eq!(api.roll_back(&mut chip), Err(SlotError::Empty));
         assert!(chip.boot(api) == old);
+    }
+    // With a model in each slot, the older must not boot on the way back to the linked one.
+    for mut chip in chip.cuts(ecc, |chip| api.roll_back_to_linked(chip)) {
+        let cut = chip.cut;
+        assert!([&old, &None].contains(&&chip.boot(api)), "{cut:?}");
+        api.roll_back_to_linked(&mut chip).unwrap();
+        assert!(chip.boot(api).is_none(), "{cut:?}");
+        api.install(&mut chip, spare).unwrap();
+        assert!(chip.boot(api).as_ref() == Some(spare), "{cut:?}");
     }
 }
 

@@ -446,7 +446,7 @@ typedef struct {
   // The items that have left the history and are still kept out of lists; usually 2 * `history`.
   size_t evicted;
   // The items that are remembered as shown; usually 60. One page holds half as many at most, and
-  // the pages of one visit hold this many in all.
+  // the pages of one visit this many at most.
   size_t shown;
   // The encoder's sums that are kept between queries; usually 0. See POCKETREC_SUM_WORDS.
   size_t sum_words;
@@ -714,7 +714,7 @@ pocketrec_status pocketrec_owner_home(pocketrec_owner *owner,
                                       pocketrec_page *page);
 
 // The visit's next page, which repeats nothing from those before it. It has no shelves once nothing
-// is left, or the visit has shown as many items as the owner's state remembers.
+// is left, or the owner's state has no room to remember more.
 pocketrec_status pocketrec_owner_next_page(pocketrec_owner *owner,
                                            const pocketrec_model *model,
                                            const pocketrec_home *home,
@@ -919,6 +919,16 @@ pocketrec_status pocketrec_slots_open(pocketrec_slots *slots, pocketrec_model *m
 // Starts an update, which gives up the model before the active one.
 pocketrec_status pocketrec_slots_begin(pocketrec_slots *slots);
 
+// Goes on with an update that a dropped link or a power cut left unfinished, and sets `offset` to
+// where in the file to write from. `stamp` names the file: it is the little-endian word at byte 12.
+// For any other file this is pocketrec_slots_begin, and `offset` is 0.
+pocketrec_status pocketrec_slots_resume(pocketrec_slots *slots, uint32_t stamp, uint32_t *offset);
+
+// The flash address of the file that is arriving, or POCKETREC_NO_UPDATE. After a restart, read what
+// pocketrec_slots_resume has kept from there, to take it into a signature's hash.
+pocketrec_status pocketrec_slots_incoming_address(const pocketrec_slots *slots,
+                                                  uint32_t *address);
+
 // Takes the file's next bytes, in pieces of any length. A flash error ends the update, and so does
 // POCKETREC_MODEL_TOO_LONG.
 pocketrec_status pocketrec_slots_write(pocketrec_slots *slots, const void *bytes, size_t len);
@@ -935,6 +945,10 @@ pocketrec_status pocketrec_slots_commit(pocketrec_slots *slots,
 pocketrec_status pocketrec_slots_roll_back(pocketrec_slots *slots,
                                            uint8_t *scratch,
                                            size_t scratch_bytes);
+
+// Gives up the models in both slots, for firmware that has one linked in. pocketrec_slots_open then
+// gives POCKETREC_NO_MODEL, as it did before the first update.
+pocketrec_status pocketrec_slots_roll_back_to_linked(pocketrec_slots *slots);
 
 // The name of a status, such as "POCKETREC_DAMAGED", as static text. Never null.
 const char *pocketrec_status_name(int32_t status);

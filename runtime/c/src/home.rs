@@ -117,7 +117,7 @@ impl Caller {
 
         let (owner, scratch) = (self.get_mut(owner)?, self.array_mut(scratch, scratch_bytes)?);
         let rows = self.array_mut(page.rows, page.capacity)?;
-        let model = &mut self.model(model)?;
+        let model = &mut self.get(model)?.clone();
         let found = match is_first {
             true => owner.home(model, &home, scratch, rows)?,
             false => owner.next_page(model, &home, scratch, rows)?,
@@ -154,7 +154,7 @@ pub unsafe extern "C" fn pocketrec_owner_home(
 }
 
 /// The visit's next page, which repeats nothing from those before it. It has no shelves once nothing
-/// is left, or the visit has shown as many items as the owner's state remembers.
+/// is left, or the owner's state has no room to remember more.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pocketrec_owner_next_page(
     owner: *mut pocketrec_owner,

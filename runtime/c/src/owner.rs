@@ -33,7 +33,7 @@ pub struct pocketrec_owner_size {
     /// The items that have left the history and are still kept out of lists; usually 2 * `history`.
     pub evicted: usize,
     /// The items that are remembered as shown; usually 60. One page holds half as many at most, and
-    /// the pages of one visit hold this many in all.
+    /// the pages of one visit this many at most.
     pub shown: usize,
     /// The encoder's sums that are kept between queries; usually 0. See POCKETREC_SUM_WORDS.
     pub sum_words: usize,

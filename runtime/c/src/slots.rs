@@ -5,9 +5,9 @@ use core::ffi::{c_int, c_void};
 use pocketrec_runtime::slot_logic::geometry::Geometry;
 use pocketrec_runtime::slot_logic::state::{Reader, RecordBytes, State};
 use pocketrec_runtime::slot_logic::tasks::{
-    Begin, Change, Commit, RollBack, Step, Task, Trial, Write,
+    Begin, Change, Commit, GiveUpBoth, Resume, RollBack, Step, Task, Trial, Write,
 };
-use pocketrec_runtime::{Model, Slot, SlotError, Source};
+use pocketrec_runtime::{Model, Slot, SlotError, Source, Stamp};
 
 use crate::caller::{Caller, Handle};
 use crate::open::pocketrec_model;
@@ -147,13 +147,19 @@ impl From<SlotError<pocketrec_status>> for pocketrec_status {
 }
 
 impl Caller {
-    fn run<T: Task>(self, slots: *mut pocketrec_slots, task: impl FnOnce(Flash) -> T) -> Outcome {
+    fn run<T: Task>(
+        self,
+        slots: *mut pocketrec_slots,
+        task: impl FnOnce(Flash) -> T,
+    ) -> Outcome<T::Output> {
         let (state, flash) = self.get_mut(slots)?;
         let mut task = task(*flash);
-        while let Step::Make(change) = task.next(state, flash)? {
-            flash.change(change)?;
+        loop {
+            match task.next(state, flash)? {
+                Step::Make(change) => flash.change(change)?,
+                Step::Done(output) => return Ok(output),
+            }
         }
-        Ok(())
     }
 
     fn active(self, slots: *mut pocketrec_slots) -> Outcome<Slot> {
@@ -236,6 +242,34 @@ pub unsafe extern "C" fn pocketrec_slots_begin(slots: *mut pocketrec_slots) -> p
     unsafe { Caller::trusted() }.serve(|c| c.run(slots, |_| Begin::default()))
 }
 
+/// Goes on with an update that a dropped link or a power cut left unfinished, and sets `offset` to
+/// where in the file to write from. `stamp` names the file: it is the little-endian word at byte 12.
+/// For any other file this is pocketrec_slots_begin, and `offset` is 0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pocketrec_slots_resume(
+    slots: *mut pocketrec_slots,
+    stamp: u32,
+    offset: *mut u32,
+) -> pocketrec_status {
+    // SAFETY: the caller keeps the header's rules.
+    unsafe { Caller::trusted() }.serve(|c| {
+        c.give(offset, 0)?;
+        c.give(offset, c.run(slots, |_| Resume::new(Stamp(stamp)))?)
+    })
+}
+
+/// The flash address of the file that is arriving, or POCKETREC_NO_UPDATE. After a restart, read what
+/// pocketrec_slots_resume has kept from there, to take it into a signature's hash.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pocketrec_slots_incoming_address(
+    slots: *const pocketrec_slots,
+    address: *mut u32,
+) -> pocketrec_status {
+    // SAFETY: the caller keeps the header's rules.
+    unsafe { Caller::trusted() }
+        .serve(|c| c.give(address, c.get(slots)?.0.incoming_address().ok_or(POCKETREC_NO_UPDATE)?))
+}
+
 /// Takes the file's next bytes, in pieces of any length. A flash error ends the update, and so does
 /// POCKETREC_MODEL_TOO_LONG.
 #[unsafe(no_mangle)]
@@ -263,7 +297,7 @@ pub unsafe extern "C" fn pocketrec_slots_commit(
     // SAFETY: the caller keeps the header's rules.
     unsafe { Caller::trusted() }.serve(|c| {
         let scratch = c.array_mut(scratch, scratch_bytes)?;
-        c.run(slots, |flash| Commit::new(flash.trial(scratch)))
+        c.run(slots, |flash| Commit::new(flash.trial(scratch))).map(drop)
     })
 }
 
@@ -278,6 +312,16 @@ pub unsafe extern "C" fn pocketrec_slots_roll_back(
     // SAFETY: the caller keeps the header's rules.
     unsafe { Caller::trusted() }.serve(|c| {
         let scratch = c.array_mut(scratch, scratch_bytes)?;
-        c.run(slots, |flash| RollBack::new(flash.trial(scratch)))
+        c.run(slots, |flash| RollBack::new(flash.trial(scratch))).map(drop)
     })
+}
+
+/// Gives up the models in both slots, for firmware that has one linked in. pocketrec_slots_open then
+/// gives POCKETREC_NO_MODEL, as it did before the first update.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pocketrec_slots_roll_back_to_linked(
+    slots: *mut pocketrec_slots,
+) -> pocketrec_status {
+    // SAFETY: the caller keeps the header's rules.
+    unsafe { Caller::trusted() }.serve(|c| c.run(slots, |_| GiveUpBoth::default()))
 }

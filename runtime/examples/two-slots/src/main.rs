@@ -20,7 +20,8 @@ use embedded_storage::nor_flash::NorFlashErrorKind;
 use pocketrec_runtime::{
     Entry, Error, History, Model, Query, SlotError, Slots, Source, Stamp, Top, history_bytes,
 };
-use semihosting::{eprintln, fs::File, io::Read, println, process};
+use semihosting::io::{Read, Seek, SeekFrom};
+use semihosting::{eprintln, fs::File, println, process};
 
 use flash::Flash;
 
@@ -57,14 +58,21 @@ fn maintain(slots: &mut Slots<Flash>, scratch: &mut [u8]) -> Result<(), Failure>
     let feed_watchdog = || {};
     if let Ok(mut radio) = File::open(c"update") {
         let mut packet = [0; 200];
-        slots.begin()?;
+        // The sender names its file by the stamp, and is told where to go on from.
+        let mut head = [[0; 4]; 4];
+        radio.read_exact(head.as_flattened_mut()).map_err(|_| SlotError::NoUpdate)?;
+        let offset = slots.resume(Stamp(u32::from_le_bytes(head[3])))?;
+        radio.seek(SeekFrom::Start(offset.into())).map_err(|_| SlotError::NoUpdate)?;
         while let Ok(len @ 1..) = radio.read(&mut packet) {
             slots.write(&packet[..len])?;
         }
-        // A product hashes the packets as they come, and verifies their signature here.
+        // A product verifies the signature of the whole file here.
         slots.commit(scratch, feed_watchdog)?;
     } else if File::open(c"roll-back").is_ok() {
-        slots.roll_back(scratch, feed_watchdog)?;
+        match slots.roll_back(scratch, feed_watchdog) {
+            Err(SlotError::Empty) => slots.roll_back_to_linked()?,
+            outcome => outcome.map(drop)?,
+        }
     }
     Ok(())
 }

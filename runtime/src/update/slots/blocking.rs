@@ -4,9 +4,9 @@ use embedded_storage::nor_flash::{NorFlash, ReadNorFlash};
 
 use super::geometry::{Geometry, PAGE};
 use super::state::{Page, Reader, RecordBytes, State};
-use super::tasks::{Begin, Change, Commit, RollBack, Step, Task, Trial, Write};
+use super::tasks::{Begin, Change, Commit, GiveUpBoth, Resume, RollBack, Step, Task, Trial, Write};
 use super::{Slot, SlotError};
-use crate::{Device, External, Model, Nor};
+use crate::{Device, External, Model, Nor, Stamp};
 
 /// The flash up to the end of one slot's model.
 pub struct SlotFlash<'a, F> {
@@ -104,6 +104,12 @@ impl<F: ReadNorFlash> Slots<F> {
         Ok(Model::reopen(self.flash.source(address, len), stamp)?)
     }
 
+    /// The flash address of the file that is arriving. After a restart, read what
+    /// [`Slots::resume`] has kept from there, to take it into a signature's hash.
+    pub fn incoming_address(&self) -> Option<u32> {
+        self.state.incoming_address()
+    }
+
     /// The flash, for work outside the slots.
     pub fn flash(&mut self) -> &mut F {
         &mut self.flash.0
@@ -121,6 +127,15 @@ impl<F: NorFlash> Slots<F> {
     /// Starts an update, which gives up the model before the active one.
     pub fn begin(&mut self) -> Result<(), SlotError<F::Error>> {
         self.run(Begin::default())
+    }
+
+    /// Goes on with an update that a dropped link or a power cut left unfinished, and returns the
+    /// offset in the file from which to [write](Slots::write). `stamp` names the file: it is the
+    /// little-endian word at byte 12. For any other file this is [`Slots::begin`], and returns 0.
+    ///
+    /// A dropped link costs nothing. After a restart or an error, the last sector is taken again.
+    pub fn resume(&mut self, stamp: Stamp) -> Result<u32, SlotError<F::Error>> {
+        self.run(Resume::new(stamp))
     }
 
     /// Takes the file's next bytes, in pieces of any length. Sectors are erased as they are
@@ -151,6 +166,12 @@ impl<F: NorFlash> Slots<F> {
         between_steps: impl FnMut(),
     ) -> Result<Slot, SlotError<F::Error>> {
         self.run(RollBack::new(Trial { scratch, between_steps }))
+    }
+
+    /// Gives up the models in both slots, for firmware that has one linked in. [`Slots::open`] then
+    /// gives [`SlotError::Empty`], as it did before the first update.
+    pub fn roll_back_to_linked(&mut self) -> Result<(), SlotError<F::Error>> {
+        self.run(GiveUpBoth::default())
     }
 
     fn run<T: Task>(&mut self, mut task: T) -> Result<T::Output, SlotError<F::Error>> {

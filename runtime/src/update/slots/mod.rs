@@ -11,11 +11,12 @@
 mod asynchronous;
 mod blocking;
 pub mod geometry;
+mod progress;
 pub mod state;
 pub mod tasks;
 
 #[cfg(feature = "async")]
-pub use asynchronous::{AsyncSlots, Polled};
+pub use asynchronous::{AsyncSlots, InTask, Polled};
 pub use blocking::{SlotFlash, SlotModel, Slots};
 
 use crate::{Error, Stamp};

@@ -96,6 +96,11 @@ impl State {
         Self { geometry, update: None, checked: None, page: Page([0; PAGE]) }
     }
 
+    /// Where the file of the update under way starts.
+    pub fn incoming_address(&self) -> Option<u32> {
+        self.update.map(|update| update.address)
+    }
+
     /// The newest committed model that this build of the runtime can open.
     pub fn active<R: Reader>(
         &mut self,

@@ -1,8 +1,9 @@
-//! The four things that change the slots, each as a series of writes and erases.
+//! The things that change the slots, each as a series of writes and erases.
 
 use core::ops::Range;
 
 use super::geometry::PAGE;
+use super::progress;
 use super::state::{Found, Reader, Record, State, Update};
 use super::{Slot, SlotError};
 use crate::query::scratch::Scratch;
@@ -57,22 +58,52 @@ impl Task for Begin {
             return Ok(Step::Done(()));
         }
         state.update = None;
-        let found @ [newer, older] = state.records(flash)?;
-        let idle = match state.newest_usable(flash, found) {
-            Some(active) => geometry.other_slot(active.address),
-            // The lesser loss is a record that is unreadable, absent or older, in that order.
-            None if newer.1 == Found::Unreadable || newer.1 == older.1 => newer.0,
-            None => older.0,
-        };
-        // The other slot counts even if this build cannot open it, since a later one may.
-        let other = if idle == newer.0 { older.1 } else { newer.1 };
-        self.0 = Some(Update {
-            address: geometry.model(idle),
-            sequence: other.sequence().map_or(0, |sequence| sequence.wrapping_add(1)),
-            received: 0,
-            erased_to: idle + geometry.sector_bytes,
-        });
-        Ok(Step::Make(state.erase_record(idle)))
+        let update = self.0.insert(state.next_update(flash)?);
+        Ok(Step::Make(state.erase_record(geometry.slot_of(update.address))))
+    }
+}
+
+/// Goes on with the file that has this stamp, or else begins. Its result is the bytes that are there.
+pub struct Resume {
+    stamp: Stamp,
+    begin: Begin,
+}
+
+impl Resume {
+    /// For the file with this stamp.
+    pub fn new(stamp: Stamp) -> Self {
+        Self { stamp, begin: Begin::default() }
+    }
+}
+
+impl Task for Resume {
+    type Output = u32;
+
+    fn next<'a, R: Reader>(&mut self, state: &'a mut State, flash: &mut R) -> Next<'a, u32, R> {
+        let geometry = state.geometry;
+        if self.begin.0.is_none() {
+            // Only the link was lost, so every byte that was received is still in hand.
+            if let Some(update) = state.update.filter(|update| update.received >= PAGE as u32)
+                && progress::head(flash, &geometry, update.address, self.stamp).is_some()
+            {
+                return Ok(Step::Done(update.received));
+            }
+            state.update = None;
+            let mut update = state.next_update(flash)?;
+            update.received = progress::whole_bytes(flash, &geometry, update.address, self.stamp);
+            if update.received > 0 {
+                update.erased_to = update.address + update.received;
+            }
+            self.begin = Begin(Some(update));
+            if update.received == 0 || !geometry.shares_a_sector() {
+                return Ok(Step::Make(state.erase_record(geometry.slot_of(update.address))));
+            }
+        }
+        let received = self.begin.0.map_or(0, |update| update.received);
+        Ok(match self.begin.next(state, flash)? {
+            Step::Make(change) => Step::Make(change),
+            Step::Done(()) => Step::Done(received),
+        })
     }
 }
 
@@ -146,12 +177,13 @@ pub struct Commit<'b, W> {
     /// The length of the page that is waiting to be written.
     waiting: Option<usize>,
     written: Option<Record>,
+    refusal: Option<Error>,
 }
 
 impl<'b, W> Commit<'b, W> {
     /// With this trial.
     pub fn new(trial: Trial<'b, W>) -> Self {
-        Self { trial, update: None, waiting: None, written: None }
+        Self { trial, update: None, waiting: None, written: None, refusal: None }
     }
 }
 
@@ -171,7 +203,18 @@ impl<W: FnMut()> Task for Commit<'_, W> {
             let model = Slot { address, stamp: record.stamp, sequence };
             return Ok(Step::Done(*state.checked.insert(model)));
         }
-        let stamp = self.trial.run(flash.source(address, received))?;
+        if let Some(error) = self.refusal {
+            return Err(error.into());
+        }
+        let stamp = match self.trial.run(flash.source(address, received)) {
+            Ok(stamp) => stamp,
+            // Its start is erased, or each attempt to resume would keep the same bad bytes.
+            Err(error) => {
+                self.refusal = Some(error);
+                let first = if state.geometry.shares_a_sector() { slot } else { address };
+                return Ok(Step::Make(Change::Erase(first..first + state.geometry.sector_bytes)));
+            }
+        };
         let record = self.written.insert(Record { sequence, stamp }).to_bytes();
         state.page.0.iter_mut().zip(record.as_flattened()).for_each(|(to, from)| *to = *from);
         Ok(Step::Make(state.write_page(slot, size_of_val(&record))))
@@ -215,6 +258,28 @@ impl<W: FnMut()> Task for RollBack<'_, W> {
     }
 }
 
+/// Erases both records, the active model's last, so that no other model can boot in between.
+#[derive(Default)]
+pub struct GiveUpBoth {
+    /// The slot whose record was just erased.
+    erased: Option<u32>,
+}
+
+impl Task for GiveUpBoth {
+    type Output = ();
+
+    fn next<'a, R: Reader>(&mut self, state: &'a mut State, flash: &mut R) -> Next<'a, (), R> {
+        state.update = None;
+        self.erased.map_or(Ok(()), |slot| confirm(flash, slot, None))?;
+        let found @ [newer, older] = state.records(flash)?;
+        let active = state.newest_usable(flash, found);
+        let is_older = active.is_some_and(|model| state.geometry.slot_of(model.address) == older.0);
+        let order = if is_older || newer.1 == Found::Unreadable { found } else { [older, newer] };
+        self.erased = order.iter().find(|(_, found)| *found != Found::Nothing).map(|found| found.0);
+        Ok(self.erased.map_or(Step::Done(()), |slot| Step::Make(state.erase_record(slot))))
+    }
+}
+
 /// Makes sure that the flash kept a change to a record.
 fn confirm<R: Reader>(
     flash: &mut R,
@@ -226,6 +291,26 @@ fn confirm<R: Reader>(
 }
 
 impl State {
+    /// An update into the idle slot, for when that slot's record has been erased.
+    fn next_update<R: Reader>(&mut self, flash: &mut R) -> Result<Update, SlotError<R::Error>> {
+        let geometry = self.geometry;
+        let found @ [newer, older] = self.records(flash)?;
+        let idle = match self.newest_usable(flash, found) {
+            Some(active) => geometry.other_slot(active.address),
+            // The lesser loss is a record that is unreadable, absent or older, in that order.
+            None if newer.1 == Found::Unreadable || newer.1 == older.1 => newer.0,
+            None => older.0,
+        };
+        // The other slot counts even if this build cannot open it, since a later one may.
+        let other = if idle == newer.0 { older.1 } else { newer.1 };
+        Ok(Update {
+            address: geometry.model(idle),
+            sequence: other.sequence().map_or(0, |sequence| sequence.wrapping_add(1)),
+            received: 0,
+            erased_to: idle + geometry.sector_bytes,
+        })
+    }
+
     /// Moves the update to a task, unless the task has it already.
     fn lend_update<'t, E>(
         &mut self,
@@ -240,11 +325,14 @@ impl State {
         Change::Erase(slot..slot + self.geometry.sector_bytes)
     }
 
-    /// The next step in writing the last `waiting` bytes received, which start the page: an erase
-    /// of a sector that they reach, or else the write itself, which leaves none waiting.
+    /// The next step in writing the last `waiting` bytes received, which start the page: an erase,
+    /// or else the write itself, which leaves none waiting. Erasing keeps a sector ahead of writing,
+    /// so that a blank page shows [how far an update came](progress).
     fn flush(&self, update: &mut Update, waiting: &mut usize) -> Change<'_> {
         let (end, sector) = (update.address + update.received, update.erased_to);
-        if sector < end {
+        let ahead = self.geometry.sector_bytes.max(PAGE as u32);
+        let slot_end = update.address + self.geometry.room();
+        if sector < end.saturating_add(ahead).min(slot_end) {
             update.erased_to += self.geometry.sector_bytes;
             return Change::Erase(sector..update.erased_to);
         }

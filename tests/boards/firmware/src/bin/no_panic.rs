@@ -49,6 +49,8 @@ fn main() {
     keep!(model::<&[u8]>(), history(), boosts(), slots::<1>(), slots::<32>());
     keep!(scratch_bytes(any(), any()), history_bytes(any(), any()), record_bytes(any(), any()));
     keep!(write!(any::<Opaque<1>>(), "{}", any::<Error>()));
+    #[cfg(feature = "owner")]
+    keep!(owner::alone(), owner::store::<1>(), owner::store::<32>());
     if cfg!(feature = "reachable-panic") {
         keep!(any::<&[u8]>()[any::<usize>()]);
     }
@@ -73,7 +75,12 @@ fn model<S: Source>() {
     keep!(model().rating_scale(), model().predicts_ratings(), any::<Model<S>>().into_source());
     keep!(model().name(), model().label(), model().find(any()), model().id(any()));
     keep!(model().title(any()), model().popularity(any()), model().mean_rating(any()));
-    keep!(model().tag_count(), model().tag_name(any()), model().find_tag(any()));
+    keep!(
+        model().tags(any()),
+        model().tag_count(),
+        model().tag_name(any()),
+        model().find_tag(any())
+    );
 
     keep!(model().resolve(any::<&[Event]>().iter().copied(), any()));
     keep!(model().resolve(any::<History<&mut [u8]>>().iter(), any()));
@@ -95,6 +102,8 @@ fn model<S: Source>() {
     keep!(model().predict(any(), any(), any(), any()), model().prediction(any()));
     let scan = any::<pocketrec_runtime::Scan<S>>;
     keep!(scan().run(any()), scan().finish());
+    #[cfg(feature = "owner")]
+    owner::with_model::<S>();
     keep!(model().self_test(any()), SelfTest::start(model(), any()), any::<SelfTest<S>>().step());
 }
 
@@ -122,10 +131,44 @@ fn history() {
 fn slots<const WORD: usize>() {
     let slots = any::<&mut Slots<Opaque<WORD>>>;
     keep!(Slots::new(Opaque::<WORD>, any(), any()), slots().flash(), slots().room());
+    keep!(slots().resume(any()), slots().incoming_address(), slots().roll_back_to_linked());
     keep!(pocketrec_runtime::slot_bytes(any(), any()));
     keep!(slots().active(), slots().open(), slots().begin(), slots().write(any()));
     keep!(slots().commit(any(), any::<fn()>()), slots().roll_back(any(), any::<fn()>()));
     keep!(write!(Opaque::<1>, "{}", any::<SlotError<NorFlashErrorKind>>()));
+}
+
+#[cfg(feature = "owner")]
+mod owner {
+    use pocketrec_runtime::{Home, Owner, OwnerSize, Page, ShelfKind, Store, StoreError};
+
+    use super::*;
+
+    pub fn alone() {
+        let (owner, size) = (any::<&mut Owner>, any::<OwnerSize>);
+        keep!(OwnerSize::new(any(), any()), size().bytes(), size().saved_bytes());
+        keep!(Owner::new(any(), any()), owner().history(), owner().counts(any()));
+        keep!(owner().remove(any()), owner().clear_history(), owner().erase());
+        keep!(owner().save(any()), owner().restore(any()));
+        keep!(Home::default(), any::<ShelfKind>().name(), any::<Page>().shelves().last());
+    }
+
+    pub fn with_model<S: Source>() {
+        let (owner, model) = (any::<&mut Owner>, any::<&mut Model<S>>);
+        keep!(owner().record(model(), any()), owner().resolved(model()));
+        keep!(owner().home(model(), any(), any(), any()));
+        keep!(owner().next_page(model(), any(), any(), any()));
+        keep!(owner().recommend(model(), any(), any(), any()));
+        keep!(owner().similar(model(), any(), any(), any(), any()));
+    }
+
+    pub fn store<const WORD: usize>() {
+        let store = any::<&mut Store<Opaque<WORD>>>;
+        keep!(Store::new(Opaque::<WORD>, any(), any(), any()), store().flash());
+        keep!(store().load(any(), any()), store().save(any(), any()), store().erase(any()));
+        keep!(store().next_profile(any()));
+        keep!(write!(Opaque::<1>, "{}", any::<StoreError<NorFlashErrorKind>>()));
+    }
 }
 
 /// A driver, or a console, that may do anything to what it is given.
