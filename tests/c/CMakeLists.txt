@@ -15,4 +15,5 @@ else()
 endif()
 
 add_executable(api api.c ${board})
+add_executable(owner owner.c ${board})
 add_executable(placement placement.c ${board})

@@ -1,6 +1,7 @@
 //! The C API gives the Rust runtime's answers, and refuses what it can tell is wrong.
 
 mod kit;
+mod owner;
 mod placement;
 
 use pocketrec_harness::generated::{Recipe, Steps};
@@ -82,9 +83,11 @@ fn every_function_answers_as_rust_does_and_none_can_panic() {
 
 #[test]
 fn the_c_test_calls_every_function() {
-    let read = |path| fs::read_to_string(repository().join(path)).unwrap();
+    let read = |path: &str| fs::read_to_string(repository().join(path)).unwrap();
     let header = read("runtime/c/include/pocketrec.h");
-    let test = ["tests/c/api.c", "tests/c/placement.c", "tests/c/slots.c"].map(read).concat();
+    let test = ["api", "owner", "placement", "slots"]
+        .map(|name| read(&format!("tests/c/{name}.c")))
+        .concat();
     let declared = header.lines().filter_map(|line| line.strip_prefix("pocketrec_status "));
     let names: Vec<_> = declared.filter_map(|rest| rest.split_inclusive('(').next()).collect();
     assert!(names.len() > 30);

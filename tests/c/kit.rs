@@ -49,11 +49,49 @@ fn recommended() -> Vec<String> {
 
 #[test]
 fn the_commands_in_its_readme_run_on_the_cortex_m4() {
+    assert!(KIT.join("try.html").exists());
     let readme = fs::read_to_string(KIT.join("README.md")).unwrap();
     let commands: Vec<_> = readme.lines().filter_map(|line| line.strip_prefix("    ")).collect();
     let [prepare @ .., run] = &commands[..] else { panic!("{readme}") };
     let script = format!("{{ {}; }} >&2; {run} </dev/null", prepare.join("; "));
     assert_eq!(items(&without_rust(&KIT, &script).unwrap(), ' '), recommended());
+}
+
+#[test]
+fn the_e_reader_and_the_kiosk_show_the_same_on_the_cortex_m4_as_on_this_machine() {
+    let [e_reader, kiosk] = ["e-reader", "kiosk"].map(|example| {
+        let folder = KIT.join("examples").join(example);
+        assert!(fs::read_to_string(folder.join("recommend.c")).unwrap().lines().count() <= 40);
+        let host = "{ cmake -B host && cmake --build host; } >&2; host/firmware";
+        let board = "{ cmake -B build --toolchain ../cortex-m4/toolchain.cmake && cmake --build build; } >&2
+                     qemu-system-arm -M mps2-an386 -nographic -semihosting -kernel build/firmware </dev/null";
+        let [host, board] = [host, board].map(|script| without_rust(&folder, script).unwrap());
+        assert_eq!(host, board);
+        host
+    });
+    let days: Vec<_> = e_reader.split("Day ").collect();
+    assert!(
+        days[1].starts_with("1\n  Continue the series: Orbit 3, Harbour 2\n  For you: "),
+        "{e_reader}"
+    );
+    assert!(
+        days[1].contains("Because you read") && days[1].contains("New in the shop"),
+        "{e_reader}"
+    );
+    assert!(days[1][1..] != days[4][1..] && !e_reader.contains("Orchard 1"), "{e_reader}");
+    assert!(
+        kiosk.contains("burger\n  Goes with this: fries") && !kiosk.contains("muffin"),
+        "{kiosk}"
+    );
+    assert!(kiosk.ends_with("2 of 12 suggestions were taken\n"), "{kiosk}");
+}
+
+#[test]
+fn arduino_finds_the_library_of_a_boards_float_flags() {
+    let hard = fs::read(KIT.join("lib/armv7em_hard/libpocketrec.a")).unwrap();
+    for folder in ["cortex-m7/fpv5-sp-d16-hard", "cortex-m33/fpv4-sp-d16-hard", "imxrt1062"] {
+        assert!(fs::read(KIT.join("src").join(folder).join("libpocketrec.a")).unwrap() == hard);
+    }
 }
 
 #[test]
@@ -128,6 +166,9 @@ fn each_cpu_gets_the_library_that_it_can_run() {
         let chosen = without_rust(&cmake, &format!("arm-none-eabi-gcc {flags} -E -P choose.c"));
         assert_eq!(chosen.unwrap().trim(), library, "{flags}");
         assert!(library == "none" || libraries.contains(&format!("set(pocketrec_{library} ")));
+    }
+    if cfg!(target_arch = "x86_64") {
+        assert_eq!(without_rust(&cmake, "cc -m32 -E -P choose.c").unwrap().trim(), "linux_i686");
     }
 }
 

@@ -42,10 +42,10 @@ impl Platform {
         cmake.arg("--no-warn-unused-cli").arg("-S").arg(root.join(source)).arg("-B").arg(&build);
         cmake.arg(define("CARGO_DIR", &root.join("target/firmware")));
         cmake.arg(format!("-DPOCKETREC_FEATURES={features}"));
+        cmake.arg(define("PROGRAM", cli().get_program().as_ref()));
         if self != Self::Host {
             setup("arm-none-eabi-gcc")?;
             cmake.arg("--toolchain").arg(root.join("runtime/c/examples/cortex-m4/toolchain.cmake"));
-            cmake.arg(define("PROGRAM", cli().get_program().as_ref()));
             cmake.arg(define("CROSS", &root.join("tests/cross")));
             cmake.args((self == Self::SoftFloat).then_some("-DFLOAT_ABI=soft"));
         }

@@ -15,6 +15,8 @@ none
 linux_x86_64
 #elif defined __linux__ && defined __aarch64__ && defined __LP64__
 linux_aarch64
+#elif defined __linux__ && defined __i386__
+linux_i686
 #elif defined __linux__
 none
 

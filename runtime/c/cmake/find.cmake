@@ -64,7 +64,7 @@ function(pocketrec_find variable)
   set(POCKETREC_CARGO_DIR "${CMAKE_CURRENT_BINARY_DIR}/cargo" CACHE PATH "Where Cargo builds")
   if(POCKETREC_TARGET)
     set(name "${POCKETREC_TARGET}")
-  elseif(NOT CMAKE_CROSSCOMPILING AND NOT POCKETREC_LIBRARY AND NOT name MATCHES "^(arm|helium|rv32)")
+  elseif(NOT CMAKE_CROSSCOMPILING AND NOT POCKETREC_LIBRARY AND NOT name MATCHES "^(arm|helium|rv32|linux_i686)")
     set(name "") # Rust knows best what this machine is
   elseif(NOT name)
     message(FATAL_ERROR "No pocketrec library fits ${name_for}. Set POCKETREC_TARGET to the chip's Rust target.")

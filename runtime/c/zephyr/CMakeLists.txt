@@ -1,7 +1,12 @@
 if(CONFIG_POCKETREC)
   include("${CMAKE_CURRENT_LIST_DIR}/../cmake/find.cmake")
   # Zephyr keeps the CPU's flags out of CMAKE_C_FLAGS.
-  pocketrec_find(library ${TOOLCHAIN_C_FLAGS})
+  set(flags ${TOOLCHAIN_C_FLAGS})
+  # native_sim is a 32-bit program unless the board is native_sim/native/64, and says so elsewhere.
+  if(CONFIG_ARCH_POSIX AND NOT CONFIG_64BIT)
+    list(APPEND flags -m32)
+  endif()
+  pocketrec_find(library ${flags})
   zephyr_include_directories(../include)
   zephyr_library_import(pocketrec "${library}")
   if(TARGET pocketrec_cargo)
