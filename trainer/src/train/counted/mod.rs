@@ -186,13 +186,16 @@ impl Statistics {
         let shaped = |weight: &dyn Fn(&Link) -> f32| {
             Part::Links(links.iter().map(|link| Link { weight: weight(link), ..*link }).collect())
         };
-        let over = |item: u32| (self.floor / totals[item as usize]).sqrt();
-        terms.extend([
+        // Against a usual total, so that a weight from half of a log holds for all of it.
+        let usual = totals.pow2().sum() / totals.sum();
+        let over = |item: u32| (usual / totals[item as usize]).sqrt();
+        let forms = [
             term("links", LINKS, shaped(&|link| link.weight)),
             term("root links", 0.0, shaped(&|link| link.weight.sqrt())),
             term("links by source", 0.0, shaped(&|link| link.weight.sqrt() * over(link.source))),
             term("links by target", 0.0, shaped(&|link| link.weight.sqrt() * over(link.target))),
-        ]);
+        ];
+        terms.extend(forms.map(|term| term.not_below(0.0)));
         Terms { frame, terms }
     }
 
