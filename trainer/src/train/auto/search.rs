@@ -20,8 +20,9 @@ const SHORTEST: f64 = 0.25;
 const USERS_A_TRIAL: usize = 40;
 /// The share of a model's lead over popularity that doubling its instructions must add.
 const PRICE_OF_DOUBLING: f64 = 0.015;
-/// The noise that is tried first for a limit of a tenth, and the most that is ever tried.
-const FIRST_NOISE: f32 = 0.1;
+/// The noise that is tried first for a limit of a tenth, in a counted model and in a fit, and the
+/// most that is ever tried.
+const FIRST_NOISE: [f32; 2] = [0.12, 0.7];
 const MOST_NOISE: f32 = 50.0;
 
 /// How many trials a search makes, and how long each is.
@@ -230,7 +231,7 @@ impl Climb<'_, '_> {
         let mut starts = Vec::new();
         for &first in firsts {
             let noise =
-                if first.is_counted && is_limited { self.first_noise() } else { first.noise };
+                if first.is_counted && is_limited { self.first_noise(&first) } else { first.noise };
             starts.push(self.quick_enough(Shape { noise, ..first })?);
         }
         let mut leader: Option<Entrant> = None;
@@ -276,8 +277,11 @@ impl Climb<'_, '_> {
         self.validation.trial(settings, None, 1.0, self.pace)
     }
 
-    fn first_noise(&self) -> f32 {
-        tidy(FIRST_NOISE * (DEFAULT_LIMIT / self.search.limit) as f32)
+    fn first_noise(&self, shape: &Shape) -> f32 {
+        tidy(
+            FIRST_NOISE[usize::from(!shape.is_counted)]
+                * (DEFAULT_LIMIT / self.search.limit) as f32,
+        )
     }
 
     /// Tries a shape, and then ever quicker ones until it is within the limit on instructions.
@@ -318,9 +322,9 @@ impl Climb<'_, '_> {
             }
             too_little = Some(noise);
             let more = if noise == 0.0 {
-                self.first_noise()
+                self.first_noise(&entrant.shape)
             } else {
-                noise * (found / limit).clamp(1.3, 3.0) as f32
+                noise * (found / limit).powf(0.8).clamp(1.2, 3.0) as f32
             };
             entrant = self.attempt(Shape { noise: tidy(more), ..entrant.shape })?;
         }

@@ -23,7 +23,7 @@ use crate::numeric::{Sparse, dot, places, row, scale_to};
 /// ln(1 + sales), of a target's being near everything, and of being a later volume.
 pub(super) const LIKENESS: f32 = 8.0;
 const SALES: f32 = 0.05;
-const HUB: f32 = -0.3;
+const HUB: f32 = -0.4;
 const LATER_VOLUME: f32 = -0.25;
 
 /// A catalogue, in the order of one model's items.

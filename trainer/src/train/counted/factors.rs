@@ -19,11 +19,11 @@ use crate::numeric::{
 /// Chance in who is in a log blurs a pair about as much as this noise would.
 const SAMPLING_NOISE: f32 = 0.05;
 /// The multiple of its noise that a pair must exceed to become a link.
-const LINK_FROM: f32 = 2.0;
+const LINK_FROM: f32 = 2.3;
 /// The ridge's penalty, as a multiple of the noise's reach.
-const RIDGE: f32 = 2.0;
+const RIDGE: f32 = 0.7;
 const MOST_LINKS_FROM_ONE: usize = 32;
-const SWEEPS: usize = 40;
+const SWEEPS: usize = 30;
 
 /// What the pairs say, in the numbers of [`Pairs::items`](super::Pairs::items).
 pub(super) struct Factors<'a> {
@@ -83,7 +83,7 @@ impl<'a> Factors<'a> {
         self.noise * (self.weights.nrows() as f32).sqrt()
     }
 
-    /// R such that R Rᵀ is a multiple of W (WᵀW + penalty)⁻¹ Wᵀ, with a mean square length of 1.
+    /// R such that R Rᵀ is W (WᵀW + penalty)⁻¹ Wᵀ, then scaled to a mean square length of 1.
     pub fn rows(&self) -> Array2<f32> {
         let (weights, width) = (&self.weights, self.weights.ncols());
         let ridge =
@@ -91,6 +91,10 @@ impl<'a> Factors<'a> {
         let gram = to_matrix(&product(&weights.t(), weights)) + ridge;
         let root = gram.cholesky().and_then(|own| own.l().try_inverse());
         let rows = product(weights, &to_array(&root.expect("the penalty is positive")).t());
+        // Part of the way to equal lengths, or popular items would be near everything.
+        let lengths = rows.pow2().sum_axis(Axis(1)).sqrt();
+        let short = 0.3 * lengths.mean().unwrap_or(0.0) + 1e-9;
+        let rows = rows * lengths.mapv(|own| (own + short).powf(-0.4)).insert_axis(Axis(1));
         let length = (rows.pow2().sum() / rows.nrows() as f32).sqrt();
         rows * scale_to(1.0, length)
     }

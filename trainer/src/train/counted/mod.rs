@@ -32,9 +32,9 @@ pub(super) const MOST_OF_A_PERSON: usize = 400;
 
 /// Until held-out users say otherwise: the log-odds of rows of length 1, and beside that, the
 /// weights of the links, of the root of popularity, and of having had an item before.
-const ROWS: f32 = 2.0;
-const LINKS: f32 = 9.0;
-const POPULARITY: f32 = 0.7;
+const ROWS: f32 = 1.0;
+const LINKS: f32 = 14.0;
+const POPULARITY: f32 = 0.9;
 const REPEATS: f32 = 4.0;
 
 /// The fadings of a link that held-out users choose among.
@@ -92,7 +92,7 @@ pub(super) fn pair_weight(in_order: bool, first_age: u32, second_age: u32) -> Op
 
 /// What an item weighs in a pair. The less popular need more to rise above the noise.
 pub(super) fn item_weight(popularity: f32) -> f32 {
-    popularity.powf(-0.3)
+    popularity.powf(-0.2)
 }
 
 impl Pairs {
@@ -191,9 +191,13 @@ impl Statistics {
         let over = |item: u32| (usual / totals[item as usize]).sqrt();
         let forms = [
             term("links", LINKS, shaped(&|link| link.weight)),
-            term("root links", 0.0, shaped(&|link| link.weight.sqrt())),
+            term("any link", 0.3, shaped(&|link| over(link.source).min(2.0))),
             term("links by source", 0.0, shaped(&|link| link.weight.sqrt() * over(link.source))),
-            term("links by target", 0.0, shaped(&|link| link.weight.sqrt() * over(link.target))),
+            term(
+                "links by both",
+                0.0,
+                shaped(&|link| link.weight * over(link.source) * over(link.target)),
+            ),
         ];
         terms.extend(forms.map(|term| term.not_below(0.0)));
         Terms { frame, terms }
