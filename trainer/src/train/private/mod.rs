@@ -66,12 +66,16 @@ pub(super) fn check(training: &Training, privacy: Privacy) -> Result<()> {
 /// What a log's columns say about its feedback, which is not secret.
 enum Feedback {
     None,
-    Words,
+    /// Event words or lengths of play, whose scale owes nothing to the rows.
+    Fixed(RatingScale),
     Ratings,
 }
 
 impl Feedback {
     fn of(log: &Log) -> Result<Self> {
+        if let Some(play) = &log.rules.play {
+            return Ok(Self::Fixed(play.scale()));
+        }
         let Some(reactions) = &log.reactions else {
             return Ok(if log.ratings.is_some() { Self::Ratings } else { Self::None });
         };
@@ -84,13 +88,13 @@ impl Feedback {
             "{EPSILON} cannot use both ratings and event words; pass {}",
             RATING_COLUMN.is("none")
         );
-        Ok(Self::Words)
+        Ok(Self::Fixed(Reaction::SCALE))
     }
 
     fn scale(self, curator: &mut Curator, like_from: Option<f32>) -> Result<Option<RatingScale>> {
         let scale = match self {
             Self::None => None,
-            Self::Words => Some(Reaction::SCALE),
+            Self::Fixed(scale) => Some(scale),
             Self::Ratings => Some(statistics::scale(curator)?),
         };
         let Some(like_from) = like_from else { return Ok(scale) };
