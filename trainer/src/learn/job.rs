@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::Recipe;
 use super::run::{Until, examples_for, over_catalogue, run};
 use crate::data::Dataset;
-use crate::evaluate::{Holdout, Metric, Quality};
+use crate::evaluate::{Holdout, Metric};
 use crate::message::Result;
 use crate::network::Network;
 use crate::numeric::{Stream, random};
@@ -58,34 +58,15 @@ pub struct Epoch {
     pub seconds: f64,
 }
 
-/// A model fitted without the held-out users, and judged on them.
+/// A model fitted without the held-out users.
 #[derive(Clone, Debug)]
 pub(crate) struct Trial {
     /// Fitted on [`Holdout::dataset`].
     pub network: Network,
-    /// Its quality on the held-out users.
-    pub quality: Quality,
     /// Every epoch that was run.
     pub curve: Vec<Epoch>,
     /// The share of the planned epochs after which `network` was taken; 1 unless more did harm.
     pub share: f64,
-}
-
-/// The held-out users, and the model that was fitted without them.
-#[derive(Clone, Debug)]
-pub(crate) struct Validation {
-    pub holdout: Holdout,
-    pub trial: Trial,
-}
-
-/// A model fitted on everyone.
-#[derive(Clone, Debug)]
-pub(crate) struct Fitted {
-    pub network: Network,
-    /// The epochs of this fit. The trial's curve is the one with validation figures.
-    pub curve: Vec<Epoch>,
-    /// `None` when no users were held out.
-    pub validation: Option<Validation>,
 }
 
 /// What can be known of a model before it is trained.
@@ -116,23 +97,9 @@ impl<'a> Job<'a> {
         Self { recipe, start: None }
     }
 
-    /// Fits without the held-out users and judges on them.
+    /// Fits without the held-out users, who say when to stop.
     pub fn trial(&self, holdout: &Holdout, watch: Watch) -> Result<Trial> {
-        let run = run(self, &holdout.dataset, &holdout.examples, Until::Judged(holdout), watch)?;
-        let quality = run.quality.unwrap_or_else(|| holdout.judge(&run.network));
-        Ok(Trial { network: run.network, quality, curve: run.curve, share: run.share })
-    }
-
-    /// Fits on everyone, stopping where the validation's trial did.
-    pub fn finish(
-        &self,
-        dataset: &Dataset,
-        validation: Option<Validation>,
-        watch: Watch,
-    ) -> Result<Fitted> {
-        let share = validation.as_ref().map_or(1.0, |validation| validation.trial.share);
-        let (network, curve) = self.fit(dataset, share, watch)?;
-        Ok(Fitted { network, curve, validation })
+        run(self, &holdout.dataset, &holdout.examples, Until::Judged(holdout), watch)
     }
 
     /// Fits on all of a dataset, stopping after this share of the planned epochs.

@@ -14,7 +14,7 @@ mod settings;
 
 pub(crate) use self::corruption::{Corrupted, Corruption, Hiding, Shortening};
 pub use self::job::{Epoch, Phase, Progress};
-pub(crate) use self::job::{Fitted, Job, Trial, Untrained, Validation, Watch};
+pub(crate) use self::job::{Job, Trial, Untrained, Watch};
 pub(crate) use self::model::{Model, Recipe, Stage};
 pub(crate) use self::noise::user_weights;
 pub use self::optimiser::Optimiser;

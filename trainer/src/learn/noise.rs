@@ -17,16 +17,12 @@ use crate::data::Examples;
 use crate::network::{Encoder, Network};
 use crate::numeric::{Random, Total, column_means, dot, flat, flat_mut, row};
 
-const BOUND: f32 = 0.5;
-const BOUND_FROM: f32 = 0.5;
-
 /// `[users]`: each one's weight in the loss. The length of a person's part of the gradient grows as
 /// the root of their events, so with much noise no part is longer than the median's.
 pub(crate) fn user_weights(events: impl Iterator<Item = usize>, noise: f32) -> Vec<f32> {
     let events: Vec<usize> = events.collect();
-    let median =
-        *events.clone().select_nth_unstable((events.len() as f32 * BOUND_FROM) as usize).1 as f32;
-    let power = BOUND * noise / (noise + 0.05);
+    let median = *events.clone().select_nth_unstable(events.len() / 2).1 as f32;
+    let power = 0.5 * noise / (noise + 0.05);
     events.iter().map(|&own| (median / own as f32).min(1.0).powf(power)).collect()
 }
 

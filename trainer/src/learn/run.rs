@@ -7,7 +7,7 @@ use rand::seq::SliceRandom;
 
 use super::noise::blur_items;
 use super::optimiser::Memory;
-use super::{Epoch, Job, Model, Optimiser, Phase, Progress, Recipe, Stage, Watch};
+use super::{Epoch, Job, Model, Optimiser, Phase, Progress, Recipe, Stage, Trial, Watch};
 use crate::data::{Dataset, Examples, Goal};
 use crate::evaluate::{Holdout, Quality};
 use crate::message::mention::{LEARNING_RATE, MIN_USERS, MODEL, RATING_COLUMN};
@@ -27,15 +27,6 @@ pub(super) enum Until<'a> {
     Share(f64),
 }
 
-/// A finished run.
-pub(super) struct Run {
-    pub network: Network,
-    pub quality: Option<Quality>,
-    pub curve: Vec<Epoch>,
-    /// The share of the last stage after which `network` was taken.
-    pub share: f64,
-}
-
 /// Trains one model on all of a dataset, whose examples these are.
 pub(super) fn run(
     job: &Job,
@@ -43,7 +34,7 @@ pub(super) fn run(
     examples: &Examples,
     until: Until,
     watch: Watch,
-) -> Result<Run> {
+) -> Result<Trial> {
     // Two fits with the same first weights and batches would differ by just what their logs do.
     let random = &mut random(job.recipe.common().seed() ^ dataset.digest(), Stream::Training);
     let mut model = job.recipe.build(examples, random)?;
@@ -83,7 +74,7 @@ pub(super) fn run(
 
     // The latest network that is not clearly worse than the best: a lead within the noise is no
     // reason to give up the rest of the schedule.
-    let mut kept: Option<(Network, Quality, usize)> = None;
+    let mut kept: Option<(Network, usize)> = None;
     let mut best: Option<Quality> = None;
     let may_stop = job.recipe.common().epochs.is_none();
     let every = epochs.div_ceil(model.checks());
@@ -104,19 +95,16 @@ pub(super) fn run(
             best = Some(quality.clone());
         }
         if !may_stop || !best.as_ref().is_some_and(|best| quality.is_clearly_worse_than(best)) {
-            kept = Some((network, quality, done));
+            kept = Some((network, done));
         }
         // Adam's falling rate often wins back what its peak lost, so it always runs to the end.
-        let stale = kept.as_ref().is_some_and(|kept| done - kept.2 >= PATIENCE * every);
+        let stale = kept.as_ref().is_some_and(|kept| done - kept.1 >= PATIENCE * every);
         if stale && last.optimiser != Optimiser::Adam {
             break;
         }
     }
-    let (network, quality, done) = match kept {
-        Some((network, quality, done)) => (network, Some(quality), done),
-        None => (network_of(&*model), None, epochs),
-    };
-    Ok(Run { network, quality, curve, share: done as f64 / last.epochs as f64 })
+    let (network, done) = kept.unwrap_or_else(|| (network_of(&*model), epochs));
+    Ok(Trial { network, curve, share: done as f64 / last.epochs as f64 })
 }
 
 /// The model's network over the whole catalogue. The model never saw the items that are added.

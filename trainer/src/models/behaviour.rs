@@ -3,18 +3,19 @@
 use std::ops::ControlFlow;
 
 use super::ModelKind;
-use super::fixtures::{Row, dataset_of, fit, fit_recipe, settings, tastes, unwatched};
+use super::fixtures::{Row, dataset_of, network, settings, tastes, trial, unwatched};
 use crate::ErrorKind;
 use crate::data::{Dataset, Examples, Goal, History};
-use crate::learn::{CommonSettings, Fitted, Job, Model, Parameter, Recipe, Stage};
+use crate::evaluate::Holdout;
+use crate::learn::{CommonSettings, Job, Model, Parameter, Recipe, Stage};
 use crate::message::Result;
 use crate::network::{Encoder, Network, Scorer, Tensors};
 use crate::numeric::Random;
 
 const QUICK: &str = "--hidden 16 --epochs 3";
 
-fn fitted(dataset: &Dataset, kind: ModelKind, flags: &str) -> Fitted {
-    fit(dataset, kind, flags).unwrap_or_else(|error| panic!("{kind} {flags}: {error}"))
+fn fitted(dataset: &Dataset, kind: ModelKind, flags: &str) -> Network {
+    network(dataset, kind, flags).unwrap_or_else(|error| panic!("{kind} {flags}: {error}"))
 }
 
 fn bits(network: &Network) -> Tensors {
@@ -29,15 +30,14 @@ fn row(user: impl ToString, item: impl ToString, rating: f32) -> Row {
 fn strangers_are_served_better_than_by_ignoring_their_history() {
     let dataset = dataset_of(tastes(300, 60));
     for &kind in ModelKind::ALL {
-        let validation = fitted(&dataset, kind, "--hidden 16").validation.unwrap();
-        let (holdout, trial) = (validation.holdout, validation.trial);
+        let holdout = Holdout::new(&dataset, kind.goal(), 0).unwrap();
         let absent = (0..300).filter(|&user| holdout.dataset.events.row(user).is_empty());
         assert_eq!(absent.count(), holdout.questions.len());
-        assert_eq!(holdout.judge(&trial.network).value, trial.quality.value);
+        let quality = holdout.judge(&trial(kind, &holdout, "", None).unwrap().network).value;
         // Without the history, NDCG@10 is about 0.15 and RMSE about 1.55.
         match kind.goal() {
-            Goal::Lists => assert!(trial.quality.value > 0.35, "{kind}: {}", trial.quality.value),
-            Goal::Ratings => assert!(trial.quality.value < 1.0, "{kind}: {}", trial.quality.value),
+            Goal::Lists => assert!(quality > 0.35, "{kind}: {quality}"),
+            Goal::Ratings => assert!(quality < 1.0, "{kind}: {quality}"),
         }
     }
 }
@@ -50,7 +50,7 @@ fn the_seed_decides_the_bits_and_the_thread_count_does_not() {
         let [one, three, reseeded] = [(1, 0), (3, 0), (1, 1)].map(|(threads, seed)| {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
             let flags = format!("--hidden 32 --epochs 2 --batch 100 --seed {seed} {flags}");
-            bits(&pool.install(|| fitted(&dataset, kind, &flags)).network)
+            bits(&pool.install(|| fitted(&dataset, kind, &flags)))
         });
         assert!(one == three && one != reseeded, "{kind} {flags}");
     }
@@ -69,7 +69,7 @@ fn who_has_a_rare_item_reaches_no_weight() {
     let datasets =
         [with_rare_item(["u0001", "u0002"], 5.0), with_rare_item(["u0007", "a loner"], 1.0)];
     for &kind in ModelKind::ALL {
-        let [one, other] = datasets.each_ref().map(|dataset| fitted(dataset, kind, QUICK).network);
+        let [one, other] = datasets.each_ref().map(|dataset| fitted(dataset, kind, QUICK));
         assert!(bits(&one) == bits(&other), "{kind}");
         assert!(one.user_rows.is_none());
         // A rating model gives it the mean of other items' rows.
@@ -92,7 +92,7 @@ fn odd_logs_train_and_give_finite_scores() {
     for rows in [grid(3, 1), grid(3, 40), grid(120, 2), one_event_each, one_giant.collect()] {
         let dataset = dataset_of(rows);
         for &kind in ModelKind::ALL {
-            let network = fitted(&dataset, kind, QUICK).network;
+            let network = fitted(&dataset, kind, QUICK);
             let scores = network.scores(&[History::default(), dataset.history(0)]);
             assert_eq!(scores.dim(), (2, dataset.items.len()));
             assert!(scores.iter().all(|score| score.is_finite()), "{kind}");
@@ -104,7 +104,7 @@ fn odd_logs_train_and_give_finite_scores() {
 fn a_log_with_nothing_to_learn_says_so() {
     let dataset = dataset_of(vec![row("ann", "tea", 5.0), row("bo", "tea", 5.0)]);
     for &kind in ModelKind::ALL {
-        let error = fit(&dataset, kind, "").unwrap_err().to_string();
+        let error = network(&dataset, kind, "").unwrap_err().to_string();
         assert!(error.contains("by 3 or more people") && error.contains("min_users"), "{error}");
     }
 }
@@ -113,7 +113,7 @@ fn a_log_with_nothing_to_learn_says_so() {
 fn divergence_is_an_error() {
     let dataset = dataset_of(tastes(60, 30));
     for &kind in ModelKind::ALL {
-        let error = fit(&dataset, kind, "--hidden 16 --learning-rate 1e9").unwrap_err();
+        let error = network(&dataset, kind, "--hidden 16 --learning-rate 1e9").unwrap_err();
         assert!(error.to_string().starts_with("training diverged in epoch"), "{kind}: {error}");
     }
 }
@@ -134,7 +134,7 @@ fn resolved_settings_survive_as_text_and_train_the_same_weights() {
         resolved.given().iter().for_each(|(setting, text)| read_back.set(*setting, text).unwrap());
         assert_eq!(read_back, resolved);
         let [one, other] = [given, resolved]
-            .map(|own| Job::new(&own).finish(&dataset, None, &mut unwatched).unwrap().network);
+            .map(|own| Job::new(&own).fit(&dataset, 1.0, &mut unwatched).unwrap().0);
         assert!(bits(&one) == bits(&other), "{kind}");
         assert!(bits(&Network::from_tensors(&bits(&one)).unwrap()) == bits(&one), "{kind}");
     }
@@ -143,11 +143,10 @@ fn resolved_settings_survive_as_text_and_train_the_same_weights() {
 #[test]
 fn a_fit_stops_at_the_batch_where_it_is_cancelled() {
     let (dataset, mut batches) = (dataset_of(tastes(60, 30)), 0);
-    let stopped =
-        Job::new(&settings(ModelKind::Cdae, "").unwrap()).finish(&dataset, None, &mut |_| {
-            batches += 1;
-            if batches < 3 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-        });
+    let stopped = Job::new(&settings(ModelKind::Cdae, "").unwrap()).fit(&dataset, 1.0, &mut |_| {
+        batches += 1;
+        if batches < 3 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    });
     assert_eq!((stopped.unwrap_err().kind(), batches), (ErrorKind::Cancelled, 3));
 }
 
@@ -209,11 +208,13 @@ impl Recipe for Spoiled {
 #[test]
 fn both_fits_stop_where_the_held_out_users_were_last_served_well() {
     let dataset = dataset_of(tastes(300, 60));
-    let fit =
-        |flags| fit_recipe(&dataset, &Spoiled(settings(ModelKind::Cdae, flags).unwrap())).unwrap();
-    let stopped = fit("--hidden 8");
-    assert_eq!((stopped.curve.len(), stopped.validation.unwrap().trial.share), (30, 0.5));
-    assert_eq!(fit("--hidden 8 --epochs 20").curve.len(), 20);
+    let holdout = Holdout::new(&dataset, Goal::Lists, 0).unwrap();
+    let epochs = |flags| {
+        let recipe = Spoiled(settings(ModelKind::Cdae, flags).unwrap());
+        let share = Job::new(&recipe).trial(&holdout, &mut unwatched).unwrap().share;
+        Job::new(&recipe).fit(&dataset, share, &mut unwatched).unwrap().1.len()
+    };
+    assert_eq!((epochs("--hidden 8"), epochs("--hidden 8 --epochs 20")), (30, 20));
 }
 
 #[test]
@@ -221,7 +222,7 @@ fn links_never_touch_an_item_that_too_few_people_like() {
     let lukewarm =
         [("u0000", 5.0), ("u0003", 5.0), ("u0006", 1.0)].map(|(user, stars)| row(user, "a", stars));
     let dataset = dataset_of(tastes(60, 30).into_iter().chain(lukewarm).collect());
-    let network = fitted(&dataset, ModelKind::Cdae, "--epochs 2 --links 10000").network;
+    let network = fitted(&dataset, ModelKind::Cdae, "--epochs 2 --links 10000");
     let Scorer::Dot { links } = network.scorer else { panic!("CDAE scores by dot product") };
     assert!(links.len() > 100 && links.iter().all(|link| link.source != 0 && link.target != 0));
 }

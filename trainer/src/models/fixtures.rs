@@ -10,7 +10,7 @@ use super::{ModelKind, ModelSettings};
 use crate::data::Log;
 use crate::data::{Dataset, Limits};
 use crate::evaluate::Holdout;
-use crate::learn::{Fitted, Job, Progress, Recipe, Trial, Validation};
+use crate::learn::{Job, Progress, Trial};
 use crate::message::Result;
 use crate::network::Network;
 use crate::numeric::Random;
@@ -124,25 +124,12 @@ pub fn unwatched(_: &Progress) -> ControlFlow<()> {
     ControlFlow::Continue(())
 }
 
-/// A trial, and then the fit on everyone.
-pub fn fit(dataset: &Dataset, kind: ModelKind, flags: &str) -> Result<Fitted> {
-    fit_recipe(dataset, &settings(kind, flags)?)
-}
-
-pub fn fit_recipe(dataset: &Dataset, recipe: &dyn Recipe) -> Result<Fitted> {
-    let (job, holdout) =
-        (Job::new(recipe), Holdout::new(dataset, recipe.goal(), recipe.common().seed()));
-    let validate =
-        |holdout| job.trial(&holdout, &mut unwatched).map(|trial| Validation { holdout, trial });
-    job.finish(dataset, holdout.map(validate).transpose()?, &mut unwatched)
-}
-
-/// Only the fit on everyone.
+/// The fit on everyone.
 pub fn network(dataset: &Dataset, kind: ModelKind, flags: &str) -> Result<Network> {
-    Ok(Job::new(&settings(kind, flags)?).finish(dataset, None, &mut unwatched)?.network)
+    Ok(Job::new(&settings(kind, flags)?).fit(dataset, 1.0, &mut unwatched)?.0)
 }
 
-/// Only a trial, 16 wide unless the flags say otherwise.
+/// A trial, 16 wide unless the flags say otherwise.
 pub fn trial(
     kind: ModelKind,
     holdout: &Holdout,

@@ -4,7 +4,7 @@ use crate::data::{Dataset, Entry, Goal, History, Limits, Log};
 use crate::evaluate::Holdout;
 use crate::export::{Contents, export};
 use crate::models::ModelKind::{self, AutorecItem as ITEM, AutorecUser as USER};
-use crate::models::fixtures::{Row, dataset_of, fit, log_of, network, tastes, trial};
+use crate::models::fixtures::{self, Row, dataset_of, log_of, network, tastes, trial};
 use crate::serve::{Owner, Recommender};
 
 fn holdout(dataset: &Dataset) -> Holdout {
@@ -51,7 +51,7 @@ fn every_form_learns() {
             "--corruption 0 --l2 0",
         ] {
             // The items' means give about 1.55.
-            let rmse = trial(kind, &holdout, flags, None).unwrap().quality.value;
+            let rmse = holdout.judge(&trial(kind, &holdout, flags, None).unwrap().network).value;
             assert!(rmse < 1.0, "{kind} {flags}: {rmse}");
         }
     }
@@ -65,7 +65,8 @@ fn the_scale_of_the_ratings_changes_nothing() {
                 [(1.0, 5.0), (0.5, 2.5), (0.0, 10.0), (-10.0, 10.0), (-1.0, 0.0), (0.0, 1e6)];
             let errors = scales.map(|(min, max)| {
                 let holdout = holdout(&on_scale(tastes(150, 30), min, max).1);
-                trial(kind, &holdout, flags, None).unwrap().quality.value / f64::from(max - min)
+                holdout.judge(&trial(kind, &holdout, flags, None).unwrap().network).value
+                    / f64::from(max - min)
             });
             assert!(
                 errors.iter().all(|error| (error - errors[0]).abs() < 1e-3),
@@ -112,7 +113,7 @@ fn a_harsh_rater_is_predicted_low_even_for_a_rare_item() {
     let rare = ("u0001".to_owned(), "a rare item".to_owned(), 1.0);
     let dataset = dataset_of(tastes(90, 30).into_iter().map(harshness).chain([rare]).collect());
     for kind in [ITEM, USER] {
-        let network = fit(&dataset, kind, "--hidden 16").unwrap().network;
+        let network = fixtures::network(&dataset, kind, "--hidden 16").unwrap();
         let scores = network.scores(&[dataset.history(0), dataset.history(1)]);
         let [harsh, kindly] = [0, 1].map(|user| network.output.predict(scores[[user, 0]]));
         assert!(harsh + 1.0 < kindly, "{kind}: {harsh} and {kindly}");
@@ -127,7 +128,7 @@ fn a_lone_rating_of_zero_moves_the_answer() {
         entries: vec![Entry { rating: Some(0.0), liked: false, ..Entry::like(0) }],
     };
     for kind in [ITEM, USER] {
-        let network = fit(&dataset, kind, "--hidden 16").unwrap().network;
+        let network = fixtures::network(&dataset, kind, "--hidden 16").unwrap();
         let scores = network.scores(&[History::default(), zero.clone()]);
         assert!((&scores.row(0) - &scores.row(1)).iter().any(|gap| gap.abs() > 0.02), "{kind}");
     }
@@ -137,7 +138,7 @@ fn a_lone_rating_of_zero_moves_the_answer() {
 fn a_log_without_ratings_names_a_model_that_fits() {
     let dataset = Dataset::from_log(&log_of(tastes(30, 12)), None, Limits::default()).unwrap();
     for kind in [ITEM, USER] {
-        let error = fit(&dataset, kind, "").unwrap_err().to_string();
+        let error = fixtures::network(&dataset, kind, "").unwrap_err().to_string();
         assert!(error.contains("the log has none; use model=cdae"), "{error}");
     }
 }
@@ -160,5 +161,7 @@ fn the_user_based_model_resumes() {
     let first = trial(USER, &holdout, "--depth 3", None).unwrap();
     let briefly = "--depth 3 --epochs 1 --learning-rate 1e-5";
     let resumed = trial(USER, &holdout, briefly, Some(&first.network)).unwrap();
-    assert!((resumed.quality.value - first.quality.value).abs() < 0.01);
+    assert!(
+        (holdout.judge(&resumed.network).value - holdout.judge(&first.network).value).abs() < 0.01
+    );
 }

@@ -38,7 +38,9 @@ fn every_way_of_training_learns() {
         "--optimiser rprop",
         "--bits 4 --tied false",
     ] {
-        let ndcg = trial(&holdout, &format!("--epochs 25 {flags}"), None).unwrap().quality.value;
+        let ndcg = holdout
+            .judge(&trial(&holdout, &format!("--epochs 25 {flags}"), None).unwrap().network)
+            .value;
         assert!(ndcg > 0.35, "{flags}: {ndcg}");
     }
 }

@@ -28,6 +28,7 @@ use self::config::Config;
 use self::projection::Members;
 pub use self::settings::{TowerSettings, Towers};
 use self::tower::Tower;
+use crate::data::Examples;
 use crate::data::History;
 use crate::learn::{Model, Parameter, Stage};
 use crate::network::{Activation, Distance, Encoder, Input, Network, Output, Scorer};
@@ -77,7 +78,8 @@ impl Fans {
 }
 
 impl<'a> Ddfl<'a> {
-    fn new(likes: &'a Sparse, config: Config, random: &mut Random) -> Self {
+    fn new(examples: &'a Examples, config: Config, random: &mut Random) -> Self {
+        let (likes, popularity) = (&examples.matrix, examples.fans());
         let fans = Fans::new(likes, config.unit_length);
         let branches: Vec<_> = config
             .branches
@@ -86,7 +88,7 @@ impl<'a> Ddfl<'a> {
             .collect();
 
         // Each item starts at its popularity, so that the towers need not learn it.
-        let log_fans = |(item, _)| (fans.users.row(item).len() as f32 / likes.rows() as f32).ln();
+        let log_fans = |(item, _): (usize, _)| (popularity[item] / likes.rows() as f32).ln();
         let item_bias =
             Parameter::new("item bias", Array2::from_shape_fn((likes.columns(), 1), log_fans));
         let mut phase = |name, stage, range: Range<usize>, layers: &[usize]| {

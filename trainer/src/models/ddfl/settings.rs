@@ -167,6 +167,6 @@ impl Family for TowerSettings {
         random: &mut Random,
     ) -> Result<Box<dyn Model + 'a>> {
         let likes = &examples.matrix;
-        Ok(Box::new(Ddfl::new(likes, Config::new(likes, self), random)))
+        Ok(Box::new(Ddfl::new(examples, Config::new(likes, self), random)))
     }
 }

@@ -153,7 +153,9 @@ fn where_tastes_tell_nothing_lists_fall_back_on_popularity() {
         ranking(&network, &[(item, 1, 0)], false)[..10].iter().filter(|&&own| own < 20).count()
     };
     let popular: usize = (100..150).map(hits).sum();
-    assert!(popular > 350, "{popular} of 500");
+    let Encoder::Sequence(encoder) = &network.encoder else { panic!("it follows order") };
+    // It is trained at a length of 8.
+    assert!(popular > 350 && encoder.length.unwrap() < 6.0, "{popular}, {:?}", encoder.length);
 }
 
 #[test]
@@ -232,8 +234,7 @@ fn a_warm_start_begins_with_the_same_scores() {
     let recipe =
         &fixtures::settings(ModelKind::Sequence, &format!("{flags} --learning-rate 1e-9 --seed 5"))
             .unwrap();
-    let new =
-        Job { recipe, start: Some(&old) }.finish(&dataset, None, &mut unwatched).unwrap().network;
+    let new = Job { recipe, start: Some(&old) }.fit(&dataset, 1.0, &mut unwatched).unwrap().0;
     let histories = [dataset.history(0), dataset.history(7)];
     assert!((old.scores(&histories) - new.scores(&histories)).iter().all(|gap| gap.abs() < 1e-3));
 }
