@@ -13,8 +13,6 @@ use crate::numeric::tidy;
 
 /// From this many items, a step moves only the rows that its batch met.
 const LAZY_FROM: usize = 100_000;
-/// See [`Config::sparsity`].
-const SPARSITY: f32 = 0.0;
 
 #[derive(Clone, Debug)]
 pub(super) struct Config {
@@ -42,8 +40,6 @@ pub(super) struct Config {
     pub lazy: bool,
     /// Whether the file will hold 4-bit rows.
     pub four_bits: bool,
-    /// What the gated units' outputs cost in the loss, so that most are 0 and a device skips them.
-    pub sparsity: f32,
     pub user_noise: f32,
     /// Whether the terms are [scaled for strangers](super::calibration). A dense log needs none of it,
     /// and nor does one of baskets, whose query is short.
@@ -194,7 +190,6 @@ impl Config {
             lazy: timeline.items() >= LAZY_FROM,
             four_bits: common.bits() == Bits::Four,
             calibrates: log.has_order && !log.is_dense() && !log.has_baskets(),
-            sparsity: SPARSITY,
             user_noise: common.user_noise.unwrap_or(0.0),
             l2: common.l2.unwrap_or(0.0),
             decay: common.decay.unwrap_or(0.1),

@@ -27,8 +27,6 @@ pub(super) struct Mixer {
     outer: Parameter,
     /// The length to which z is scaled.
     length: f32,
-    /// The weight in the loss of Σ relu(W₁ s + b₁).
-    pub sparsity: f32,
 }
 
 /// What the forward pass leaves for the backward one.
@@ -41,8 +39,6 @@ pub(super) struct Mixed {
     gated: Array2<f32>,
     /// What each query was multiplied by to bring it to its length.
     scales: Vec<f32>,
-    /// What the units that are on add to the loss.
-    pub penalty: f64,
 }
 
 impl Mixer {
@@ -60,7 +56,6 @@ impl Mixer {
             inner_bias: Parameter::zeros("b1 b3", (1, 2 * units)).at_rate(LAYER_RATE),
             outer: layer("W2", (units, width)),
             length: config.query_length,
-            sparsity: config.sparsity,
         }
     }
 
@@ -121,15 +116,15 @@ impl Mixer {
         let (mut queries, mut halves) = (repeated(&self.bias), repeated(&self.inner_bias));
         let (units, width) = self.outer.values.dim();
         add_gained(flat_mut(&mut queries), flat(sums), flat(&self.gains.values), width);
-        let (mut gated, mut penalty) = (Array2::zeros((sums.nrows(), units)), 0.0);
+        let mut gated = Array2::zeros((sums.nrows(), units));
         if units > 0 {
             add_product(&mut halves, sums, &self.inner.values);
-            penalty = f64::from(self.sparsity * gate(flat_mut(&mut gated), flat(&halves), units));
+            gate(flat_mut(&mut gated), flat(&halves), units);
             add_product(&mut queries, &gated, &self.outer.values);
         }
         let scales =
             flat_mut(&mut queries).chunks_mut(width).map(|z| to_length(z, self.length)).collect();
-        Mixed { queries, halves, gated, scales, penalty }
+        Mixed { queries, halves, gated, scales }
     }
 
     /// From ∂loss/∂z, returns ∂loss/∂s and the gradients of [`Self::parameters`].
@@ -139,7 +134,7 @@ impl Mixer {
         mixed: Mixed,
         mut by_query: Array2<f32>,
     ) -> (Array2<f32>, [Array2<f32>; 5]) {
-        let Mixed { queries, mut halves, mut gated, scales, .. } = mixed;
+        let Mixed { queries, mut halves, mut gated, scales } = mixed;
         let (units, width) = self.outer.values.dim();
         through_length(&mut by_query, &queries, &scales, self.length);
         let [mut by_gains, mut by_inner, mut by_outer] =
@@ -152,7 +147,7 @@ impl Mixer {
             // From here on, `gated` and `halves` hold the gradients of what they held.
             gated.fill(0.0);
             add_product(&mut gated, &by_query, &self.outer.values.t());
-            through_gate(flat_mut(&mut halves), flat(&gated), units, self.sparsity);
+            through_gate(flat_mut(&mut halves), flat(&gated), units);
             add_product(&mut by_inner, &sums.t(), &halves);
             add_product(&mut by_sums, &halves, &self.inner.values.t());
         }
@@ -210,26 +205,24 @@ vectorised! {
 }
 
 vectorised! {
-    /// gated = relu(first half) ⊙ second half. Returns Σ relu(first half).
-    fn gate(gated: &mut [f32], halves: &[f32], units: usize) -> f32 {
-        let mut totals = vec![0.0; units];
+    /// gated = relu(first half) ⊙ second half
+    fn gate(gated: &mut [f32], halves: &[f32], units: usize) {
         for (gated, halves) in gated.chunks_mut(units).zip(halves.chunks(2 * units)) {
             let (first, second) = halves.split_at(units);
-            for ((y, total), (a, b)) in gated.iter_mut().zip(&mut totals).zip(first.iter().zip(second)) {
-                (*y, *total) = (a.max(0.0) * b, *total + a.max(0.0));
+            for (y, (a, b)) in gated.iter_mut().zip(first.iter().zip(second)) {
+                *y = a.max(0.0) * b;
             }
         }
-        totals.iter().sum()
     }
 }
 
 vectorised! {
     /// Replaces both halves by their gradients.
-    fn through_gate(halves: &mut [f32], by_gated: &[f32], units: usize, sparsity: f32) {
+    fn through_gate(halves: &mut [f32], by_gated: &[f32], units: usize) {
         for (halves, by_gated) in halves.chunks_mut(2 * units).zip(by_gated.chunks(units)) {
             let (first, second) = halves.split_at_mut(units);
             for ((a, b), by_y) in first.iter_mut().zip(second).zip(by_gated) {
-                (*a, *b) = (if *a > 0.0 { by_y * *b + sparsity } else { 0.0 }, by_y * a.max(0.0));
+                (*a, *b) = (if *a > 0.0 { by_y * *b } else { 0.0 }, by_y * a.max(0.0));
             }
         }
     }

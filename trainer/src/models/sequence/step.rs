@@ -46,8 +46,6 @@ impl Sequence {
         let mixed = self.mixer.forward(&sums);
         let mut scored = score(self, &plan, &rows.values, &mixed.queries);
 
-        scored.loss += mixed.penalty;
-
         let by_query = std::mem::take(&mut scored.by_query);
         let (by_sums, by_mixer) = self.mixer.backward(&sums, mixed, by_query);
         fading.backward(&by_sums, &mut scored.by_rows);

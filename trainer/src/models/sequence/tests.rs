@@ -19,8 +19,7 @@ fn fresh(dataset: &Dataset, flags: &str) -> Sequence {
     };
     let mut model =
         Sequence::new(&dataset.examples(Goal::Lists), &settings, &mut Random::seed_from_u64(1));
-    // The loss is then the softmax's alone, over whole steps.
-    model.mixer.sparsity = 0.0;
+    // The loss is then that of whole steps alone.
     let whole = windows::Cut { split_baskets: 0.0, ..model.config.cut };
     model.windows = Windows::new(dataset.examples(Goal::Lists).liked_timeline(), whole);
     model
