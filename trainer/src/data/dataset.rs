@@ -92,7 +92,7 @@ pub struct Dataset {
     /// `[users, items]`, without rare items' events. With a scale the values are the ratings, NaN
     /// where an event has none.
     pub events: Sparse,
-    /// The same events in order, unless the log has no times, no counts and no repeats.
+    /// The same events in order, unless the log has no times, no counts and under 1% repeats.
     pub timeline: Option<Arc<Timeline>>,
     /// `[items, words]`: what a catalogue says of the items, if there is one.
     pub words: Option<Arc<Sparse>>,
@@ -192,7 +192,8 @@ impl Dataset {
             events.push_row(row.drain(..));
         }
 
-        let has_repeats = left_out.log_events < log.event_items.len();
+        // A stray repeated row says nothing, and a timeline would triple the memory.
+        let has_repeats = 100 * left_out.log_events < 99 * log.event_items.len();
         let timeline = (log.times.is_some() || log.counts.is_some() || has_repeats)
             .then(|| Arc::new(Timeline::from_log(log, &users, &columns, items.len())));
 
