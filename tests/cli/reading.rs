@@ -86,3 +86,31 @@ fn ids_that_do_not_match_the_model_are_an_error_with_its_cause() {
     folder.refuses(&format!("{evaluate} strangers.csv"), "in the truth are in the histories");
     assert_eq!(folder.column("recommend model --history 001 --only-in stock.csv", "item"), ["002"]);
 }
+
+#[test]
+fn a_model_remembers_that_its_ratings_are_lengths_of_play() {
+    let folder = Folder::new();
+    let rows = |user: usize| {
+        format!("{user},intro,{}\n{user},waltz,200000\n{user},jingle,{user}\n", 90_000 + user)
+    };
+    folder.write(
+        "plays.csv",
+        format!("user,track,ms_played\n{}", (0..20).map(rows).collect::<String>()),
+    );
+    folder.refuses(
+        &format!("train plays.csv -o model {QUICK}"),
+        "--rating-column 3 --like-from 30000",
+    );
+    folder.ok(&format!(
+        "train plays.csv -o model {QUICK} --rating-column 3 --like-from 30000 --checkpoint floats"
+    ));
+    folder.ok("train plays.csv -o resumed --from floats");
+    folder.write("mine.csv", "track,ms_played\nintro,412000\n");
+    for model in ["model", "resumed"] {
+        let (list, notes) = folder.both(&format!("recommend {model} --histories mine.csv -n 1"));
+        assert!(
+            list.contains("waltz") && notes.contains("plays of 30000 or more"),
+            "{list}{notes}"
+        );
+    }
+}

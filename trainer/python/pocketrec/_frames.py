@@ -113,9 +113,13 @@ def _from_vectors(vectors: Any) -> ArrowStream:
     import pyarrow
 
     if vectors.ndim != 2 or vectors.size == 0:
-        raise ValueError(f"item_vectors has the shape {vectors.shape}; expected a row for each item")
+        raise ValueError(
+            f"item_vectors has the shape {vectors.shape}; expected a row for each item"
+        )
     numbers = pyarrow.array(vectors.astype("float32").ravel())
-    return pyarrow.table({"vector": pyarrow.FixedSizeListArray.from_arrays(numbers, vectors.shape[1])})
+    return pyarrow.table(
+        {"vector": pyarrow.FixedSizeListArray.from_arrays(numbers, vectors.shape[1])}
+    )
 
 
 def _from_sparse(matrix: Any) -> ArrowStream:

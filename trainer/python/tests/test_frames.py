@@ -124,3 +124,19 @@ def test_a_catalogue_may_be_a_frame(log, catalogue, saved):
     listed = pl.from_pandas(catalogue).with_columns(pl.col("tags").str.split(","))
     for items in [catalogue, catalogue.set_index("item"), listed]:
         assert quick_bytes(log, items=items, titles=True, label="1.0") == expected
+
+
+def test_polars_own_types_may_be_nested_in_a_column_that_is_not_used(log, expected):
+    extra = pl.struct(
+        note=pl.lit(None), big=pl.lit(1, pl.Int128), notes=pl.concat_list(pl.lit(None))
+    )
+    assert quick_bytes(pl.from_pandas(log).with_columns(extra=extra)) == expected
+
+
+def test_vectors_may_be_an_array_a_frame_or_a_file(catalogue):
+    vectors = np.random.default_rng(0).normal(size=(len(catalogue), 6)).astype("float32")
+    np.save("vectors.npy", vectors)
+    frame = pd.DataFrame(vectors).assign(item=catalogue["item"].to_numpy())[::-1]
+    forms = ["vectors.npy", vectors, frame, None]
+    *same, without = [bytes(pocketrec.train(items=catalogue, item_vectors=form)) for form in forms]
+    assert same[0] == same[1] == same[2] != without

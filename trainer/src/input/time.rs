@@ -35,14 +35,12 @@ enum Reading {
 
 fn read(field: &[u8], format: Option<&str>) -> Option<Reading> {
     let text = str::from_utf8(field).ok()?;
-    let plain = |time| Reading::Date([Some(time); 2]);
+
     let reading = match format {
-        Some(format) => plain(in_format(format, text)?),
+        Some(format) => Reading::Date([in_format(format, text); 2]),
         // Date formatters write narrow and no-break spaces.
-        None if text.contains(['\u{202f}', '\u{a0}']) => {
-            read(text.replace(char::is_whitespace, " ").as_bytes(), None)?
-        }
-        None => iso(text).map(plain).or_else(|| number(text)).or_else(|| written(text))?,
+        None if !text.is_ascii() => in_any_format(&text.replace(char::is_whitespace, " "))?,
+        None => in_any_format(text)?,
     };
     let (Reading::Number(time) | Reading::Date([Some(time), _] | [_, Some(time)])) = reading else {
         return None;
@@ -69,6 +67,30 @@ fn in_format(format: &str, text: &str) -> Option<i64> {
 }
 
 #[inline]
+fn in_any_format(text: &str) -> Option<Reading> {
+    let iso =
+        usual_iso(text.as_bytes()).or_else(|| iso(text)).map(|time| Reading::Date([Some(time); 2]));
+    iso.or_else(|| number(text)).or_else(|| written(text))
+}
+
+/// `2024-01-31T14:30:00`, perhaps with a space or a final `Z`. Most large logs have this form, and
+/// reading it here is several times faster than through a parser of every ISO form.
+#[inline]
+fn usual_iso(field: &[u8]) -> Option<i64> {
+    let text = field.strip_suffix(b"Z").unwrap_or(field);
+    let [_, _, _, _, b'-', _, _, b'-', _, _, b'T' | b' ', _, _, b':', _, _, b':', _, _] = text
+    else {
+        return None;
+    };
+    let pair = |at: usize| {
+        let [tens, ones] = [text[at], text[at + 1]].map(|byte| byte.wrapping_sub(b'0'));
+        (tens < 10 && ones < 10).then(|| (10 * tens + ones) as i8)
+    };
+    let date =
+        Date::new(100 * i16::from(pair(0)?) + i16::from(pair(2)?), pair(5)?, pair(8)?).ok()?;
+    Some(milliseconds(date, Time::new(pair(11)?, pair(14)?, pair(17)?, 0).ok()?, None))
+}
+
 fn iso(text: &str) -> Option<i64> {
     // jiff's errors are costly to build, so it sees only what starts like an ISO date.
     let is_like = matches!(

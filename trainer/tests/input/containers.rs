@@ -151,6 +151,38 @@ fn the_limits_hold_in_every_container() {
 }
 
 #[test]
+fn a_damaged_container_is_read_or_refused_by_name() {
+    use rand::prelude::*;
+    let mut random = rand_pcg::Pcg64::seed_from_u64(0);
+    let (sheet, database) =
+        (workbook(&[("S", "user,item,time\n1,tea,@45000.5\n2,7,@3")]), database(ORDERS));
+    let mut sheet = zip::ZipArchive::new(Cursor::new(sheet)).unwrap();
+    let parts = (0..sheet.len()).map(|at| {
+        let name = sheet.name_for_index(at).unwrap().unwrap().into_owned();
+        (name, std::io::read_to_string(sheet.by_index(at).unwrap()).unwrap().into_bytes())
+    });
+    let parts: Vec<_> = parts.collect();
+    let mut refused = 0;
+    for _ in 0..150 {
+        let (mut parts, mut database) = (parts.clone(), database.clone());
+        *parts[0].1.choose_mut(&mut random).unwrap() = *b"09AZ<\"-e".choose(&mut random).unwrap();
+        // SQLite fills its pages from both ends.
+        database[(4096 * random.random_range(1..3) + random.random_range(0..260) - 140) % 8192] =
+            random.random();
+        for file in [
+            zip(&parts.iter().map(|(name, text)| (&**name, &text[..])).collect::<Vec<_>>()),
+            database,
+        ] {
+            if let Err(message) = crate::read_for(Purpose::Training, file, "") {
+                assert!(message.starts_with("log"), "{message}");
+                refused += 1;
+            }
+        }
+    }
+    assert!((30..270).contains(&refused), "{refused}");
+}
+
+#[test]
 fn each_saved_history_is_one_user() {
     use pocketrec_formats::history::Interaction;
     let saved = |events: &[Interaction<&str>]| {

@@ -68,7 +68,7 @@ fn an_unknown_word_among_verbs_does_not_make_them_items() {
     let file = log_of("", |user, item| {
         format!(
             "u{user},{},p{item}",
-            mixed(&["view", "view", "buy", "view", "$set", "buy", "pick-shelf"], user, item)
+            mixed(&["view", "$set", "buy", "view", "$set", "buy", "pick-shelf"], user, item)
         )
     });
     assert!(answered(file, "").0.starts_with("--item-column 3"));

@@ -35,6 +35,9 @@ impl Numbering {
 
     /// The number of a row's id, unless it has none.
     pub fn read(&mut self, row: Row, column: usize, questions: &Questions) -> Result<Option<u32>> {
+        if let Some(known) = self.interner.find(row.get(column)) {
+            return Ok(Some(known));
+        }
         let (id, role) = (row.text(column, self.role, questions)?, self.role);
         let known = self.interner.find(id.as_bytes());
         if known.is_some() || id.is_empty() && !self.keeps_gaps {

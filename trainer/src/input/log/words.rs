@@ -35,8 +35,10 @@ impl Words {
         reactions: &mut Vec<Option<Reaction>>,
     ) -> Result<()> {
         for row in rows {
-            let word = row.text(column, Role::Event, questions)?;
-            let number = self.words.number(&word) as usize;
+            let number = match self.words.find(row.get(column)) {
+                Some(known) => known,
+                None => self.words.number(&row.text(column, Role::Event, questions)?),
+            } as usize;
             if number == MOST_WORDS {
                 return Err(row.bad(
                     column,
@@ -44,7 +46,8 @@ impl Words {
                     format!("no more than the limit of {MOST_WORDS} different event words"),
                 ));
             } else if number == self.counts.len() {
-                self.counts.push((rule.map_or(Reaction::Like, |rule| rule.reaction(&word)), 0));
+                let word = self.words.ids.get(number);
+                self.counts.push((rule.map_or(Reaction::Like, |rule| rule.reaction(word)), 0));
             }
             self.counts[number].1 += 1;
             reactions.push(Some(self.counts[number].0));

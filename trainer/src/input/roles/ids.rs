@@ -100,10 +100,13 @@ fn take_usual(chooser: &mut Chooser, role: Role) {
         "dates".to_owned()
     } else {
         // A few words that take turns, beside a column of many more values.
-        let verbs =
-            values.iter().filter(|value| names::is_verb(&String::from_utf8_lossy(value))).count();
+        let is_verb = |value: &[u8]| names::is_verb(&String::from_utf8_lossy(value));
+        let verbs = values.iter().filter(|value| is_verb(value)).count();
+        let several = table.distinct(column).into_iter().filter(|value| is_verb(value)).count() > 1;
         let turns = values.windows(2).filter(|pair| pair[0] != pair[1]).count();
-        let are_verbs = kinds <= 12 && 3 * verbs >= 2 * values.len();
+        // Where nothing names the column, a few verbs are enough to doubt it.
+        let thirds = if table.header.is_none() && several { 1 } else { 2 };
+        let are_verbs = kinds <= 12 && 3 * verbs >= thirds * values.len();
         let are_codes = kinds <= 3 && table.header.is_none() && turns >= ENOUGH_ROWS / 2;
         others.retain(|&other| {
             are_verbs

@@ -229,6 +229,16 @@ impl<'a> Delimited<'a> {
     /// Reads the quoted field at `start`, and says where its separator or its row's end is. Text
     /// that merely begins with a quotation, like `"Weird Al" Yankovic`, is no quoted field.
     fn unquote(&mut self, start: usize, line: u64) -> Result<Option<usize>> {
+        // Most quoted fields hold no quote or line break, and need no state machine.
+        let (inside, separator) = (&self.raw[start + 1..], self.separator.bytes());
+        if let Some(length) = memchr(b'"', inside) {
+            let rest = &inside[length + 1..];
+            let is_last = matches!(rest, [] | [b'\r' | b'\n', ..]);
+            if is_last || rest.starts_with(separator) {
+                inside[..length].clone_into(&mut self.unquoted);
+                return Ok(Some(if is_last { self.raw.len() } else { start + length + 2 }));
+            }
+        }
         let (one_line, place) = (self.raw.len(), |lines: &Lines| format!("{}:{line}", lines.name));
         let quotes = |text: &[u8]| text.iter().filter(|&&byte| byte == b'"').count();
         for (unquoter, inner_quote) in self.unquoters.iter_mut().zip([&b"\"\""[..], b"\\\""]) {
