@@ -67,5 +67,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     for (name, log) in LOGS.iter().enumerate() {
         write("log", name, &[log.as_bytes()])?;
     }
+    // No run of mutations would come upon a container by itself.
+    for (name, entry) in (LOGS.len()..).zip(fs::read_dir(repository().join("tests/fuzz/logs"))?) {
+        write("log", name, &[&fs::read(entry?.path())?])?;
+    }
     Ok(())
 }
