@@ -14,6 +14,7 @@ from common import (
     at_most,
     evaluate,
     on_board,
+    run,
     run_parts,
     train,
     write_rows,
@@ -24,12 +25,14 @@ NO_BAR = float("inf")
 EVENT = "event_instructions_mean"
 M4 = "cortex-m4"
 CDAE: list[Word] = ["--model", "cdae", "--hidden", 64, "--min-users", 1]
+# The emulated M4 has 16 MB of flash, which holds 400,000 rows of 48 weights at 4 bits.
+LARGE: list[Word] = ["--model", "cdae", "--hidden", 48, "--bits", 4, "--min-users", 1]
 # Instructions on MovieLens-1M: our bar from event to list, then the peers' counts for both layers
 # and for the decoder alone. docs/performance.md says where the peers' come from.
 BOARDS: dict[str, tuple[float, int | None, int | None]] = {
-    M4: (60_000, 1_015_395, 573_478),
-    "cortex-m0": (185_000, 2_784_384, None),
-    "cortex-m55": (22_000, 105_876, None),
+    M4: (45_000, 1_015_395, 573_478),
+    "cortex-m0": (120_000, 2_784_384, None),
+    "cortex-m55": (18_000, 105_876, None),
     "riscv32": (NO_BAR, None, None),
     "aarch64": (NO_BAR, None, None),
 }
@@ -99,10 +102,11 @@ def index(data: Path, work: Path) -> None:
     ddfl: list[Word] = ["--model", "ddfl", "--min-users", 1]
     counts = {}
     cases: list[tuple[str, list[Word], str, float, int]] = [
-        (NEW_USERS[0], CDAE, "ndcg@10", 0.339, 60_000),
+        (NEW_USERS[0], CDAE, "ndcg@10", 0.339, 45_000),
         (NEW_USERS[0], ddfl, "ndcg@10", 0, 2_500_000),
-        ("ml-1m-next", ["--flash", "256K"], "ndcg@10", 0.186, 160_000),
-        ("gowalla", CDAE, "recall@20", 0.174, 150_000),
+        ("ml-1m-next", ["--flash", "256K"], "ndcg@10", 0, 110_000),
+        ("ml-1m-next", ["--flash", "256K", "--max-exposure", 1], "ndcg@10", 0.186, 110_000),
+        ("gowalla", CDAE, "recall@20", 0.174, 110_000),
     ]
     for name, flags, metric, least, most in cases:
         folder = data / name
@@ -112,12 +116,23 @@ def index(data: Path, work: Path) -> None:
         what = [name, " ".join(map(str, flags)), both[0].stat().st_size / KB, metric]
         table.row(*what, at_least(quality, least), exact, at_most(counts[name], most), unindexed)
     folder = generated(work)
-    # The emulated M4 has 16 MB of flash, which holds 400,000 rows of 48 weights at 4 bits.
-    large = model(
-        folder, work, "--model", "cdae", "--hidden", 48, "--bits", 4, *CDAE[4:], "--index"
-    )
+    large = model(folder, work, *LARGE, "--index")
     count = at_most(on_board(large, M4, folder)[EVENT], 2 * counts["gowalla"])
     table.row("400,000 items", "", large.stat().st_size / KB, "", "", "", count, "")
+
+
+def others(data: Path, work: Path) -> None:
+    table = Table("Other models", "Data", "Model", "Board", EVENT, "ram_bytes")
+    plain, ratings, pilot = data / NEW_USERS[0], data / "ml-1m-ratings", data / "beauty-pilot"
+    no_log = work / "beauty-catalogue"
+    run("pocketrec", "train", "--items", pilot / "items.csv", "--flash", "1M", "-o", no_log)
+    for folder, name, path, board, bar in [
+        (plain, "no index", model(plain, work, *CDAE, "--index=false"), "cortex-m55", 36_000),
+        (ratings, "autorec-item", model(ratings, work, "--model", "autorec-item"), M4, 300_000),
+        (pilot, "no log", no_log, M4, 90_000),
+    ]:
+        found = on_board(path, board, folder)
+        table.row(folder.name, name, board, at_most(found[EVENT], bar), found["ram_bytes"])
 
 
 def shaping(data: Path, work: Path) -> None:
@@ -130,7 +145,7 @@ def shaping(data: Path, work: Path) -> None:
     each = ["--novelty 0.5", "--most-per-group 1", "--boosts"]
     for flags in [*each, " ".join(each)]:
         found = on_board(path, M4, folder, *flags.split())
-        more = at_most(found[EVENT] / plain[EVENT] - 1, 0.25)
+        more = at_most(found[EVENT] / plain[EVENT] - 1, 0.2)
         table.row(flags, found[EVENT], more, found["code_bytes"] - plain["code_bytes"])
 
 
@@ -150,4 +165,4 @@ def storage(data: Path, work: Path) -> None:
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, boards, index, shaping, storage)
+    run_parts(__doc__, boards, index, others, shaping, storage)

@@ -20,6 +20,8 @@ use crate::{Entry, Error, Model, Source, Work};
 pub(crate) const STEP_ENTRIES: usize = 32;
 /// The most entries that one call looks through for changes, which costs far less.
 const STEP_SEARCH: usize = 512;
+/// The most rows that go to the kernel at once. Each takes eight bytes of stack.
+const PICKS: usize = 16;
 
 /// The length of the `sums` for [`Resolved::new`](crate::Resolved::new) that serves any model with
 /// at most these `features` whose encoder is at most `width` wide.
@@ -156,7 +158,9 @@ impl Summer {
             Some((tally, sum)) => (&mut **tally, &mut **sum),
             None => (&mut self.tally.0, &mut *vector),
         };
-        model.apply(changes, (index, self.shift), tally, sum)?;
+        for some in changes.chunks(PICKS) {
+            model.apply(some, (index, self.shift), tally, sum)?;
+        }
         let tally = Tally(*tally);
         if self.taken < self.changes {
             return Ok(None);
@@ -220,7 +224,7 @@ impl<S: Source> Model<S> {
         }
     }
 
-    /// Makes up to [`STEP_ENTRIES`] listed changes to sum number `index`.
+    /// Makes up to [`PICKS`] listed changes to sum number `index`.
     #[inline(never)]
     fn apply(
         &mut self,
@@ -235,7 +239,7 @@ impl<S: Source> Model<S> {
             false => None,
         };
         let weighting = weighting.as_ref().map(Weighting::from_bytes);
-        let (mut picks, mut squares) = (heapless::Vec::<Pick, STEP_ENTRIES>::new(), 0);
+        let (mut picks, mut squares) = (heapless::Vec::<Pick, PICKS>::new(), 0);
         for Change { row, before, now, is_liked, level } in changes.iter().map(Change::listed_in) {
             let (mut before, mut now) = (i32::from(before), i32::from(now));
             if let Some(Weighting { fades, strength, .. }) = weighting {
