@@ -39,6 +39,11 @@ fn the_command_prints_what_it_printed() {
             for key in FACTS {
                 assert_eq!(now.get(key), Some(then.get(key).unwrap()), "{line}: {key}");
             }
+        } else if let Some((before, _)) = then.split_once(",10,food-05,")
+            && line.contains("--repeats")
+        {
+            // The history rates that item low, so no list holds it now.
+            assert!(now.starts_with(before) && !now.contains(",10,food-05,"), "{line}");
         } else {
             assert_eq!(now, then, "{line}");
         }
