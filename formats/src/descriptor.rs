@@ -231,8 +231,8 @@ impl Features {
     /// runtime is built with. The board tests hold these to the emulator.
     pub fn stack_bytes(self) -> usize {
         let needs = [
-            (Self::LINKS, 1472),
-            (Self::SEQUENCE, 1600),
+            (Self::LINKS, 1728),
+            (Self::SEQUENCE, 1792),
             (Self::RIDGE, 1856),
             (Self::TOWERS, 1856),
         ];

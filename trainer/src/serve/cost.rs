@@ -15,7 +15,7 @@ fn price(work: Work) -> f64 {
         Work::LoneRow => 50.0,
         Work::AddedRow => 150.0,
         Work::Entry => 12.0,
-        Work::Number => 14.0,
+        Work::Number => 15.0,
         Work::Block => 360.0,
         Work::Node => 900.0,
         Work::Stop => 250.0,
@@ -32,7 +32,7 @@ const QUERY_NUMBER: f64 = 50.0;
 const ENTRY: f64 = 8.0;
 const BOUND: [f64; 2] = [22.0, 140.0];
 /// A multiply-add of the ridge solver's floats, in taking an entry in and in solving.
-const FLOAT: [f64; 2] = [3.6, 8.0];
+const FLOAT: [f64; 2] = [3.4, 8.0];
 
 /// A file that adds up the price of the work done on it.
 struct Metered<'a> {
