@@ -103,3 +103,16 @@ fn what_is_resting_keeps_resting_under_a_model_with_other_rows() {
     have(&mut owner, &mut new, [4]);
     assert_eq!(Screen::first(&mut owner, &mut new, &home).items(), [5]);
 }
+
+#[test]
+fn a_volume_that_rests_from_another_shelf_is_offered_once_it_is_next() {
+    let (mut model, mut owner) = (library("sequence"), owner_of(SIZE));
+    let last = model.items() / VOLUMES * VOLUMES - 1;
+    let row = model.find(&format!("i{last}")).unwrap().unwrap();
+    let query = Query { allow: Allow::If(&|own| own == row), ..Query::default() };
+    let home = Home { query, ..only(&[Series, New]) };
+    let screens = [(); 5].map(|()| Screen::first(&mut owner, &mut model, &home).items());
+    assert!(screens[0] == [last] && screens[4].is_empty());
+    have(&mut owner, &mut model, [last - 1]);
+    assert_eq!(Screen::first(&mut owner, &mut model, &home).shelf(Series), [last]);
+}

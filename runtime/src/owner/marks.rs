@@ -68,8 +68,12 @@ impl<'a> Marks<'a> {
         self.all().partition_point(|stored| row_of(stored) < row)
     }
 
+    pub fn get(&self, row: u32) -> Option<Mark> {
+        self.all().get(self.place_of(row)).map(Mark::from_words).filter(|mark| mark.row == row)
+    }
+
     pub fn has(&self, row: u32) -> bool {
-        self.all().get(self.place_of(row)).is_some_and(|stored| row_of(stored) == row)
+        self.get(row).is_some()
     }
 
     /// Whether another item of a first page, or of a later one, can be marked.

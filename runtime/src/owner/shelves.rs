@@ -204,7 +204,13 @@ impl<S: Source> Filling<'_, '_, S> {
                 continue;
             }
             if let Some(next) = self.next_unread(row)? {
+                // A volume that was passed over on another shelf is worth offering once it is next.
+                let marks = &self.owner.marks;
+                let is_due = marks.idle_rounds <= 1
+                    && marks.get(next).is_some_and(|mark| mark.shelf != ShelfKind::Series as u8);
+                self.rest = if is_due { 0 } else { LONGEST_REST };
                 self.offer_if_listed(next)?;
+                self.rest = LONGEST_REST;
             }
         }
         Ok(())
