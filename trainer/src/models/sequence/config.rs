@@ -184,7 +184,12 @@ impl Config {
                 // Any entry may be had again, but only the newer ones weigh in a sum.
                 context: if repeats || log.has_baskets() { 1024 } else { 128 },
                 hidden_share: settings.corruption.unwrap_or(0.3),
-                split_baskets: if log.has_baskets() { 0.12 } else { 0.0 },
+                // Only a short query leaves a first list to the best sellers. Elsewhere this costs.
+                split_baskets: if log.has_baskets() && log.query_length() < 4.5 {
+                    0.12
+                } else {
+                    0.0
+                },
             },
             shard: shard.ceil() as usize,
             lazy: timeline.items() >= LAZY_FROM,
