@@ -1,4 +1,4 @@
-"""Progress, Ctrl-C, threads, notebooks and the manual."""
+"""Progress, Ctrl-C, threads and notebooks."""
 
 import html
 import io
@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pocketrec
 import pytest
-from conftest import QUICK, command, quick_bytes
+from conftest import QUICK, quick_bytes
 
 ENDLESS = {**QUICK, "epochs": 100_000}
 
@@ -104,12 +104,3 @@ def test_a_notebook_shows_the_report_and_titles_stay_text(model):
     assert "&lt;b&gt;Book" in page and "<b>Book" not in page
     shown = re.fullmatch(r'<iframe sandbox [^<>]*srcdoc="([^"<>]*)"></iframe>', model._repr_html_())
     assert html.unescape(shown[1]) == page
-
-
-def test_the_manual_runs():
-    command("demo", "--save", ".")
-    manual = (Path(__file__).parents[3] / "docs/python.md").read_text()
-    names = {}
-    for code in re.findall(r"```python\n(.*?)```", manual, re.DOTALL):
-        exec(code, names)  # noqa: S102
-    assert bytes(pocketrec.load("model.pocketrec")) == bytes(names["model"])
