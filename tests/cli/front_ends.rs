@@ -169,3 +169,34 @@ fn a_wild_date_in_the_histories_does_not_hurt_recent_popularity() {
         assert_eq!(found["baselines"]["recent_popularity"]["hr@8"], 1.0, "{stray}");
     }
 }
+
+/// Runs the line of a message that starts with this, as a shell would.
+#[cfg(unix)]
+fn paste(folder: &Folder, message: &str, start: &str) -> String {
+    let line = message.lines().find_map(|line| line.strip_prefix(start)).expect(message);
+    let mut shell = std::process::Command::new("sh");
+    shell.arg("-c").arg(format!("pocketrec() {{ \"$0\" \"$@\"; }}; {line}"));
+    let output =
+        shell.arg(pocketrec_harness::cli().get_program()).current_dir(&folder.0).output().unwrap();
+    let [out, notes] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    assert!(output.status.success() && !notes.contains("unknown id"), "{line}: {notes}");
+    out
+}
+
+#[cfg(unix)]
+#[test]
+fn training_ends_with_a_line_that_tries_the_model() {
+    let folder = Folder::new();
+    let awkward = |line: &str| {
+        let [user, item, rating] = line.split(',').collect::<Vec<_>>()[..] else { panic!() };
+        format!("{user},\"$it's, \"\"{item}\"\"\",{rating}\n")
+    };
+    let rows: String = super::rated_log().lines().skip(1).map(awkward).collect();
+    folder.write("odd.csv", format!("user,item,rating\n{rows}"));
+    for model in ["cdae", "autorec-item"] {
+        let (_, notes) =
+            folder.both(&format!("train odd.csv -o=-m --model {model} --hidden 8 --epochs 1"));
+        assert_eq!(paste(&folder, &notes, "Try it: ").lines().count(), 11);
+    }
+}

@@ -6,7 +6,7 @@ use std::{env, fs};
 
 use clap::{Arg, ArgAction, Args, Command, CommandFactory};
 use pocketrec::input::ReadOptions;
-use pocketrec::jobs::{Choosing, Kind, Threads, keyword};
+use pocketrec::jobs::{Choosing, Kind, Listed, Threads, keyword};
 use pocketrec::{Request, Setting};
 
 const REGENERATE: &str = "POCKETREC_REGENERATE=1 cargo test --workspace --test cli generated";
@@ -170,7 +170,12 @@ Id: TypeAlias = str | SupportsIndex
         Choosing::augment_args(Command::new("list")),
     ];
     let verbs = verbs().into_iter().filter(is_call).map(Threads::augment_args);
-    let calls: Vec<_> = single.map(ReadOptions::augment_args).into_iter().chain(verbs).collect();
+    let calls: Vec<_> = single
+        .map(Listed::augment_args)
+        .map(ReadOptions::augment_args)
+        .into_iter()
+        .chain(verbs)
+        .collect();
     let shared = shared(&calls);
     let base = |group: &Shared| format!("_{}", class_name(&group.heading));
     shared.iter().for_each(|group| class(&mut code, &base(group), &[], &group.options));

@@ -8,7 +8,7 @@ use pocketrec::jobs::Table;
 use std::io::{Write, stdout};
 use std::iter::once;
 
-/// Named figures, in the order that they are printed. `docs/testing.md` defines each.
+/// Named figures, in the order that they are printed. `cargo harness run --help` defines each.
 #[derive(Clone, Debug)]
 pub struct Report {
     board: Board,

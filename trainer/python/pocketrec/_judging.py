@@ -43,5 +43,7 @@ def compare(
 
     In the result, `regression` says whether the new one should be refused, and `reason` why.
     """
-    found = _jobs.run("compare", keywords, quiet, old=old, new=new, histories=histories, truth=truth)
+    found = _jobs.run(
+        "compare", keywords, quiet, old=old, new=new, histories=histories, truth=truth
+    )
     return _jobs.record(found)

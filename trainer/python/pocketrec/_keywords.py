@@ -20,6 +20,7 @@ class _Filters(TypedDict, total=False):
     without_tag: str | float | Iterable[str | float] | None
     only: Id | Iterable[Id] | None
     exclude: Id | Iterable[Id] | None
+    only_in: Data | None
 
 
 class _Shaping(TypedDict, total=False):
@@ -93,6 +94,51 @@ class _ReadingTheCatalogue(TypedDict, total=False):
     items_encoding: str | None
 
 
+class _ModelSettings(TypedDict, total=False):
+    preset: Literal["paper"] | None
+    hidden: int | None
+    bits: Literal[8, 4] | None
+    index: bool | None
+    epochs: int | None
+    seed: int | None
+    optimiser: Literal["adam", "adagrad", "rprop"] | None
+    learning_rate: float | None
+    batch: int | None
+    decay: float | None
+    l2: float | None
+    user_noise: float | None
+    keep_users: bool | None
+    hidden_activation: Literal["identity", "sigmoid", "tanh"] | None
+    output_activation: Literal["identity", "sigmoid", "tanh"] | None
+    objective: Literal["pointwise", "pairwise"] | None
+    loss: Literal["square", "logistic", "hinge"] | None
+    tied: bool | None
+    noise: Literal["mask", "gaussian"] | None
+    corruption: float | None
+    unit_length: bool | None
+    links: int | None
+    link_gain: float | None
+    text_links: int | None
+    counted: bool | None
+    smooth_below: int | None
+    negatives: int | None
+    pool: int | None
+    fading: float | Iterable[float] | str | None
+    gated_units: int | None
+    query_length: float | None
+    dropout: float | None
+    words: bool | None
+    components: int | None
+    depth: int | None
+    alpha: float | None
+    distance: Literal["scalar", "vector"] | None
+    metric_layers: float | Iterable[float] | str | None
+    matcher_layers: float | Iterable[float] | str | None
+    matcher_width: int | None
+    head_layers: float | Iterable[float] | str | None
+    pretrain: bool | None
+
+
 class _Judging(TypedDict, total=False):
     candidates: Data | None
     repeats: bool
@@ -118,53 +164,11 @@ class SplitKeywords(_ReadingLogs, _General, total=False):
     seed: int | None
 
 
-class TrainKeywords(_ReadingLogs, _General, _Training, _TheFile, _ReadingTheCatalogue, total=False):
+class TrainKeywords(_ReadingLogs, _General, _Training, _TheFile, _ReadingTheCatalogue, _ModelSettings, total=False):
     output: Path | None
     report: Path | None
     checkpoint: Path | None
     force: bool
-    preset: Literal["paper"] | None
-    hidden: int | None
-    bits: Literal[8, 4] | None
-    index: bool | None
-    epochs: int | None
-    seed: int | None
-    optimiser: Literal["adam", "adagrad", "rprop"] | None
-    learning_rate: float | None
-    batch: int | None
-    decay: float | None
-    l2: float | None
-    user_noise: float | None
-    keep_users: bool | None
-    hidden_activation: Literal["identity", "sigmoid", "tanh"] | None
-    output_activation: Literal["identity", "sigmoid", "tanh"] | None
-    objective: Literal["pointwise", "pairwise"] | None
-    loss: Literal["square", "logistic", "hinge"] | None
-    tied: bool | None
-    noise: Literal["mask", "gaussian"] | None
-    corruption: float | None
-    unit_length: bool | None
-    links: int | None
-    link_gain: float | None
-    text_links: int | None
-    counted: bool | None
-    smooth_below: int | None
-    negatives: int | None
-    pool: int | None
-    fading: float | Iterable[float] | str | None
-    gated_units: int | None
-    query_length: float | None
-    dropout: float | None
-    words: bool | None
-    components: int | None
-    depth: int | None
-    alpha: float | None
-    distance: Literal["scalar", "vector"] | None
-    metric_layers: float | Iterable[float] | str | None
-    matcher_layers: float | Iterable[float] | str | None
-    matcher_width: int | None
-    head_layers: float | Iterable[float] | str | None
-    pretrain: bool | None
 
 
 class QuantiseKeywords(_General, _TheFile, _ReadingTheCatalogue, total=False):
@@ -179,7 +183,6 @@ class RecommendKeywords(_Filters, _Shaping, _ReadingLogs, _General, _ReadingTheC
     candidates: Data | None
     repeats: bool
     full_scan: bool
-    only_in: Data | None
 
 
 class PredictKeywords(_ReadingLogs, _General, total=False):
@@ -196,47 +199,5 @@ class CompareKeywords(_ReadingLogs, _General, _Judging, total=False):
     same_firmware: bool
 
 
-class AuditKeywords(_ReadingLogs, _General, _Training, _TheFile, _ReadingTheCatalogue, total=False):
+class AuditKeywords(_ReadingLogs, _General, _Training, _TheFile, _ReadingTheCatalogue, _ModelSettings, total=False):
     control: bool
-    preset: Literal["paper"] | None
-    hidden: int | None
-    bits: Literal[8, 4] | None
-    index: bool | None
-    epochs: int | None
-    seed: int | None
-    optimiser: Literal["adam", "adagrad", "rprop"] | None
-    learning_rate: float | None
-    batch: int | None
-    decay: float | None
-    l2: float | None
-    user_noise: float | None
-    keep_users: bool | None
-    hidden_activation: Literal["identity", "sigmoid", "tanh"] | None
-    output_activation: Literal["identity", "sigmoid", "tanh"] | None
-    objective: Literal["pointwise", "pairwise"] | None
-    loss: Literal["square", "logistic", "hinge"] | None
-    tied: bool | None
-    noise: Literal["mask", "gaussian"] | None
-    corruption: float | None
-    unit_length: bool | None
-    links: int | None
-    link_gain: float | None
-    text_links: int | None
-    counted: bool | None
-    smooth_below: int | None
-    negatives: int | None
-    pool: int | None
-    fading: float | Iterable[float] | str | None
-    gated_units: int | None
-    query_length: float | None
-    dropout: float | None
-    words: bool | None
-    components: int | None
-    depth: int | None
-    alpha: float | None
-    distance: Literal["scalar", "vector"] | None
-    metric_layers: float | Iterable[float] | str | None
-    matcher_layers: float | Iterable[float] | str | None
-    matcher_width: int | None
-    head_layers: float | Iterable[float] | str | None
-    pretrain: bool | None

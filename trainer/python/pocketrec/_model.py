@@ -96,7 +96,6 @@ class Model:
         *,
         because: Literal[False] = False,
         user: Id | None = None,
-        only_in: Data | None = None,
         **keywords: Unpack[OwnerKeywords],
     ) -> list[tuple[str, float]]: ...
 
@@ -108,7 +107,6 @@ class Model:
         *,
         because: Literal[True],
         user: Id | None = None,
-        only_in: Data | None = None,
         **keywords: Unpack[OwnerKeywords],
     ) -> list[tuple[str, float, str | None]]: ...
 
@@ -130,7 +128,6 @@ class Model:
         *,
         histories: Data | None = None,
         user: Id | None = None,
-        only_in: Data | None = None,
         **keywords: Any,
     ) -> Any:
         """The best `n` items for one history, or for each user of a log.
@@ -142,7 +139,7 @@ class Model:
         For the log `histories`, the answer is a frame of user, rank, item and score.
         """
         if histories is not None and history is None:
-            keywords.update(histories=histories, n=n, user=user, only_in=only_in)
+            keywords.update(histories=histories, n=n, user=user)
             found = _jobs.run("recommend", keywords, keywords.pop("quiet", False), model=self)
             return _jobs.frame(found.table, like=histories)
         if history is None or histories is not None:
@@ -152,34 +149,37 @@ class Model:
                 raise TypeError("a history is a list of ids; give a frame or a path as histories=")
             if isinstance(history, Mapping):
                 history = history.items()
-        return _warned(*_native.recommend(self._held, history, user, (n, only_in, keywords)))
+        return _warned(*_native.recommend(self._held, history, user, n, keywords))
 
     def similar(
-        self,
-        item: Id,
-        n: int = 10,
-        *,
-        only_in: Data | None = None,
-        **keywords: Unpack[ListKeywords],
+        self, item: Id, n: int = 10, **keywords: Unpack[ListKeywords]
     ) -> list[tuple[str, float]]:
         """The `n` items most like this one, each with a similarity of up to 1."""
-        return _warned(*_native.similar(self._held, item, (n, only_in, keywords)))
+        return _warned(*_native.similar(self._held, item, n, keywords))
 
-    def starters(
-        self, n: int = 10, *, only_in: Data | None = None, **keywords: Unpack[ListKeywords]
-    ) -> list[tuple[str, float]]:
+    def starters(self, n: int = 10, **keywords: Unpack[ListKeywords]) -> list[tuple[str, float]]:
         """Items to ask a new owner about: well known, and each unlike those before it."""
-        return _warned(*_native.starters(self._held, (n, only_in, keywords)))
+        return _warned(*_native.starters(self._held, n, keywords))
 
     def predict(
-        self, histories: Data, pairs: Data, *, quiet: bool = False, **keywords: Unpack[PredictKeywords]
+        self,
+        histories: Data,
+        pairs: Data,
+        *,
+        quiet: bool = False,
+        **keywords: Unpack[PredictKeywords],
     ) -> Any:
         """A frame of user, item and score, with a row for each row of `pairs`, in its order."""
         found = _jobs.run("predict", keywords, quiet, model=self, histories=histories, pairs=pairs)
         return _jobs.frame(found.table, like=pairs)
 
     def evaluate(
-        self, histories: Data, truth: Data, *, quiet: bool = False, **keywords: Unpack[EvaluateKeywords]
+        self,
+        histories: Data,
+        truth: Data,
+        *,
+        quiet: bool = False,
+        **keywords: Unpack[EvaluateKeywords],
     ) -> dict[str, Any]:
         """Measures the model on what each user went on to have, at the list lengths `at`."""
         found = _jobs.run("evaluate", keywords, quiet, model=self, histories=histories, truth=truth)

@@ -118,7 +118,7 @@ impl Keywords {
     }
 
     /// Lends anything that is not a path. Messages call it `name`.
-    pub fn file(
+    fn file(
         &mut self,
         name: String,
         value: &Bound<PyAny>,

@@ -2,12 +2,11 @@
 
 use std::borrow::Cow;
 use std::cell::RefCell;
-use std::path::PathBuf;
 use std::thread::LocalKey;
 
-use clap::{Args, Command, FromArgMatches};
+use clap::{ArgMatches, Args, Command, FromArgMatches};
 use pocketrec::input::ReadOptions;
-use pocketrec::jobs::{Choosing, Host, option};
+use pocketrec::jobs::{Choosing, Host, Listed, option};
 use pocketrec::message::quoted;
 use pocketrec::serve::{Interaction, List, Lister, Owner, Tally, list_length};
 use pocketrec::{Recommender, Request};
@@ -47,41 +46,35 @@ fn positive(keyword: &str, value: &Bound<PyAny>) -> Result<usize> {
 fn answer<'py, 'a, Options: Args + FromArgMatches + Default + Into<Request>>(
     model: &'a Recommender,
     kept: &'static LocalKey<RefCell<Command>>,
-    (n, only_in, keywords): Wanted<'py>,
+    (n, keywords): (&Bound<'py, PyAny>, &Bound<PyDict>),
     ask: impl FnOnce(&Lister<'a>, &mut dyn Host) -> pocketrec::Result<List<'a>> + Send,
 ) -> Result<Answer<'py>> {
     let (py, mut caller) = (n.py(), Caller::default());
-    let parse = |parser: &mut Command| Keywords::new(parser, &keywords)?.parse(parser, None);
-    // The kept parser lacks the options for reading, and is busy if a keyword's own code is asking.
+    let mut parse = |parser: &mut Command| {
+        let mut keywords = Keywords::new(parser, keywords)?;
+        caller.lent = std::mem::take(&mut keywords.lent);
+        keywords.parse(parser, None)
+    };
+    // The kept parser lacks the options for files, and is busy if a keyword's own code is asking.
     let parse_quickly = |kept: &RefCell<Command>| {
         let mut parser = kept.try_borrow_mut().ok()?;
         let setting = |key: Bound<PyAny>| key.extract::<&str>().ok()?.parse().ok();
         let is_known = |(key, _)| setting(key).is_some_and(|own| option(&parser, own).is_some());
         keywords.iter().all(is_known).then(|| parse(&mut parser))
     };
-    let declared = "the options match their own declarations";
-    let (options, file) = match only_in {
-        None if keywords.is_empty() => (Options::default(), None),
-        None if let Some(mut parsed) = kept.with(parse_quickly).transpose()? => {
-            (Options::from_arg_matches_mut(&mut parsed).expect(declared), None)
-        }
-        only_in => {
-            let parsed = parse(&mut ReadOptions::augment_args(parser::<Options>()))?;
-            let mut lender = Keywords::default();
-            let path = only_in.map(|own| lender.file("only_in".into(), &own, &None)).transpose()?;
-            caller.lent = lender.lent;
-            let reading = ReadOptions::from_arg_matches(&parsed).expect(declared);
-            let file = path.map(|path| (PathBuf::from(path), reading));
-            (Options::from_arg_matches(&parsed).expect(declared), file)
-        }
+    let (options, (listed, read)): (Options, (Listed, ReadOptions)) = if keywords.is_empty() {
+        Default::default()
+    } else if let Some(parsed) = kept.with(parse_quickly) {
+        (taken(&mut parsed?), Default::default())
+    } else {
+        let mut whole = ReadOptions::augment_args(Listed::augment_args(parser::<Options>()));
+        let parsed = &mut parse(&mut whole)?;
+        (taken(parsed), (taken(parsed), taken(parsed)))
     };
-    let request = Request { n: positive("n", &n)?, ..options.into() };
+    let request = Request { n: positive("n", n)?, ..options.into() };
     let because = request.because;
-    let list = py.detach(|| {
-        let host: &mut dyn Host = &mut caller;
-        let only_in = file.as_ref().map(|(path, reading)| (path.as_path(), reading));
-        ask(&host.lister(model, request, only_in)?, host)
-    })?;
+    let list =
+        py.detach(|| ask(&listed.lister(model, request, &read, &mut caller)?, &mut caller))?;
     let (items, id) = (list.items.iter(), |row: u32| model.ids().get(row as usize));
     let list = if because {
         PyList::new(py, items.map(|item| (item.id, item.score, item.because.map(id))))
@@ -91,8 +84,9 @@ fn answer<'py, 'a, Options: Args + FromArgMatches + Default + Into<Request>>(
     Ok((list?, caller.said))
 }
 
-/// `n`, `only_in`, and the other keywords.
-type Wanted<'py> = (Bound<'py, PyAny>, Option<Bound<'py, PyAny>>, Bound<'py, PyDict>);
+fn taken<Options: FromArgMatches>(parsed: &mut ArgMatches) -> Options {
+    Options::from_arg_matches_mut(parsed).expect("options match their own declarations")
+}
 
 /// An id, an id and its rating, or a `pocketrec.Interaction`.
 fn interaction<'a>(given: &'a Bound<PyAny>) -> PyResult<Interaction<Cow<'a, str>>> {
@@ -132,12 +126,13 @@ pub fn recommend<'py>(
     model: &Model,
     history: &Bound<PyAny>,
     user: Option<&Bound<PyAny>>,
-    wanted: Wanted<'py>,
+    n: &Bound<'py, PyAny>,
+    keywords: &Bound<PyDict>,
 ) -> Result<Answer<'py>> {
     let given = history.try_iter()?.collect::<PyResult<Vec<_>>>()?;
     let history = given.iter().map(interaction).collect::<PyResult<Vec<_>>>()?;
     let (model, user) = (&*model.0, user.map(text).transpose()?);
-    answer::<Request>(model, &REQUEST, wanted, |lister, host| {
+    answer::<Request>(model, &REQUEST, (n, keywords), |lister, host| {
         let is_empty = history.is_empty();
         let owner = Owner { id: user.as_deref(), ..model.owner_of_interactions(history)? };
         host.say_all(model.note_on_user(&owner)?);
@@ -152,9 +147,14 @@ pub fn recommend<'py>(
 }
 
 #[pyfunction]
-pub fn similar<'py>(model: &Model, id: &Bound<PyAny>, wanted: Wanted<'py>) -> Result<Answer<'py>> {
+pub fn similar<'py>(
+    model: &Model,
+    id: &Bound<PyAny>,
+    n: &Bound<'py, PyAny>,
+    keywords: &Bound<PyDict>,
+) -> Result<Answer<'py>> {
     let id = text(id)?;
-    answer::<Choosing>(&model.0, &CHOOSING, wanted, |lister, host| {
+    answer::<Choosing>(&model.0, &CHOOSING, (n, keywords), |lister, host| {
         let list = lister.similar(id.trim())?;
         host.say_all(list.note_on_similar(&id));
         Ok(list)
@@ -162,6 +162,10 @@ pub fn similar<'py>(model: &Model, id: &Bound<PyAny>, wanted: Wanted<'py>) -> Re
 }
 
 #[pyfunction]
-pub fn starters<'py>(model: &Model, wanted: Wanted<'py>) -> Result<Answer<'py>> {
-    answer::<Choosing>(&model.0, &CHOOSING, wanted, |lister, _| lister.starters())
+pub fn starters<'py>(
+    model: &Model,
+    n: &Bound<'py, PyAny>,
+    keywords: &Bound<PyDict>,
+) -> Result<Answer<'py>> {
+    answer::<Choosing>(&model.0, &CHOOSING, (n, keywords), |lister, _| lister.starters())
 }

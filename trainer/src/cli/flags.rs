@@ -70,7 +70,17 @@ impl<'a> Typed<'a> {
             };
             line.extend(words(option, flag, &value));
         }
-        let line = shlex::Quoter::new().allow_nul(true).join(line.iter().map(String::as_str));
-        for_terminal(&line.expect("only a NUL is ever refused")).into_owned()
+        pasteable(line.iter().map(String::as_str))
     }
+
+    /// What was typed for an option.
+    pub fn value(&self, name: &str) -> Option<&str> {
+        self.given.iter().find(|own| own.0.name() == name).map(|own| own.1.as_str())
+    }
+}
+
+/// Words as a shell takes them, and safe to show.
+pub fn pasteable<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
+    let line = shlex::Quoter::new().allow_nul(true).join(words);
+    for_terminal(&line.expect("only a NUL is ever refused")).into_owned()
 }

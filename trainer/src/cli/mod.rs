@@ -10,8 +10,8 @@ use std::ffi::OsString;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use self::flags::Typed;
 pub use self::flags::spell;
+use self::flags::{Typed, pasteable};
 use self::print::note;
 pub use self::table::Printer;
 use self::terminal::Terminal;
@@ -19,7 +19,8 @@ use crate::data::StagedFile;
 pub use crate::input::{CatalogueOptions as CatalogueFlags, ReadOptions as ReadFlags};
 pub use crate::jobs::Format;
 use crate::jobs::{Made, Run, Threads, Verb};
-use crate::message::{Message, Result, error};
+use crate::message::{Message, Result, error, for_terminal};
+use crate::serve::Recommender;
 
 /// Trains small recommenders, and exports them for microcontrollers.
 ///
@@ -100,8 +101,29 @@ impl Cli {
         print::outcome(&outcome, terminal.finish())?;
         outcome.files.into_iter().try_for_each(StagedFile::commit)?;
         outcome.notes.iter().map(spell).for_each(note);
+        if let (Some(Made::Run(run)), Some(path)) = (&outcome.made, typed.value("output")) {
+            note(invitation(&run.trained.model, path)?);
+        }
         Ok(outcome.failure)
     }
+}
+
+/// How to try a model that has just been written.
+fn invitation(model: &Recommender, path: &str) -> Result<String> {
+    let popular = model.recommend(&[""; 0], 1)?;
+    let mut word = popular.first().map_or("", |item| item.id).to_owned();
+    if let Some(scale) = model.model().rating_scale().filter(|_| model.model().predicts_ratings()) {
+        word += &format!("={}", scale.max);
+    }
+    if word.contains([',', '"', '\n', '\r']) {
+        word = format!("\"{}\"", word.replace('"', "\"\""));
+    }
+    let path = if path.starts_with('-') { format!("./{path}") } else { path.into() };
+    Ok(format!(
+        "Try it: {}\nOr in a browser: drop {} on try.html, which is in the C kit and the JavaScript package.",
+        pasteable(["pocketrec", "recommend", &path, "--history", &word, "--because"]),
+        for_terminal(&path)
+    ))
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! What the verbs that give lists share: the files that they read, and their columns.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::contents::Items;
 use super::{Format, Host, Table};
@@ -30,35 +30,45 @@ impl From<Choosing> for Request {
     }
 }
 
+/// The filters whose ids are in files.
+#[derive(Default, clap::Args)]
+#[group(skip)]
+#[command(next_help_heading = "Filters")]
+pub struct Listed {
+    /// Only the items in this list of ids, catalogue or stock list.
+    #[arg(long, value_name = "FILE")]
+    only_in: Option<PathBuf>,
+}
+
+impl Listed {
+    /// Makes a request ready with these filters too, and notes ids that match nothing.
+    pub fn lister<'a>(
+        &self,
+        model: &'a Recommender,
+        mut request: Request,
+        read: &ReadOptions,
+        host: &mut dyn Host,
+    ) -> Result<Lister<'a>> {
+        if let Some(path) = &self.only_in {
+            let listed = read_id_list(host.source(path), read.encoding, model.ids())?;
+            host.say_all(listed.note());
+            request.filter.only_in = Some(listed.ids);
+        }
+        let lister = model.lister(&request)?;
+        host.say_all(lister.notes());
+        Ok(lister)
+    }
+}
+
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Files {
-    /// Only the items in this list of ids, catalogue or stock list.
-    #[arg(long, value_name = "FILE", help_heading = "Filters")]
-    only_in: Option<PathBuf>,
+    #[command(flatten)]
+    listed: Listed,
     #[command(flatten)]
     items: Items,
     #[command(flatten)]
     pub read: ReadOptions,
-}
-
-impl dyn Host + '_ {
-    /// Makes a request ready, and notes ids that match nothing.
-    pub fn lister<'a>(
-        &mut self,
-        model: &'a Recommender,
-        mut request: Request,
-        only_in: Option<(&Path, &ReadOptions)>,
-    ) -> Result<Lister<'a>> {
-        if let Some((path, options)) = only_in {
-            let listed = read_id_list(self.source(path), options.encoding, model.ids())?;
-            self.say_all(listed.note());
-            request.filter.only_in = Some(listed.ids);
-        }
-        let lister = model.lister(&request)?;
-        self.say_all(lister.notes());
-        Ok(lister)
-    }
 }
 
 impl Files {
@@ -81,8 +91,7 @@ impl Files {
         let is_for_reading = matches!(host.format(), Format::Table | Format::Json);
         let has_titles = catalogue.is_some() || (is_for_reading && model.has_titles());
         let columns = Columns { model, catalogue, has_titles, because: request.because };
-        let only_in = self.only_in.as_deref().map(|path| (path, &self.read));
-        Ok((host.lister(model, request, only_in)?, columns))
+        Ok((self.listed.lister(model, request, &self.read, host)?, columns))
     }
 }
 

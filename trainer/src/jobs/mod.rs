@@ -28,7 +28,7 @@ mod typed_history;
 use std::num::NonZero;
 
 pub use self::host::{Format, Host};
-pub use self::lists::Choosing;
+pub use self::lists::{Choosing, Listed};
 pub use self::options::{Given, Kind, amended, keyword, option};
 pub use self::outcome::{Made, Outcome, Table};
 pub use self::train::Run;

@@ -130,7 +130,7 @@ impl Settings {
         for family in ModelKind::ALL.iter().map(|kind| kind.options()) {
             for option in family.get_arguments() {
                 if all.iter().all(|own| own.get_id() != option.get_id()) {
-                    all.push(option.clone());
+                    all.push(option.clone().help_heading("Model settings"));
                 }
             }
         }
@@ -140,7 +140,7 @@ impl Settings {
 
 impl clap::Args for Settings {
     fn augment_args(command: Command) -> Command {
-        command.next_help_heading("Model settings").args(Self::options())
+        command.args(Self::options())
     }
 
     fn augment_args_for_update(command: Command) -> Command {

@@ -39,8 +39,17 @@ pub(crate) fn id_list(text: &str) -> Result<Ids> {
     if text.is_empty() || text.starts_with('\0') {
         return Ok(text.split('\0').map(str::trim).filter(|id| !id.is_empty()).collect());
     }
-    // A quote counts only at the very start of a field.
-    let text = text.trim().replace(", \"", ",\"");
+    // To the csv crate a quote counts only at the very start of a field, so the spaces there go.
+    let (mut at_start, mut is_quoted, mut is_inside, mut text) = (true, false, false, text.to_owned());
+    text.retain(|c| {
+        if at_start && c.is_whitespace() {
+            return false;
+        }
+        is_quoted = if at_start { c == '"' } else { is_quoted };
+        is_inside ^= is_quoted && c == '"';
+        at_start = c == ',' && !is_inside;
+        true
+    });
     let mut reader = csv::ReaderBuilder::new();
     reader.has_headers(false).flexible(true).trim(csv::Trim::All);
     let rows = reader.from_reader(text.as_bytes()).into_records().collect::<Result<Vec<_>, _>>();
