@@ -197,6 +197,49 @@ fn training_ends_with_a_line_that_tries_the_model() {
     for model in ["cdae", "autorec-item"] {
         let (_, notes) =
             folder.both(&format!("train odd.csv -o=-m --model {model} --hidden 8 --epochs 1"));
-        assert_eq!(paste(&folder, &notes, "Try it: ").lines().count(), 11);
+        assert!(paste(&folder, &notes, "Try it: ").contains("for-you"));
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_files_questions_end_with_a_line_that_answers_them_all() {
+    let folder = Folder::new();
+    let row = |(at, line): (usize, &str)| {
+        let status = ["purchase", "view", "purchase", "return"][at % 4];
+        format!("{line},0{}/0{}/2024,{status},{}\n", 1 + at % 9, 1 + at % 7, at % 3)
+    };
+    let rows: String = folder.text("log.csv").lines().skip(1).enumerate().map(row).collect();
+    folder.write("it's.csv", format!("user,item,date,status,till\n{rows}"));
+    let asked = folder.run(&format!("train it's.csv -o m --ignore-column till {QUICK}"));
+    let message = String::from_utf8(asked.stderr).unwrap();
+    let (questions, line) = message.split_once("With the suggested answers:\n").expect(&message);
+    assert!(questions.contains("--date-order") && questions.contains("status"), "{message}");
+    assert!(line.contains("--ignore-column till") && line.contains("--hidden 16"), "{line}");
+    assert!(paste(&folder, line, "  ").starts_with("Model"));
+}
+
+#[test]
+fn a_tag_is_found_by_either_of_its_unicode_spellings() {
+    let folder = Folder::new();
+    folder.write("books.csv", folder.text("books.csv").replace(",poetry\n", ",poe\u{301}sie\n"));
+    folder.ok(&format!("train log.csv -o m {QUICK} --items books.csv"));
+    for tag in ["poe\u{301}sie", "PO\u{c9}SIE"] {
+        let line = format!("recommend m --history travel-01 -n 200 --items books.csv --tag {tag}");
+        assert_eq!(folder.column(&line, "item").len(), 25);
+    }
+}
+
+#[test]
+fn a_pair_with_a_gap_keeps_its_row() {
+    let folder = Folder::new();
+    folder.write(
+        "pairs.csv",
+        "user,item\nreader-1,poetry-01\n,poetry-01\nreader-1,\nreader-2,poetry-02\n",
+    );
+    let scores = folder.column("predict shelf --histories log.csv --pairs pairs.csv", "score");
+    assert_eq!(
+        scores.iter().map(|score| score == "null").collect::<Vec<_>>(),
+        [false, true, true, false]
+    );
 }

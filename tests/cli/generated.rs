@@ -67,7 +67,7 @@ fn rows<'a>(page: &mut String, heading: &str, options: impl IntoIterator<Item = 
             help += &format!(": `{}`", names.join("\\|"));
         }
         let defaults = option.get_default_values().join(",".as_ref());
-        if !defaults.is_empty() {
+        if !defaults.is_empty() && defaults != "0" {
             help += &format!(" (default: {})", defaults.display());
         }
         writeln!(page, "|`{flag}`|{help}|").unwrap();

@@ -6,6 +6,7 @@ mod catalogue;
 mod front_ends;
 mod generated;
 mod history;
+mod home;
 mod judging;
 #[cfg(unix)]
 mod outputs;

@@ -43,7 +43,7 @@ fn every_trained_model_gives_the_same_bits_on_every_board() {
     let (log, _) = read_log_bytes("log", text, &Default::default(), Purpose::Training).unwrap();
     let options: Options = clap::Parser::parse_from(["", "--all-features", "--users", "5"]);
     for kind in ModelKind::ALL {
-        let links = if kind.takes(pocketrec::Setting::Links) { "--links 500" } else { "" };
+        let links = if kind.takes(pocketrec::Setting::named("links")) { "--links 500" } else { "" };
         folder.ok(&format!("train rated.csv -o m --model {kind} --epochs 2 {links}"));
         for board in Board::ALL {
             let trial = Trial::run(board, &folder.read("m"), &log, &options).unwrap();

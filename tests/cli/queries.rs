@@ -8,6 +8,7 @@ fn the_demo_says_that_it_is_synthetic_and_suggests_what_comes_next() {
     let (list, notes) = folder.both("demo --save saved --format csv");
     assert!(
         notes.contains("synthetic")
+            && notes.contains("With no log, a reader of")
             && list.contains("Ann,1,mystery-")
             && list.contains("Bo,1,cooking-"),
         "{list}"

@@ -3,7 +3,6 @@
 Generated from the options' declarations by tests/cli/generated.rs.
 """
 
-# ruff: noqa: E501
 # fmt: off
 
 from collections.abc import Iterable, Mapping
@@ -72,6 +71,7 @@ class _Training(TypedDict, total=False):
 class _TheFile(TypedDict, total=False):
     flash: str | int | None
     ram: str | int | None
+    max_instructions: int | None
     label: str | None
     titles: bool
     item_vectors: Any | None
@@ -187,6 +187,14 @@ class RecommendKeywords(_Filters, _Shaping, _ReadingLogs, _General, _ReadingTheC
 
 class PredictKeywords(_ReadingLogs, _General, total=False):
     pass
+
+
+class HomeKeywords(_Filters, _Shaping, _ReadingLogs, _General, _ReadingTheCatalogue, total=False):
+    state: Data | None
+    shelves: Literal["for-you", "because", "series", "again", "new", "basket"] | Iterable[Literal["for-you", "because", "series", "again", "new", "basket"]] | None
+    page: int | None
+    visit: int | None
+    repeats: bool
 
 
 class EvaluateKeywords(_ReadingLogs, _General, _Judging, total=False):

@@ -12,6 +12,7 @@ from ._errors import RecommenderWarning
 from ._frames import Data, Path
 from ._keywords import (
     EvaluateKeywords,
+    HomeKeywords,
     Id,
     ListKeywords,
     OwnerKeywords,
@@ -145,11 +146,23 @@ class Model:
         if history is None or histories is not None:
             raise TypeError("give either one history, or a log as histories=")
         if type(history) is not list:
-            if _frames.is_data(history):
-                raise TypeError("a history is a list of ids; give a frame or a path as histories=")
-            if isinstance(history, Mapping):
-                history = history.items()
+            history = _entries(history)
         return _warned(*_native.recommend(self._held, history, user, n, keywords))
+
+    def home(
+        self,
+        history: History = (),
+        n: int = 6,
+        *,
+        quiet: bool = False,
+        **keywords: Unpack[HomeKeywords],
+    ) -> list[dict[str, Any]]:
+        """A device's home screen, with up to `n` items on a shelf.
+
+        Each place is a dict of its `shelf`, `rank` and `item`, and the shelf's own item as `because`.
+        """
+        found = _jobs.run("home", keywords, quiet, model=self, history=_entries(history), n=n)
+        return _jobs.frame(found.table, like=None).to_pylist()
 
     def similar(
         self, item: Id, n: int = 10, **keywords: Unpack[ListKeywords]
@@ -191,6 +204,12 @@ def load(file: Path | bytes) -> Model:
     if isinstance(file, bytes):
         return Model(_native.Model.from_bytes(file))
     return Model(_native.Model.open(file))
+
+
+def _entries(history: History) -> History:
+    if _frames.is_data(history):
+        raise TypeError("a history is a list of ids; give a frame or a path as histories=")
+    return history.items() if isinstance(history, Mapping) else history
 
 
 def _warned(answer: list[Any], notes: list[str]) -> list[Any]:

@@ -10,6 +10,7 @@ use std::time::Instant;
 use arrow_schema::SchemaRef;
 use pocketrec::input::{Source, Summary};
 use pocketrec::jobs::{Format, Host, Table};
+use pocketrec::serve::Interaction;
 use pocketrec::train::{Note, Progress};
 use pocketrec::{Checkpoint, Message, Observer, Recommender, Result};
 
@@ -87,6 +88,13 @@ impl Host for Caller {
         match self.lent.remove(path) {
             Some(Lent::Model(model)) => Ok(model),
             _ => Recommender::open(path).map(Arc::new),
+        }
+    }
+
+    fn history(&mut self, text: &str) -> Option<Vec<Interaction<String>>> {
+        match self.lent.remove(Path::new(text))? {
+            Lent::History(history) => Some(history),
+            _ => None,
         }
     }
 

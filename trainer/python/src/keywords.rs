@@ -9,6 +9,7 @@ use clap::{Arg, ArgAction, ArgMatches, Command};
 use pocketrec::jobs::{Given, Kind, keyword};
 use pocketrec::message::declared::refusal;
 use pocketrec::message::quoted;
+use pocketrec::serve::Interaction;
 use pocketrec::{Checkpoint, Recommender};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
@@ -16,6 +17,7 @@ use pyo3::types::{PyDict, PyList, PyString, PyTuple};
 
 use crate::error::{Failure, Result};
 use crate::frames::Frame;
+use crate::lists::interaction;
 use crate::objects;
 
 /// A value as a file or a flag would have it, so that `7`, `7.0` and `"7"` are the same id.
@@ -37,9 +39,10 @@ fn texts(value: &Bound<PyAny>) -> PyResult<Vec<String>> {
     }
 }
 
-/// What stands in for a file. Each has a path of its own, which no file can have.
+/// What stands in for a file, or for a typed history. Each has a path of its own, which no file can have.
 pub enum Lent {
     Frame(Frame),
+    History(Vec<Interaction<String>>),
     Model(Arc<Recommender>),
     Checkpoint(Arc<Checkpoint>),
 }
@@ -74,6 +77,7 @@ impl Keywords {
             let (place, option) = found.ok_or_else(unexpected)?;
             let values = match Kind::of(option) {
                 _ if value.is_none() => continue,
+                _ if name == "history" => vec![all.history(&value)?],
                 Kind::File => all.files(option, &name, &value, keywords)?,
                 kind => {
                     let values = values(option, &kind, &name, &value)?;
@@ -97,6 +101,16 @@ impl Keywords {
             }
         }
         Ok(all)
+    }
+
+    fn history(&mut self, entries: &Bound<PyAny>) -> PyResult<OsString> {
+        let owned = |entry: PyResult<Bound<PyAny>>| {
+            let entry = entry?;
+            interaction(&entry).map(|had| had.clone().with_id(had.id.into_owned()))
+        };
+        let history = entries.try_iter()?.map(owned).collect::<PyResult<_>>()?;
+        self.lent.insert("\0history".into(), Lent::History(history));
+        Ok("\0history".into())
     }
 
     /// The path of a file, or of each of a list of them.

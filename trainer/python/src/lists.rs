@@ -89,7 +89,7 @@ fn taken<Options: FromArgMatches>(parsed: &mut ArgMatches) -> Options {
 }
 
 /// An id, an id and its rating, or a `pocketrec.Interaction`.
-fn interaction<'a>(given: &'a Bound<PyAny>) -> PyResult<Interaction<Cow<'a, str>>> {
+pub fn interaction<'a>(given: &'a Bound<PyAny>) -> PyResult<Interaction<Cow<'a, str>>> {
     if let Ok(id) = given.cast_exact::<PyString>() {
         return Ok(Interaction::had(id.to_str()?.trim().into()));
     }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
-use clap::{Args, FromArgMatches};
+use clap::{Arg, Args, FromArgMatches};
 use pocketrec::data::StagedFile;
 use pocketrec::jobs::{self, Host, Made, Threads, Verb, amended};
 use pocketrec::message::declared::refusal;
@@ -50,8 +50,12 @@ pub fn run(name: &str, keywords: &Bound<PyDict>, listener: &Bound<PyAny>) -> Res
     let mut all = verbs().mut_subcommand(name, |verb| for_python(Threads::augment_args(verb)));
     let options = all.find_subcommand(name).expect("it was just changed").clone();
     let mut keywords = Keywords::new(&options, keywords)?;
-    // Its lists are apart already.
-    all = all.mut_subcommand(name, |verb| verb.mut_args(|option| option.value_delimiter(None)));
+    // A list's members are apart already and may hold commas, but a default's are not.
+    let whole = |option: Arg| match option.get_default_values() {
+        [] => option.value_delimiter(None),
+        _ => option,
+    };
+    all = all.mut_subcommand(name, |verb| verb.mut_args(whole));
     let parsed = keywords.parse(&mut all, Some(name))?;
     let own = parsed.subcommand_matches(name).expect("it was parsed");
     let both = Verb::from_arg_matches(&parsed)

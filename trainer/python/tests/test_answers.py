@@ -15,6 +15,7 @@ from pocketrec import Interaction
 
 pytestmark = pytest.mark.usefixtures("saved")
 MODEL = "model.pocketrec"
+FIRST_TEN = ",".join(map(str, range(100, 110)))
 WHOLE_IDS = {"user": "int64", "item": "int64"}
 
 
@@ -58,7 +59,7 @@ def test_steps_counts_and_dislikes(log):
         ),
         ({"only": {110, 150}}, ["--only", "110,150"]),
         ({"only_in": pd.Series([110, 150], name="item")}, ["--only", "110,150"]),
-        ({"exclude": range(100, 110)}, ["--exclude", ",".join(map(str, range(100, 110)))]),
+        ({"exclude": range(100, 110)}, ["--exclude", FIRST_TEN]),
     ],
 )
 def test_filters_and_shaping(model, keywords, flags):
@@ -103,6 +104,11 @@ def test_predictions_keep_the_pairs_order(model, log):
     expected = command_frame("predict", MODEL, "--histories", "log.csv", "--pairs", "pairs.csv")
     assert_frame_equal(model.predict(log, pairs), expected.astype(WHOLE_IDS))
     assert expected["score"].isna().tolist() == [False, False, True, False]
+
+    gaps = pd.DataFrame({"user": [1003, None, 1003], "item": [None, 102, 102]}, dtype="Int64")
+    found = model.predict(log, gaps)
+    assert_frame_equal(found[["user", "item"]], gaps)
+    assert found["score"].isna().tolist() == [True, True, False]
 
 
 @pytest.mark.parametrize(
@@ -208,3 +214,21 @@ def test_a_list_of_ids_is_taken_word_for_word(log):
     model = pocketrec.train(log.assign(item=log["item"].map(lambda n: odd.get(n, str(n)))), **QUICK)
     assert {id for id, _ in model.recommend([102], only=[odd[100]])} == {odd[100]}
     assert model.recommend([102], only=[]) == []
+
+
+def test_the_home_screen_is_the_commands(model):
+    history = [(101, 5), Interaction(131, times=2), Interaction(102, not_interested=True)]
+    flags = ["--history", "101=5,131*2,102=no", "-n", 3, "--page", 2, "--without-tag", "shelf-3"]
+    expected = command_json("home", MODEL, *flags, "--items", "items.csv")
+    found = model.home(history, 3, page=2, without_tag="shelf-3", items="items.csv")
+    assert found == expected and len({place["shelf"] for place in found}) > 1
+    assert {place["shelf"] for place in model.home([101], shelves=["because"])} == {"because"}
+
+
+def test_a_catalogue_is_enough(catalogue):
+    command("train", "--items", "items.csv", "-o", "alone")
+    alone = pocketrec.train(items=catalogue)
+    assert bytes(alone) == Path("alone").read_bytes()
+    assert bytes(pocketrec.train(items=catalogue, **alone.settings)) == bytes(alone)
+    with pytest.raises(pocketrec.SettingError, match="give a log, or a catalogue with items="):
+        pocketrec.train()

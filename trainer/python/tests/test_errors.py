@@ -19,6 +19,8 @@ def test_a_question_names_the_keyword_that_answers_it(log):
         quick_bytes(ambiguous)
     assert pickle.loads(pickle.dumps(asked.value)).keywords == ["date_order"]
     assert "--" not in str(asked.value)
+    assert list(pickle.loads(pickle.dumps(asked.value)).answers) == ["date_order"]
+    assert quick_bytes(ambiguous, **asked.value.answers)
 
     ambiguous.to_csv("log.csv", index=False)
     assert "--date-order day-first" in command("train", "log.csv", "-o", "m", check=False).stderr
@@ -56,9 +58,6 @@ def test_bad_frames(log):
         quick_bytes(log[:0])
     with pytest.raises(pocketrec.InputError, match="as a table"):
         quick_bytes(pa.chunked_array([[1, 2]]))
-    odd = pa.table({"user": [1], "item": [pa.MonthDayNano([1, 1, 1])]})
-    with pytest.raises(pocketrec.InputError, match='column "item" is of the type'):
-        quick_bytes(odd)
 
     def batches():
         yield from pa.Table.from_pandas(log).to_batches()

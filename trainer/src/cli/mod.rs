@@ -16,7 +16,6 @@ use self::print::note;
 pub use self::table::Printer;
 use self::terminal::Terminal;
 use crate::data::StagedFile;
-pub use crate::input::{CatalogueOptions as CatalogueFlags, ReadOptions as ReadFlags};
 pub use crate::jobs::Format;
 use crate::jobs::{Made, Run, Threads, Verb};
 use crate::message::{Message, Result, error, for_terminal};
@@ -121,7 +120,7 @@ fn invitation(model: &Recommender, path: &str) -> Result<String> {
     let path = if path.starts_with('-') { format!("./{path}") } else { path.into() };
     Ok(format!(
         "Try it: {}\nOr in a browser: drop {} on try.html, which is in the C kit and the JavaScript package.",
-        pasteable(["pocketrec", "recommend", &path, "--history", &word, "--because"]),
+        pasteable(["pocketrec", "home", &path, "--history", &word]),
         for_terminal(&path)
     ))
 }

@@ -68,13 +68,16 @@ impl Observer for Terminal {
         let Note::Tried(tried) = note else { return self.say(spell(&note.message())) };
         if !std::mem::replace(&mut self.has_heading, true) {
             let metric = tried.metric.to_string();
-            self.print(&format!("{metric:>9}       size  M4 instr.  tried on held-out users"));
+            self.print(&format!(
+                "{metric:>9}       size  M4 instr.  exposed  tried on held-out users"
+            ));
         }
         self.print(&format!(
-            "{:>9.4}  {:>9}  {:>9}  {}",
+            "{:>9.4}  {:>9}  {:>9}  {:>7}  {}",
             tried.quality,
             size(tried.file_bytes),
             grouped(tried.instructions as usize),
+            tried.exposure.map_or(String::new(), |share| format!("{:.1}%", 100.0 * share)),
             spell(&Message::of_options(&tried.settings.as_options()))
         ));
     }

@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use atomic_write_file::AtomicWriteFile;
 use pocketrec_formats::FileKind;
 
-use crate::message::mention::FORCE;
-use crate::message::{Error, Result, bail, ensure, shown};
+use crate::message::{Error, Result, bail, ensure, mentions, shown};
+
+mentions!(FORCE);
 
 /// How many of a file's first bytes tell its kind.
 const START: usize = 256;

@@ -195,13 +195,13 @@ fn shares_lost(old: &Recommender, new: &Recommender) -> Result<(f64, f64)> {
 #[derive(Clone, Copy, Debug, PartialEq, clap::Args)]
 #[group(skip)]
 pub struct Gate {
-    /// The share of the old figure that may be lost, even beyond chance.
+    /// The share of the old figure that may be lost.
     #[arg(long, value_name = "SHARE", default_value_t = Gate::default().tolerance)]
     pub tolerance: f64,
-    /// The share of the items that may be lost, and likewise of the titles.
+    /// The share of items, or titles, that may be lost.
     #[arg(long, value_name = "SHARE", default_value_t = Gate::default().max_lost)]
     pub max_lost: f64,
-    /// Also fail if the new model needs more scratch, more features or a later runtime.
+    /// Also fail if it needs more of the firmware.
     #[arg(long)]
     pub same_firmware: bool,
 }

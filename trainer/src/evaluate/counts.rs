@@ -4,8 +4,9 @@ use std::ops::AddAssign;
 
 use serde::Serialize;
 
-use crate::message::mention::REPEATS;
-use crate::message::{Message, counted};
+use crate::message::{Message, counted, mentions};
+
+mentions!(REPEATS);
 
 /// What was and was not scored.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]

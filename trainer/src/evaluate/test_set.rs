@@ -9,9 +9,10 @@ use super::cases::{Case, Entries};
 use super::judge::Judge;
 use super::overlap::Overlap;
 use crate::data::{Dataset, Entry, Limits, Log, Merged, Timing};
-use crate::message::mention::{REPLAY, TIME_COLUMN};
-use crate::message::{Result, bail, ensure, quoted};
+use crate::message::{Result, bail, ensure, mentions, quoted};
 use crate::serve::{Owners, Recommender, check_novelty};
+
+mentions!(REPLAY, TIME_COLUMN);
 
 /// The logs that a model is judged on.
 #[derive(Clone, Copy, Debug)]

@@ -7,7 +7,7 @@ use crate::train::audit;
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Options {
-    /// Train on other people than the supposed members, so that nothing should be found.
+    /// Train on outsiders, so that nothing should be found.
     #[arg(long)]
     control: bool,
     #[command(flatten)]

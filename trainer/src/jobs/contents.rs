@@ -14,7 +14,7 @@ mentions!(BOOST_COLUMN, GROUP_COLUMN, ITEMS, ITEM_VECTORS, ORDER_COLUMN, POPULAR
 #[group(skip)]
 #[command(next_help_heading = "Reading the catalogue")]
 pub struct Items {
-    /// A catalogue of the items, with their titles, tags and descriptions.
+    /// The items' titles, tags and descriptions.
     #[arg(long, value_name = "CATALOGUE")]
     pub items: Option<PathBuf>,
     #[command(flatten)]
@@ -57,16 +57,16 @@ impl Items {
 #[group(skip)]
 #[command(next_help_heading = "The file")]
 pub struct Contents {
-    /// The most that the file may take, such as 256K or 1.5M.
+    /// Its greatest size, such as 256K or 1.5M.
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     flash: Option<usize>,
-    /// The most RAM that a query may take, the history apart.
+    /// The most RAM for a query, the history apart.
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     ram: Option<usize>,
-    /// The most instructions that a Cortex-M4 may take for a list of ten, on average.
+    /// The most Cortex-M4 instructions for an average list of ten.
     #[arg(long, value_name = "N")]
     max_instructions: Option<usize>,
-    /// Your own version label, stored in the file.
+    /// Your own version label.
     #[arg(long, value_name = "TEXT")]
     label: Option<String>,
     /// Store the catalogue's titles; its tags are always stored.
@@ -112,6 +112,7 @@ impl Contents {
             catalogue.read_vectors(host.source(path))?;
         }
         host.say(catalogue.to_string());
+        host.say_all(catalogue.notes().iter().cloned());
         Ok(Some(catalogue))
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Host, Outcome, Table};
 use crate::data::demo::{HISTORIES, catalogue_csv, ordered_log_csv};
-use crate::data::{Access, StagedFile};
+use crate::data::{Access, Log, StagedFile};
 use crate::input::{Purpose, read_catalogue_bytes, read_log_bytes};
 use crate::message::{Message, Result, Setting, counted, ensure, error, shown};
 use crate::models::ModelKind;
@@ -17,7 +17,7 @@ const READERS: [&str; 2] = ["Ann", "Bo"];
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Also write books.csv, log.csv and two models into this folder.
+    /// Write its catalogue, log and models here.
     #[arg(long, value_name = "FOLDER")]
     save: Option<PathBuf>,
 }
@@ -29,11 +29,23 @@ impl Options {
             read_log_bytes("log", log_text.as_str(), &Default::default(), Purpose::Training)?;
         let catalogue =
             read_catalogue_bytes("books", catalogue_text.as_str(), &Default::default())?;
-        let (readers, books) =
-            (counted(log.users.len(), "reader"), counted(log.items.len(), "book"));
-        host.say(format!("This log is synthetic: {readers} and {books}, all made up.\n"));
-
+        let books = counted(catalogue.iter().len(), "book");
         let extras = Extras { label: "demo".into(), catalogue: Some(catalogue), titles: true };
+        host.say(format!(
+            "This bookshop is synthetic. At first it has only a catalogue of {books}.\n"
+        ));
+        let unread = Training { extras: extras.clone(), ..Training::default() };
+        let first = train(Log::default(), &unread, &mut Silent)?;
+        host.say_all(Summary::of_training(&first)?.lines.iter().map(Message::new));
+        let (id, model) = (HISTORIES[0][0], &first.model);
+        let title = |row| model.title(row, None).unwrap_or_default();
+        host.say(format!("\nWith no log, a reader of \"{}\" is offered:", title(model.row(id)?)));
+        for item in model.recommend(&[id], 3)? {
+            host.say(format!("  {}", title(item.row)));
+        }
+
+        let readers = counted(log.users.len(), "reader");
+        host.say(format!("\nThen it adds a log of {readers}, which shows what follows what.\n"));
         let trained_as = |kind: ModelKind| {
             let mut training =
                 Training { model: kind.into(), extras: extras.clone(), ..Training::default() };

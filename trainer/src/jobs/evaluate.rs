@@ -38,7 +38,7 @@ pub struct Truth {
     /// Let lists hold items from the history.
     #[arg(long)]
     repeats: bool,
-    /// Predict each step of the truth from all that came before it.
+    /// Predict the truth a step at a time.
     #[arg(long)]
     replay: bool,
     /// Favour less popular items, as `recommend` does.

@@ -17,10 +17,10 @@ pub struct Options {
     /// The language to write.
     #[arg(long = "as", value_name = "LANGUAGE", value_parser = choice::<Language>())]
     language: Language,
-    /// The file to write; a .c file gets its .h beside it, and a lone header holds the array.
+    /// The file to write; a .c gets its .h too.
     #[arg(short, long, value_name = "PATH")]
     output: PathBuf,
-    /// The stem of the array's and the constants' names.
+    /// The stem of every name in it.
     #[arg(long, default_value = "model")]
     name: String,
     #[command(flatten)]

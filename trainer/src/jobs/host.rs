@@ -8,7 +8,7 @@ use super::Table;
 use crate::data::Log;
 use crate::input::{Purpose, ReadOptions, Source, Summary, read_log};
 use crate::message::{Message, Result};
-use crate::serve::Recommender;
+use crate::serve::{Interaction, Recommender};
 use crate::train::{Checkpoint, Observer};
 
 /// How results are shown.
@@ -55,6 +55,11 @@ pub trait Host: Observer {
     /// The model that an option names.
     fn model(&mut self, path: &Path) -> Result<Arc<Recommender>> {
         Recommender::open(path).map(Arc::new)
+    }
+
+    /// The history that an option's text stands for, if it is lent and not typed.
+    fn history(&mut self, _text: &str) -> Option<Vec<Interaction<String>>> {
+        None
     }
 
     /// The checkpoint that an option names.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::contents::Items;
 use super::{Format, Host, Table};
-use crate::data::Catalogue;
+use crate::data::{Catalogue, tag_key};
 use crate::input::{ReadOptions, read_id_list};
 use crate::message::{Result, bail, ensure, mentions, quoted};
 use crate::serve::{Filter, List, Lister, Recommender, Request, Shaping, list_length};
@@ -102,12 +102,12 @@ fn check_tags(model: &Recommender, catalogue: &Catalogue, filter: &Filter) -> Re
     let asked = [&filter.tags, &filter.any_tags, &filter.without_tags].into_iter().flatten();
     let has_tags = || catalogue.iter().any(|(_, item)| !item.tags.is_empty());
     for tag in asked.filter(|_| has_tags()) {
-        let (mut file, bit) = (model.model(), model.tag_bit(tag)?);
+        let (mut file, bits, key) = (model.model(), model.tag_bits(tag)?, tag_key(tag));
         for (id, row) in model.ids().iter().zip(0..) {
             let Some(item) = catalogue.get(id) else { continue };
-            let is_tagged = item.tags.iter().any(|own| model.tag_bit(own) == Ok(bit));
+            let is_tagged = item.tags.iter().any(|own| tag_key(own) == key);
             ensure!(
-                is_tagged == (file.tags(row)? & bit != 0),
+                is_tagged == (file.tags(row)? & bits != 0),
                 Input,
                 "{ITEMS} and the model disagree on whether {} has the tag {}, and a device goes by \
                  the model; {REWRITE}, or {ONLY_IN} takes today's items",

@@ -10,6 +10,7 @@ mod contents;
 mod demo;
 mod evaluate;
 mod export;
+mod home;
 mod host;
 mod inspect;
 mod lists;
@@ -50,6 +51,8 @@ pub enum Verb {
     Recommend(recommend::Options),
     /// Score given pairs of user and item
     Predict(predict::Options),
+    /// Show a device's home screen for a history
+    Home(home::Options),
     /// List the items most like one
     Similar(similar::Options),
     /// Measure a model against a truth, beside the baselines
@@ -74,6 +77,7 @@ impl Verb {
             Self::Quantise(options) => options.run(host),
             Self::Recommend(options) => options.run(host),
             Self::Predict(options) => options.run(host),
+            Self::Home(options) => options.run(host),
             Self::Similar(options) => options.run(host),
             Self::Evaluate(options) => options.run(host),
             Self::Compare(options) => options.run(host),
@@ -87,7 +91,7 @@ impl Verb {
 /// The option that every verb has.
 #[derive(clap::Args)]
 pub struct Threads {
-    /// How many threads to use, which never changes a result (default: all cores).
+    /// How many threads; it never changes a result (default: all cores).
     #[arg(long, global = true, value_name = "N", help_heading = "General")]
     threads: Option<NonZero<u16>>,
 }

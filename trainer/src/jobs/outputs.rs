@@ -10,7 +10,7 @@ use crate::message::{Result, bail, ensure, shown};
 /// The option that lets an output replace a file of another kind.
 #[derive(clap::Args)]
 pub struct Force {
-    /// Replace a file even if it is of another kind.
+    /// Replace a file of another kind.
     #[arg(long)]
     force: bool,
 }

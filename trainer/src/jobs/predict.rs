@@ -14,7 +14,7 @@ pub struct Options {
     /// What each user already has.
     #[arg(long, value_name = "LOG")]
     histories: PathBuf,
-    /// The users and items to score; each row gets an answer, in order.
+    /// The users and items to score.
     #[arg(long, value_name = "LOG")]
     pairs: PathBuf,
     #[command(flatten)]

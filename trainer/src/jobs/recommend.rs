@@ -13,19 +13,19 @@ use crate::serve::{List, Owner, Request, Tally};
 pub struct Options {
     /// The model file.
     model: PathBuf,
-    /// One history, oldest first: ID, ID=RATING, ID=no, ID*TIMES, or +ID for the same step.
+    /// Oldest first: ID, ID=RATING, ID=no, ID*TIMES, or +ID (same step).
     #[arg(long, group = "who", value_name = "ID,...", allow_hyphen_values = true)]
     history: Option<String>,
     /// A history for each user of a log.
     #[arg(long, group = "who", value_name = "LOG")]
     histories: Option<PathBuf>,
-    /// List well-known and varied items to ask a new owner about.
+    /// List items to ask a new owner about.
     #[arg(long, group = "who", conflicts_with_all = ["user", "candidates", "because"])]
     starters: bool,
-    /// Whose history that is, for a model that keeps its users.
+    /// Whose history, if the model keeps users.
     #[arg(long, value_name = "ID", conflicts_with = "histories")]
     user: Option<String>,
-    /// Choose each user's list from that user's items in this log.
+    /// Choose from each user's items in this log.
     #[arg(long, value_name = "LOG", conflicts_with = "history")]
     candidates: Option<PathBuf>,
     #[command(flatten)]

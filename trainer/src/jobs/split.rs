@@ -24,7 +24,7 @@ pub struct Options {
     /// Replace those files if they exist.
     #[arg(long)]
     force: bool,
-    /// What to hold out (default: users, unless a date is given).
+    /// What to hold out (default: users).
     #[arg(long, value_name = "METHOD", value_parser = choice::<Method>())]
     by: Option<Method>,
     /// The share of users or events to hold out (default: 0.2).

@@ -19,10 +19,10 @@ pub struct Options {
     /// The model file to write.
     #[arg(short, long, value_name = "MODEL", required = true)]
     output: Option<PathBuf>,
-    /// Write a self-contained page on the model's quality.
+    /// Write a page on its quality.
     #[arg(long, value_name = "PAGE.html")]
     report: Option<PathBuf>,
-    /// Also keep the floats, to quantise again or to train from.
+    /// Keep the floats, to quantise or train again.
     #[arg(long, value_name = "CHECKPOINT")]
     checkpoint: Option<PathBuf>,
     /// Start from this checkpoint's weights, settings and budget.

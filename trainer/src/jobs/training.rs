@@ -36,7 +36,7 @@ pub struct Options {
     /// Learn nothing about an item that fewer people have (default: 3).
     #[arg(long, value_name = "N")]
     min_users: Option<u32>,
-    /// The greatest share of the log's users whom the audit may recognise (default: 0.1 for auto).
+    /// The share of users whom the audit may recognise (default: 0.1 for auto).
     #[arg(long, value_name = "SHARE")]
     max_exposure: Option<f64>,
     /// Give each user (ε, δ) differential privacy, with this ε.
@@ -48,7 +48,7 @@ pub struct Options {
     /// Keep only this many items, the most popular.
     #[arg(long, value_name = "N")]
     max_items: Option<usize>,
-    /// The lowest rating that is a like (default: the scale's upper part, such as 4 of 5).
+    /// The lowest rating that is a like (default: as 4 of 5).
     #[arg(long, value_name = "RATING", allow_negative_numbers = true)]
     like_from: Option<f32>,
     #[command(flatten)]

@@ -13,7 +13,10 @@ pub fn owner<'a>(
     user: Option<&'a str>,
     host: &mut dyn Host,
 ) -> Result<Owner<'a>> {
-    let read = || {
+    let mut read = || {
+        if let Some(lent) = host.history(text) {
+            return model.owner_of_interactions(lent);
+        }
         let words = id_list(text)?;
         let history = words.iter().map(|word| interaction(model, word));
         model.owner_of_interactions(history.collect::<Result<Vec<_>>>()?)

@@ -3,7 +3,7 @@
 use pocketrec_runtime::{Allow, Query, Stamp, Tags};
 
 use super::Recommender;
-use crate::data::Ids;
+use crate::data::{Ids, tag_key};
 use crate::message::{Mention, Result, bail, error, from_spreadsheet, mentions, quoted};
 
 mentions!(EXCLUDE, ITEMS, ONLY, ONLY_IN);
@@ -40,7 +40,8 @@ pub(crate) fn id_list(text: &str) -> Result<Ids> {
         return Ok(text.split('\0').map(str::trim).filter(|id| !id.is_empty()).collect());
     }
     // To the csv crate a quote counts only at the very start of a field, so the spaces there go.
-    let (mut at_start, mut is_quoted, mut is_inside, mut text) = (true, false, false, text.to_owned());
+    let (mut at_start, mut is_quoted, mut is_inside, mut text) =
+        (true, false, false, text.to_owned());
     text.retain(|c| {
         if at_start && c.is_whitespace() {
             return false;
@@ -72,15 +73,22 @@ pub(super) struct RowFilter {
 impl RowFilter {
     pub fn new(filter: &Filter, model: &Recommender) -> Result<Self> {
         let bits = |names: &[String]| {
-            names.iter().try_fold(0, |bits, name| model.tag_bit(name).map(|bit| bits | bit))
+            names.iter().try_fold(0, |all, name| model.tag_bits(name).map(|bits| all | bits))
         };
-        let tags = Tags {
-            all: bits(&filter.tags)?,
-            any: bits(&filter.any_tags)?,
-            none: bits(&filter.without_tags)?,
-        };
-
+        let mut tags =
+            Tags { all: 0, any: bits(&filter.any_tags)?, none: bits(&filter.without_tags)? };
+        let all_rows = || (0..model.ids().len() as u32).collect();
         let (mut allowed, mut unknown) = (None::<Vec<u32>>, Vec::new());
+        for name in &filter.tags {
+            match model.tag_bits(name)? {
+                bit if bit.is_power_of_two() => tags.all |= bit,
+                spellings => {
+                    let mut file = model.model();
+                    let has_one = |row: &u32| file.tags(*row).is_ok_and(|own| own & spellings != 0);
+                    allowed.get_or_insert_with(all_rows).retain(has_one);
+                }
+            }
+        }
         for (setting, keep, ids) in [
             (ONLY, true, &filter.only),
             (ONLY_IN, true, &filter.only_in),
@@ -92,8 +100,9 @@ impl RowFilter {
                 unknown.push((setting, ids.len() - rows.len()));
             }
             rows.sort_unstable();
-            let all = || (0..model.ids().len() as u32).collect();
-            allowed.get_or_insert_with(all).retain(|row| rows.binary_search(row).is_ok() == keep);
+            allowed
+                .get_or_insert_with(all_rows)
+                .retain(|row| rows.binary_search(row).is_ok() == keep);
         }
         Ok(Self { allowed, tags, stamp: model.model().stamp(), unknown })
     }
@@ -114,12 +123,20 @@ impl RowFilter {
 }
 
 impl Recommender {
-    /// The bit of a tag that must be in the model.
-    pub(crate) fn tag_bit(&self, name: &str) -> Result<u64> {
-        if let Some(bit) = self.model().find_tag(name)? {
+    /// The bit of a tag that must be in the model. A file from before tags were normalised may have
+    /// one for each spelling.
+    pub(crate) fn tag_bits(&self, name: &str) -> Result<u64> {
+        if name.is_ascii()
+            && let Some(bit) = self.model().find_tag(name)?
+        {
             return Ok(bit);
         }
-        let known: Vec<_> = self.tags().iter().map(quoted).collect();
+        let (key, tags) = (tag_key(name), self.tags());
+        let spellings = tags.iter().zip(0..).filter(|(own, _)| tag_key(own) == key);
+        if let Some(bits) = spellings.map(|(_, at)| 1 << at).reduce(|all, bit| all | bit) {
+            return Ok(bits);
+        }
+        let known: Vec<_> = tags.iter().map(quoted).collect();
         if known.is_empty() {
             bail!(
                 Input,

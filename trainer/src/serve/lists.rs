@@ -19,7 +19,7 @@ pub struct Request {
     /// The most items in a list.
     #[arg(short, default_value = "10", value_parser = list_length)]
     pub n: usize,
-    /// Let lists hold items from the history, as for groceries.
+    /// Let lists hold items from the history.
     #[arg(long)]
     pub repeats: bool,
     /// Name the liked item that does most for each suggestion.
@@ -164,7 +164,8 @@ impl<'a> Lister<'a> {
         })
     }
 
-    fn query(&self) -> Query<'_> {
+    /// The runtime's form of its filter and shaping.
+    pub(crate) fn query(&self) -> Query<'_> {
         let Self { repeats, full_scan, .. } = *self;
         self.shaping.shape(Query { repeats, full_scan, ..self.filter.query() })
     }

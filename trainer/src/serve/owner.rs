@@ -90,7 +90,11 @@ impl Recommender {
         history: impl IntoIterator<Item = Interaction<impl AsRef<str>>>,
     ) -> Result<Owner<'static>> {
         let (mut model, mut found) = (self.model(), Vec::new());
-        for had in history {
+        for mut had in history {
+            // A play that is long enough for a like is one, however long.
+            if let Some(play) = &self.rules().play {
+                had.rating = had.rating.map(|length| length.clamp(f32::MIN, play.like_from));
+            }
             let row = model.find(had.id.as_ref())?;
             if let Some((row, rating)) = row.zip(had.rating) {
                 let id = quoted(had.id.as_ref());

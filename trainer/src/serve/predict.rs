@@ -12,7 +12,7 @@ use crate::message::Result;
 #[non_exhaustive]
 pub struct Predictions {
     /// One for each pair, in order. For an item that the model lacks, a rating model gives the
-    /// user's usual rating and a list model gives `None`.
+    /// user's usual rating and a list model gives `None`. A pair with no user or no item gets `None`.
     pub scores: Vec<Option<f32>>,
     /// The pairs whose item the model lacks.
     pub unknown_items: usize,
@@ -25,7 +25,12 @@ impl Recommender {
     pub fn predict(&self, histories: &Log, pairs: &Pairs) -> Result<Predictions> {
         let (owners, rows) = (Owners::new(self, histories), self.rows_of(&pairs.items));
         let mut wanted = vec![Vec::new(); pairs.users.len()];
-        pairs.rows.iter().for_each(|&(user, item)| wanted[user as usize].push(rows[item as usize]));
+        let is_whole = |&(user, item): &(u32, u32)| {
+            !pairs.users.get(user as usize).is_empty() && !pairs.items.get(item as usize).is_empty()
+        };
+        for &(user, item) in pairs.rows.iter().filter(|pair| is_whole(pair)) {
+            wanted[user as usize].push(rows[item as usize]);
+        }
         let predict = |session: &mut Session, (user, rows): (usize, &Vec<_>)| {
             Ok(session.predict(&owners.or_newcomer(pairs.users.get(user)), rows)?.into_iter())
         };
@@ -35,10 +40,10 @@ impl Recommender {
             scores: pairs
                 .rows
                 .iter()
-                .map(|&(user, _)| by_user[user as usize].next().flatten())
+                .map(|pair| is_whole(pair).then(|| by_user[pair.0 as usize].next())??)
                 .collect(),
             unknown_items: wanted.iter().flatten().filter(|row| row.is_none()).count(),
-            newcomers: pairs.users.iter().filter(|id| !owners.has(id)).count(),
+            newcomers: pairs.users.iter().filter(|id| !id.is_empty() && !owners.has(id)).count(),
         })
     }
 }

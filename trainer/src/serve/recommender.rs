@@ -122,13 +122,6 @@ impl Recommender {
         self.section(Section::Steps).first_chunk().map_or(Steps::ASSUMED, Steps::from_bytes).score
     }
 
-    /// Changes the index's reach for a trial. The checksum and the self-test no longer hold.
-    pub(crate) fn try_reach(&mut self, reach: Reach) {
-        let (start, mut bytes) = (self.model().layout().span(Section::Index).start, Vec::new());
-        reach.write(&mut bytes);
-        self.bytes[start as usize..][..Reach::BYTES].copy_from_slice(&bytes);
-    }
-
     fn section(&self, section: Section) -> &[u8] {
         let span = self.model().layout().span(section);
         &self.bytes[span.start as usize..][..span.len as usize]

@@ -18,17 +18,17 @@ pub type Boosts = Vec<(String, f32)>;
 #[group(skip)]
 #[command(next_help_heading = "Shaping")]
 pub struct Shaping {
-    /// Favour less popular items, by this many steps for a tenth of the popularity; try 0.5.
+    /// Add this many steps for a tenth of the popularity; try 0.5.
     #[arg(long, value_name = "X", default_value = "0", allow_negative_numbers = true)]
     pub novelty: f32,
-    /// The most items from one of the model's groups; 0 is no limit.
+    /// The most items from one group; 0 is no limit.
     #[arg(long, value_name = "N", default_value = "0")]
     pub most_per_group: u32,
-    /// Move these items up or down by so many steps; ID=ban leaves one out.
+    /// Move items by so many steps; ID=ban leaves one out.
     #[arg(long = "boost", value_name = "ID=STEPS,...", allow_hyphen_values = true)]
     #[arg(value_parser = boosts, default_value = "", hide_default_value = true)]
     pub boosts: Boosts,
-    /// Items that were shown and ignored, once for each time; each takes a quarter of a step off.
+    /// Items shown and ignored; each time takes off a quarter step.
     #[arg(long, value_name = "ID,...", allow_hyphen_values = true)]
     #[arg(value_parser = id_list, default_value = "", hide_default_value = true)]
     pub ignored: Ids,
