@@ -41,6 +41,9 @@ fn filters_act_before_the_top_n_and_never_pad() {
     assert_eq!(items("--only mystery-01 --repeats"), ["mystery-01"]);
     folder.write("stock.csv", "sku,name\ntravel-09,In stock\n");
     assert_eq!(items("--only-in stock.csv"), ["travel-09"]);
+    folder.write("blocked.txt", format!("{}\n{}\n", all[0], all[2]));
+    let unblocked = items(&format!("--exclude-in blocked.txt --exclude {}", all[1]));
+    assert_eq!(unblocked, all[3..13]);
     folder.refuses(
         "recommend shelf --history mystery-01 --tag travels",
         "has no tag \"travels\"; it has \"cooking\"",

@@ -20,6 +20,7 @@ class _Filters(TypedDict, total=False):
     only: Id | Iterable[Id] | None
     exclude: Id | Iterable[Id] | None
     only_in: Data | None
+    exclude_in: Data | None
 
 
 class _Shaping(TypedDict, total=False):

@@ -59,6 +59,7 @@ def test_steps_counts_and_dislikes(log):
         ),
         ({"only": {110, 150}}, ["--only", "110,150"]),
         ({"only_in": pd.Series([110, 150], name="item")}, ["--only", "110,150"]),
+        ({"exclude_in": pd.Series(range(100, 110), name="item")}, ["--exclude", FIRST_TEN]),
         ({"exclude": range(100, 110)}, ["--exclude", FIRST_TEN]),
     ],
 )

@@ -9,7 +9,7 @@ use crate::input::{ReadOptions, read_id_list};
 use crate::message::{Result, bail, ensure, mentions, quoted};
 use crate::serve::{Filter, List, Lister, Recommender, Request, Shaping, list_length};
 
-mentions!(ITEMS, ONLY_IN);
+mentions!(EXCLUDE_IN, ITEMS, ONLY_IN);
 
 /// The options of a list that needs no history.
 #[derive(Default, clap::Args)]
@@ -38,6 +38,9 @@ pub struct Listed {
     /// Only the items in this list of ids, catalogue or stock list.
     #[arg(long, value_name = "FILE")]
     only_in: Option<PathBuf>,
+    /// None of the items in this list, such as a block list.
+    #[arg(long, value_name = "FILE")]
+    exclude_in: Option<PathBuf>,
 }
 
 impl Listed {
@@ -53,6 +56,17 @@ impl Listed {
             let listed = read_id_list(host.source(path), read.encoding, model.ids())?;
             host.say_all(listed.note());
             request.filter.only_in = Some(listed.ids);
+        }
+        if let Some(path) = &self.exclude_in {
+            let listed = read_id_list(host.source(path), read.encoding, model.ids())?;
+            // A stock list's sold-out rows are not read, and they may be just what is meant.
+            ensure!(
+                listed.out_of_stock == 0,
+                Input,
+                "{EXCLUDE_IN} takes a plain list, and this is a stock list; give it to {ONLY_IN}"
+            );
+            let excluded = request.filter.exclude.get_or_insert_default();
+            listed.ids.iter().for_each(|id| excluded.push(id));
         }
         let lister = model.lister(&request)?;
         host.say_all(lister.notes());
