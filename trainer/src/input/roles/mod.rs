@@ -4,12 +4,14 @@ mod chooser;
 mod ids;
 pub mod layout;
 
+use hashbrown::HashSet;
+
 pub use self::chooser::Chooser;
 use super::options::Purpose;
 use super::questions::ask;
 use super::summary::Certainty::{Named, Told, Unsure};
 use super::summary::{Role, UnusedColumn, UsedColumn};
-use super::table::Table;
+use super::table::{BATCH_ROWS, Table};
 use super::{Reading, field, names, time};
 use crate::data::EventWords;
 use crate::message::{Result, ensure};
@@ -75,12 +77,15 @@ impl Roles {
         };
         let unused =
             |column: usize| UnusedColumn::new(column + 1, table.name(column).map(str::to_owned));
+        // Orders of one item each would teach nothing.
+        let could_be_user = |&column: &usize| {
+            let values: HashSet<_> = table.first.rows().map(|row| row.get(column)).collect();
+            let rows = table.first.rows().len();
+            Role::User.fits(chooser.name(column)) && (values.len() < rows || rows == BATCH_ROWS)
+        };
         let mut roles = Self {
             unused: (0..table.width).filter(is_unused).map(unused).collect(),
-            other_user: others
-                .iter()
-                .copied()
-                .find(|&column| Role::User.fits(chooser.name(column))),
+            other_user: others.iter().copied().find(could_be_user),
             other_ids: chooser.list(others),
             words,
             used: chooser.used,
@@ -119,10 +124,11 @@ fn find_time(chooser: &mut Chooser, reading: &Reading) {
         let dated = chooser.free(|column| table.holds(column, time::is_time));
         let certainty = if reading.options.private { Unsure } else { Named };
         dated.first().map(|&column| chooser.take(column, Role::Time, certainty));
-    } else if reading.options.time_column.is_none() && chooser.named_or_next(Role::Time).is_none() {
-        if let [column] = chooser.free(|column| table.holds(column, time::is_written_date))[..] {
-            chooser.take(column, Role::Time, Unsure);
-        }
+    } else if reading.options.time_column.is_none()
+        && chooser.named_or_next(Role::Time).is_none()
+        && let [column] = chooser.free(|column| table.holds(column, time::is_written_date))[..]
+    {
+        chooser.take(column, Role::Time, Unsure);
     }
     let Some(date) = chooser.get(Role::Time) else { return };
     let is_clock = |&column: &usize| match reading.options.private {

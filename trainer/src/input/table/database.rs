@@ -27,8 +27,7 @@ pub fn open(origin: Rc<Origin>, path: &Path, opener: &mut Opener) -> Result<()> 
     let mut query =
         database.prepare(&format!("SELECT * FROM \"{name}\" NOT INDEXED")).map_err(fault)?;
     // rusqlite panics on a name that is not UTF-8.
-    let header =
-        || Ok::<Vec<_>, &str>(query.column_names().into_iter().map(String::from).collect());
+    let header = || Ok::<Vec<_>, &str>(query.column_names().map(String::from).collect());
     let header = super::open::guarded(&origin, header)?;
     let (width, mut rows, mut line) = (header.len(), query.query([]).map_err(fault)?, 0);
     opener.visit(Table::new(origin.clone(), Some(header), |batch, _| {
