@@ -11,6 +11,7 @@ use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use arrow_array::{RecordBatch, RecordBatchReader};
+use arrow_schema::ArrowError;
 use flate2::read::MultiGzDecoder;
 use hashbrown::HashSet;
 use pocketrec_formats::owner::Saved;
@@ -162,8 +163,17 @@ impl Opener<'_> {
         let header = header.iter().any(|name| !name.is_empty()).then_some(header);
         let (mut batches, mut rows_read) = (arrow::in_batches(frame).fuse(), 0);
         self.visit(Table::new(origin.clone(), header, |batch, _| {
-            let read = batches.next().map(|rows| batch.set_typed(&rows?, 0.., &mut rows_read));
-            read.unwrap_or(Ok(())).map_err(fault)
+            let failure = |cause: ArrowError| {
+                error!(
+                    Io,
+                    "{}, row {}: {}",
+                    origin.name,
+                    rows_read + 1,
+                    for_terminal(&cause.to_string())
+                )
+            };
+            let Some(rows) = batches.next().transpose().map_err(failure)? else { return Ok(()) };
+            batch.set_typed(&rows, 0.., &mut rows_read).map_err(fault)
         })?)
     }
 
