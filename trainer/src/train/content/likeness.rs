@@ -16,7 +16,10 @@ use crate::numeric::{
 const STEPS: usize = 6;
 const SPARE: usize = 16;
 
-/// Likeness is the mean of the two cosines, or the one that there is.
+/// The vectors' share where there are words too. Their cosines run higher.
+const VECTOR_SHARE: f32 = 0.2;
+
+/// Likeness is a weighted mean of the two cosines, or the one that there is.
 pub(super) struct Likeness {
     pub words: Words,
     word_share: f32,
@@ -35,7 +38,8 @@ impl Likeness {
     pub fn new(catalogue: &Catalogue, ids: &[&str]) -> Self {
         let words = Words::new(catalogue, ids);
         let has_both = catalogue.vectors.is_some() && !words.matrix.is_empty();
-        let share: f32 = if has_both { 0.5 } else { 1.0 };
+        let (word_share, share) =
+            if has_both { (1.0 - VECTOR_SHARE, VECTOR_SHARE) } else { (1.0, 1.0) };
         let vectors = catalogue.vectors.as_ref().map(|all| {
             let given = |id: &&str| {
                 let own = all.row(catalogue.ids.find(id.as_bytes())? as usize);
@@ -58,7 +62,7 @@ impl Likeness {
             vectors
         });
         let vectors = vectors.filter(|all| all.iter().any(|&x| x != 0.0));
-        Self { words, word_share: share, vectors }
+        Self { words, word_share, vectors }
     }
 
     pub fn items(&self) -> usize {

@@ -21,16 +21,53 @@ const STEM: usize = 6;
 /// The most terms that are kept, the commonest first.
 const VOCABULARY: usize = 1 << 18;
 
-/// Each column's share of a cosine, beside the title's 1. Tags, and any column with as few values,
-/// say the same of very many items.
-const TEXT_SHARE: f32 = 0.6;
-const TAG_SHARE: f32 = 0.12;
+/// A column with one of these in its name holds the names of an item's makers.
+const MAKERS: [&str; 8] =
+    ["author", "writer", "artist", "composer", "creator", "director", "autor", "auteur"];
+/// What a name after the first weighs, since it is often a translator's or an illustrator's.
+const LATER_NAME: f32 = 0.35;
 /// A column's terms, and then an item's, are divided by their length to this power. At 1, two
 /// items that say little would seem alike for one word in common.
 const COLUMN_NORM: f32 = 0.5;
 const ITEM_NORM: f32 = 0.8;
 
-/// A word, a pair of words or a tag, in one column.
+/// What a column holds.
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Title,
+    Makers,
+    Text,
+    /// Tags, or any column with as few values, say the same of very many items.
+    Category,
+    /// Such as a year.
+    Number,
+}
+
+impl Kind {
+    fn of<'a>(name: &str, values: impl Iterator<Item = &'a String>) -> Self {
+        let values: Vec<_> = values.collect();
+        let (distinct, name) = (values.iter().collect::<HashSet<_>>(), name.to_lowercase());
+        match () {
+            _ if distinct.iter().all(|own| !own.contains(char::is_alphabetic)) => Self::Number,
+            _ if MAKERS.iter().any(|own| name.contains(own)) => Self::Makers,
+            _ if distinct.len().pow(2) <= values.len() => Self::Category,
+            _ => Self::Text,
+        }
+    }
+
+    /// Its weight in a cosine.
+    fn share(self) -> f32 {
+        match self {
+            Self::Makers => 1.5,
+            Self::Title => 1.0,
+            Self::Text => 0.6,
+            Self::Category => 0.12,
+            Self::Number => 0.03,
+        }
+    }
+}
+
+/// A word, a pair of words, a name or a tag, in one column.
 #[derive(Clone, Copy)]
 struct Term {
     hash: u64,
@@ -78,11 +115,23 @@ fn add_words(terms: &mut Vec<Term>, column: usize, text: &str) {
     }
 }
 
+/// Each whole name in a list of them.
+fn add_names(terms: &mut Vec<Term>, column: usize, text: &str) {
+    for (at, name) in text.to_lowercase().split([',', ';', '&', '|', '/', '、']).enumerate() {
+        let words: Vec<_> = name.unicode_words().collect();
+        let weight = if at == 0 { 1.0 } else { LATER_NAME };
+        terms.extend((!words.is_empty()).then(|| term(column, &words, weight)));
+    }
+}
+
 /// Each of an item's terms once.
-fn terms(Description { title, tags, texts, .. }: &Description) -> Vec<Term> {
+fn terms(Description { title, tags, texts, .. }: &Description, kinds: &[Kind]) -> Vec<Term> {
     let mut terms: Vec<Term> = tags.iter().map(|tag| term(1, &[tag], 1.0)).collect();
     add_words(&mut terms, 0, title);
-    (2..).zip(texts).for_each(|(column, text)| add_words(&mut terms, column, text));
+    for (column, text) in (2..).zip(texts) {
+        let add = if kinds[column] == Kind::Makers { add_names } else { add_words };
+        add(&mut terms, column, text);
+    }
     terms.sort_by_key(|term| term.hash);
     terms.dedup_by_key(|term| term.hash);
     terms.shrink_to_fit();
@@ -113,8 +162,15 @@ impl Words {
     /// The words and tags of these items.
     pub fn new(catalogue: &Catalogue, ids: &[&str]) -> Self {
         let described: Vec<_> = ids.iter().map(|id| catalogue.get(id)).collect();
-        let mut items: Vec<Vec<Term>> =
-            described.par_iter().map(|item| item.map_or(Vec::new(), terms)).collect();
+        let kind = |(at, name): (usize, &String)| {
+            Kind::of(name, described.iter().flatten().filter_map(|item| item.texts.get(at)))
+        };
+        let others = catalogue.text_columns().iter().enumerate().map(kind);
+        let kinds: Vec<_> = [Kind::Title, Kind::Category].into_iter().chain(others).collect();
+        let mut items: Vec<Vec<Term>> = described
+            .par_iter()
+            .map(|item| item.map_or(Vec::new(), |own| terms(own, &kinds)))
+            .collect();
         let mut counts = HashMap::<u64, (u32, u16)>::new();
         for term in items.iter().flatten() {
             counts.entry(term.hash).or_insert((0, term.column)).0 += 1;
@@ -129,18 +185,9 @@ impl Words {
             .into_iter()
             .chain(catalogue.text_columns().iter().cloned())
             .collect();
-        for column in 0..column_names.len() {
-            let is_category = |text: usize| {
-                let values = described.iter().flatten().filter_map(|item| item.texts.get(text));
-                values.collect::<HashSet<_>>().len() as f32 <= all.sqrt()
-            };
-            let share = match column {
-                0 => 1.0,
-                _ if column == 1 || is_category(column - 2) => TAG_SHARE,
-                _ => TEXT_SHARE,
-            };
+        for (column, kind) in kinds.iter().enumerate() {
             let is_in = |term: &Term| usize::from(term.column) == column;
-            normalise(&mut items, is_in, COLUMN_NORM, share.sqrt());
+            normalise(&mut items, is_in, COLUMN_NORM, kind.share().sqrt());
         }
         normalise(&mut items, |_| true, ITEM_NORM, 1.0);
 
@@ -165,8 +212,8 @@ impl Words {
 #[test]
 fn texts_share_stems_pairs_and_the_words_of_scripts_without_spaces() {
     let shared = |a: &str, b: &str| {
-        let [a, b] =
-            [a, b].map(|text| terms(&Description { title: text.into(), ..Default::default() }));
+        let [a, b] = [a, b]
+            .map(|text| terms(&Description { title: text.into(), ..Default::default() }, &[]));
         a.iter().filter(|own| b.iter().any(|other| other.hash == own.hash)).count()
     };
     assert_eq!(shared("Dragons of WINTER", "The winter dragon"), 2);
