@@ -25,6 +25,7 @@ from common import (
     write_rows,
 )
 
+UNLIMITED: list[Word] = ["--max-exposure", 1]
 COSTS = ["Seconds", "CPU seconds", "Peak MB"]
 
 
@@ -129,14 +130,14 @@ def chosen(fit: Run) -> str:
 
 def auto(data: Path, work: Path) -> None:
     columns = ["Data", "NDCG@10", "Three items", "Popularity then", "KB", "M4 instructions"]
-    table = Table("--flash 256K", *columns, "M4 RAM", "Seconds", "CPU seconds", "Chosen")
+    table = Table("--flash 256K --max-exposure 1", *columns, "M4 RAM", "Seconds", "CPU seconds", "Chosen")
     small: list[Word] = ["--flash", "64K", "--max-items", 1000]
     cases: list[tuple[str, float, list[Word]]] = [
-        (name, bar, []) for name, bar in zip(NEW_USERS, [0.347, 0.295, 0.300], strict=True)
+        (name, bar, []) for name, bar in zip(NEW_USERS, [0.354, 0.304, 0.317], strict=True)
     ]
     for name, bar, flags in [*cases, (NEW_USERS[0], 0.335, small)]:
         folder, model = data / name, work / f"{name}-auto{'-small' if flags else ''}"
-        fit = train(folder / "train.csv", model, *(flags or ["--flash", "256K"]))
+        fit = train(folder / "train.csv", model, *(flags or ["--flash", "256K"]), *UNLIMITED)
         short, popular = three_items(model, folder, work)
         board = on_board(model, "cortex-m4", folder)
         table.row(
@@ -168,23 +169,22 @@ def best_baseline(found: Any, metric: str) -> float:
 
 
 def next_step(data: Path, work: Path) -> None:
-    """`train` is given a budget and nothing else."""
+    """`train` is given a budget, and no limit on exposure, since the rivals have none."""
     columns = ["Data", "Flash", "Metric", "Figure", "Best baseline", "KB", "M4 RAM", *COSTS]
     table = Table("What comes next", *columns, "Chosen")
     for name, kb, metric, bar, seconds, flags in [
-        ("ml-1m-next", 256, "ndcg@10", 0.186, 300, []),
-        ("beauty-next", 1024, "ndcg@10", 0.055, 300, []),
-        ("diginetica-next", 4096, "hr@20", 0.52, 600, ["--repeats"]),
-        ("retail-next", 256, "ndcg@10", 0.325, 300, ["--repeats"]),
-        ("tafeng-next", 1024, "ndcg@10", 0.13, 300, ["--repeats"]),
+        ("ml-1m-next", 256, "ndcg@10", 0.2, 300, []),
+        ("beauty-next", 1024, "ndcg@10", 0.067, 300, []),
+        ("tweets-next", 256, "ndcg@10", 0.116, 300, []),
+        ("diginetica-next", 4096, "hr@20", 0.545, 600, ["--repeats"]),
+        ("retail-next", 256, "ndcg@10", 0.335, 300, ["--repeats"]),
+        ("tafeng-next", 1024, "ndcg@10", 0.14, 300, ["--repeats"]),
     ]:
         folder, model = data / name, work / name
-        fit = train(folder / "train.csv", model, "--flash", f"{kb}K")
+        fit = train(folder / "train.csv", model, "--flash", f"{kb}K", *UNLIMITED)
         found = evaluate(model, folder, *flags)
         ram = at_most(on_board(model, "cortex-m4", folder, "--users", 20)["ram_bytes"], 4 * KB)
-        # Each prefix of a session is a history, so a baseline would learn the answers from them.
-        baseline = "" if name == "diginetica-next" else best_baseline(found, metric)
-        quality = [metric, at_least(found[metric], bar), baseline]
+        quality = [metric, at_least(found[metric], bar), best_baseline(found, metric)]
         rest = [file_kb(model, kb), ram, *costs(fit, seconds, KB), chosen(fit)]
         table.row(name, f"{kb}K", *quality, *rest)
         if name == "retail-next":
@@ -209,9 +209,10 @@ def among_new_items(model: Path, folder: Path) -> float:
 
 def catalogue(data: Path, work: Path) -> None:
     table = Table("--flash 1M --items items.csv", "Data", "NDCG@10", "KB", *COSTS)
-    for name, bar in [("beauty-next", 0.062), ("beauty-new-items", 0.10)]:
-        folder, model, items = data / name, work / f"{name}-words", data / "beauty-next/items.csv"
-        fit = train(folder / "train.csv", model, "--flash", "1M", "--items", items)
+    for name, listed, bar in [("beauty-next", "pilot", 0.073), ("beauty-new-items", "next", 0.10)]:
+        folder, model = data / name, work / f"{name}-words"
+        items = data / f"beauty-{listed}/items.csv"
+        fit = train(folder / "train.csv", model, "--flash", "1M", "--items", items, *UNLIMITED)
         is_new = (folder / "new.csv").exists()
         found = among_new_items(model, folder) if is_new else evaluate(model, folder)["ndcg@10"]
         table.row(name, at_least(found, bar), file_kb(model, KB), *costs(fit, 300, KB))
