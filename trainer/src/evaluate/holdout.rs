@@ -179,8 +179,13 @@ impl Holdout {
     /// Judges a network in floats, whose items are numbered as the dataset's. This draws the
     /// learning curve; it never chooses among models.
     pub fn judge(&self, network: &Network) -> Quality {
+        self.judge_on(network, &self.questions)
+    }
+
+    /// The same on these questions.
+    pub fn judge_on(&self, network: &Network, questions: &[Question]) -> Quality {
         let outcome = |scores: &[f32], own: &Question| self.outcome(network, scores, own);
-        let (outcomes, metric) = (from_scores(network, &self.questions, outcome), self.metric());
+        let (outcomes, metric) = (from_scores(network, questions, outcome), self.metric());
         let value = metric.estimate(outcomes.iter()).expect("every question has a truth").value;
         Quality { metric, value, outcomes }
     }

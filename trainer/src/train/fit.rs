@@ -227,6 +227,17 @@ impl Blend {
         text.content
             .filter(|own| own.says_anything())
             .inspect(|own| own.add_popularity(&mut shares));
+        // The exporter gives a row without a popularity a usual one, which novelty does not favour.
+        let least = shares.iter().copied().fold(1.0, f32::min);
+        if self.text_width > 0 && profile.popularity.iter().any(|&own| own > 0) && least < 1.0 {
+            let has_row =
+                network.item_rows.rows().into_iter().map(|own| own.iter().any(|&x| x != 0.0));
+            let unknown = shares
+                .iter_mut()
+                .zip(has_row)
+                .filter(|(share, has_row)| *has_row && **share == least);
+            unknown.for_each(|(share, _)| *share = 0.0);
+        }
         (0..shares.len())
             .filter(|&item| network.is_rejected(item))
             .for_each(|item| shares[item] = 0.0);

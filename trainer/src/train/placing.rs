@@ -3,16 +3,15 @@
 //! A regression from words to rows is fitted on the items that were learned, and applied to the
 //! others. It needs only the network and the catalogue, so `quantise` can place new titles.
 
+use std::collections::BTreeSet;
+
 use hashbrown::HashSet;
-use ndarray::{Array2, Axis, s};
-use rand::RngExt;
+use ndarray::{Array2, Axis};
 
 use crate::data::{Catalogue, History};
 use crate::export::{Profile, by_popularity};
 use crate::network::{Encoder, Network};
-use crate::numeric::{
-    Sparse, Stream, column_means, dot, product, random, ridge, row, scale_to, sparse_product,
-};
+use crate::numeric::{Sparse, dot, product, ridge, row, scale_to, sparse_product};
 
 /// The regression's penalty, for words whose weights have length 1.
 const PENALTY: f32 = 1.0;
@@ -129,25 +128,30 @@ fn greatest(values: impl Iterator<Item = f32>, count: usize) -> Vec<f32> {
 fn set_fair_bias(network: &mut Network, profile: &Profile, learned: &[usize], placed: &[usize]) {
     placed.iter().for_each(|&item| network.item_bias[item] = 0.0);
     // For each place in each list: the bias from which a placed item would take it.
-    let needed = |scores: &[f32], own: Option<usize>| {
+    let needed = |scores: &[f32], history: &History| {
         let best = |items: &[usize]| {
-            greatest(
-                items.iter().filter(|&&item| Some(item) != own).map(|&item| scores[item]),
-                LIST,
-            )
+            let unseen =
+                items.iter().filter(|&&item| history.likes().all(|own| own as usize != item));
+            greatest(unseen.map(|&item| scores[item]), LIST)
         };
         Vec::from_iter(best(learned).iter().rev().zip(best(placed)).map(|(known, new)| known - new))
     };
+    // An owner who has taken the best of the first list.
+    let longer = |scores: &[f32], history: &History| {
+        let bar = greatest(learned.iter().map(|&item| scores[item]), LIST).pop().unwrap_or(0.0);
+        let taken = learned.iter().filter(|&&item| scores[item] > bar).map(|&item| item as u32);
+        History::of_likes(BTreeSet::from_iter(taken.chain(history.likes())))
+    };
     let (mut after_one, mut after_many) = (Vec::new(), Vec::new());
-    let (probes, queries) = (by_popularity(&profile.popularity, PROBES), usual_queries(profile));
-    for (probes, first) in probes.chunks(16).zip((0..).step_by(16)) {
-        let histories: Vec<_> =
-            probes.iter().map(|&item| History::of_likes([item as u32])).collect();
-        let of_one = network.scores(&histories);
-        let of_many = network.scores_of(&queries.slice(s![first..first + probes.len(), ..]));
-        for (at, &own) in probes.iter().enumerate() {
-            after_one.extend(needed(row(&of_one, at), Some(own)));
-            after_many.extend(needed(row(&of_many, at), None));
+    for probes in by_popularity(&profile.popularity, PROBES).chunks(16) {
+        let mut histories =
+            Vec::from_iter(probes.iter().map(|&item| History::of_likes([item as u32])));
+        for found in [&mut after_one, &mut after_many] {
+            let scores = network.scores(&histories);
+            for (at, history) in histories.iter_mut().enumerate() {
+                found.extend(needed(row(&scores, at), history));
+                *history = longer(row(&scores, at), history);
+            }
         }
     }
     [&mut after_one, &mut after_many]
@@ -163,15 +167,6 @@ fn set_fair_bias(network: &mut Network, profile: &Profile, learned: &[usize], pl
     let bias =
         middling.max(least.unwrap_or(f32::MIN)).min(for_share(MOST_PLACES).unwrap_or(f32::MAX));
     placed.iter().for_each(|&item| network.item_bias[item] = bias);
-}
-
-/// `[PROBES, width]`: random queries with the mean and covariance of the users' own.
-fn usual_queries(Profile { queries, .. }: &Profile) -> Array2<f32> {
-    let (mean, random) = (column_means(queries), &mut random(0, Stream::Training));
-    let size = (queries.nrows() as f32).sqrt().recip();
-    let sign = || if random.random() { size } else { -size };
-    product(&Array2::from_shape_simple_fn((PROBES, queries.nrows()), sign), &(queries - &mean))
-        + mean
 }
 
 #[cfg(test)]

@@ -288,8 +288,10 @@ impl<'a> Validation<'a> {
         let short = |length| {
             Ok((length, self.pooled(&files, |holdout, file| holdout.evaluate_short(file, length))?))
         };
-        let floats =
-            holdouts.iter().zip(&trial.networks).map(|(holdout, own)| holdout.judge(&own.0).value);
+        let floats = holdouts
+            .iter()
+            .zip(&trial.networks)
+            .map(|(holdout, own)| holdout.judge_on(&own.0, &holdout.all_questions()).value);
         let learned_from = holdouts.iter().map(|own| own.dataset.events.len()).sum::<usize>();
         let alone = trial.blend.is_weighted.then(|| run.catalogue_alone()).flatten().transpose()?;
         let alone = alone.map(|file| {
