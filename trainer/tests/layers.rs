@@ -17,7 +17,7 @@ fn sources(folder: &Path) -> Vec<(PathBuf, String)> {
         let text = fs::read_to_string(&path).unwrap();
         let code = text.lines().take_while(|line| !["#[cfg(test)]", "#[test]"].contains(line));
         let code: Vec<_> = code.filter(|line| !line.trim_start().starts_with("//")).collect();
-        let is_test = ["tests", "fixtures", "behaviour", "gradients", "reference"]
+        let is_test = ["tests", "fixtures", "behaviour", "gradients", "reference", "releases"]
             .iter()
             .any(|name| path.file_stem().unwrap() == *name);
         let is_source = path.extension().is_some_and(|ending| ending == "rs") && !is_test;

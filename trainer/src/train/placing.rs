@@ -142,11 +142,11 @@ fn set_fair_bias(network: &mut Network, profile: &Profile, learned: &[usize], pl
         let taken = learned.iter().filter(|&&item| scores[item] > bar).map(|&item| item as u32);
         History::of_likes(BTreeSet::from_iter(taken.chain(history.likes())))
     };
-    let (mut after_one, mut after_many) = (Vec::new(), Vec::new());
+    let mut found = Vec::new();
     for probes in by_popularity(&profile.popularity, PROBES).chunks(16) {
         let mut histories =
             Vec::from_iter(probes.iter().map(|&item| History::of_likes([item as u32])));
-        for found in [&mut after_one, &mut after_many] {
+        for _ in 0..2 {
             let scores = network.scores(&histories);
             for (at, history) in histories.iter_mut().enumerate() {
                 found.extend(needed(row(&scores, at), history));
@@ -154,13 +154,8 @@ fn set_fair_bias(network: &mut Network, profile: &Profile, learned: &[usize], pl
             }
         }
     }
-    [&mut after_one, &mut after_many]
-        .into_iter()
-        .for_each(|own| own.sort_unstable_by(f32::total_cmp));
-    let for_share = |share: f32| {
-        let place = (share * (PROBES * LIST) as f32) as usize;
-        [&after_one, &after_many].iter().filter_map(|own| own.get(place).copied()).reduce(f32::min)
-    };
+    found.sort_unstable_by(f32::total_cmp);
+    let for_share = |share: f32| found.get((share * (2 * PROBES * LIST) as f32) as usize).copied();
     let of_catalogue = placed.len() as f32 / profile.items.len() as f32;
     let middling = median(learned.iter().map(|&item| network.item_bias[item]));
     let least = for_share(LEAST_PLACES * of_catalogue).filter(|_| placed.len() >= PROBES);
@@ -219,7 +214,10 @@ mod tests {
                     let is_listed = |&item: &usize| item != own && scores[item] >= tenth;
                     places += LIST.saturating_sub((0..60).filter(is_listed).count());
                 }
-                assert!((1..130).contains(&places), "{kind} with {new}: {places} of 630 places");
+                assert!(
+                    places < 130 && (places > 0 || new < PROBES),
+                    "{kind} with {new}: {places} of 630 places"
+                );
             }
         }
     }

@@ -5,6 +5,7 @@
 //! the attacker's reference for the other, and the held-out users are the outsiders. Fewer people
 //! are easier to find, so that overstates the exposure of the fit on everyone.
 
+use std::ops::ControlFlow;
 use std::sync::OnceLock;
 
 use pocketrec_formats::index::Reach;
@@ -133,9 +134,20 @@ impl<'a> Validation<'a> {
         } else {
             let mut short = settings.clone();
             short.common_mut().epochs = epochs.or(settings.common().epochs);
-            for holdout in &holdouts {
-                let share = share / holdouts.len() as f64;
-                let trial = pace.fit(share, |watch| Job::new(&short).trial(holdout, watch))?;
+            let (job, share) = (Job::new(&short), share / holdouts.len() as f64);
+            // A small log's steps are too short to share among cores, so its fits run side by side.
+            let trials: Result<Vec<_>> = if self.folds.len() > 1 {
+                pace.check()?;
+                let trial = |own: &&Holdout| {
+                    Job::new(&short).trial(own, &mut |_| ControlFlow::Continue(()))
+                };
+                pace.fit(share * holdouts.len() as f64, |_| {
+                    holdouts.par_iter().map(trial).collect()
+                })
+            } else {
+                holdouts.iter().map(|own| pace.fit(share, |watch| job.trial(own, watch))).collect()
+            };
+            for (trial, holdout) in trials?.into_iter().zip(&holdouts) {
                 fits.push(Fit::fitted(trial.network, settings, &holdout.dataset));
                 shares.push(trial.share);
                 curve = trial.curve;

@@ -24,6 +24,8 @@ const PRICE_OF_DOUBLING: f64 = 0.015;
 /// most that is ever tried.
 const FIRST_NOISE: [f32; 2] = [0.12, 0.7];
 const MOST_NOISE: f32 = 50.0;
+/// A fit that is this many times over the limit needs so much noise that counting does better.
+const HOPELESS: f64 = 5.0;
 
 /// How many trials a search makes, and how long each is.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -312,9 +314,9 @@ impl Climb<'_, '_> {
         }
         let (mut too_little, started) = (None, self.tried.len());
         while let Some(found) = entrant.trial.exposure.filter(|&found| found > limit) {
+            let is_hopeless = found > HOPELESS * limit || self.tried.len() >= started + 3;
             let has_lost = leader.is_some_and(|own| {
-                self.is_allowed(own)
-                    && (self.tried.len() >= started + 3 || !self.is_better(&entrant, own))
+                self.is_allowed(own) && (is_hopeless || !self.is_better(&entrant, own))
             });
             let noise = entrant.shape.noise;
             if has_lost || noise >= MOST_NOISE {

@@ -21,15 +21,16 @@ pub(crate) struct Series {
 }
 
 /// A series and a place in it, from the catalogue's columns or else from a title that ends as
-/// `(Earthsea, #2)` does. A range such as `#1-3` is a boxed set, and has no place.
+/// `(Earthsea, #2)` does. A range such as `#1-3` is a boxed set, whose place is infinite.
 fn place(item: &Description) -> Option<(&str, f32)> {
     if let Some(order) = item.order {
         return (!item.group.is_empty()).then_some((item.group.as_str(), order));
     }
     let (_, within) = item.title.strip_suffix(')')?.rsplit_once('(')?;
     let (name, number) = within.split(';').next()?.rsplit_once('#')?;
-    Some((name.trim_end_matches([',', ' ']), number.trim().parse().ok()?))
-        .filter(|(name, order): &(_, f32)| !name.is_empty() && order.is_finite())
+    let (name, number) = (name.trim_end_matches([',', ' ']), number.trim());
+    let order = number.parse().ok().or(number.contains('-').then_some(f32::INFINITY))?;
+    (!name.is_empty()).then_some((name, order))
 }
 
 impl Series {
@@ -50,7 +51,8 @@ impl Series {
                 for &(_, _, source) in *editions {
                     all.numbers[source as usize] = Some(number);
                     all.is_later[source as usize] = at != start;
-                    for (next, weight) in places[at + 1..].iter().zip(REACH) {
+                    let later = places[at + 1..].iter().filter(|own| own[0].1.is_finite());
+                    for (next, weight) in later.zip(REACH) {
                         let link = |own: &(_, _, u32)| Link { source, target: own.2, weight };
                         all.steps.extend(next.iter().take(EDITIONS).map(link));
                     }
@@ -123,8 +125,6 @@ fn a_title_can_name_its_series() {
     };
     assert_eq!(of("Tehanu (Earthsea, #4)"), Some(("Earthsea".into(), 4.0)));
     assert_eq!(of("Mort (Discworld #4; Death, #1)"), Some(("Discworld".into(), 4.0)));
-    assert_eq!(
-        [of("Boxed (Earthsea, #1-4)"), of("Heat (1995)"), of("Red (#2)")],
-        [None, None, None]
-    );
+    assert_eq!(of("Boxed (Earthsea, #1-4)"), Some(("Earthsea".into(), f32::INFINITY)));
+    assert_eq!([of("Heat (1995)"), of("Red (#2)")], [None, None]);
 }

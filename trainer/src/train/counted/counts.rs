@@ -106,9 +106,10 @@ impl Counts {
         let hides = has_text && self.popularity.iter().any(|&own| own > 0.0);
         let floor = if hides { 2.0 * deviation } else { deviation };
         let mut noisy = |totals: &Vec<f32>| {
-            let noisy = |(total, &ever): (&f32, &f32)| match hides || ever > 0.0 {
+            let noisy = |(total, &ever): (&f32, &f32)| match hides || ever > deviation / 2.0 {
                 true => (total + deviation * random.sample::<f32, _>(StandardNormal)).max(floor),
-                false => 0.0,
+                // Noise on the rarest alone would mark them out from the items that the file lacks.
+                false => floor * f32::from(ever > 0.0),
             };
             totals.iter().zip(&self.popularity).map(noisy).collect()
         };
