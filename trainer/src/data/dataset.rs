@@ -11,8 +11,9 @@ use strum::{EnumMessage, EnumString, IntoStaticStr, VariantArray};
 use twox_hash::XxHash64;
 
 use super::{Examples, FeedbackRules};
-use crate::message::mention::{MAX_ITEMS, MIN_USERS};
-use crate::message::{Result, ensure};
+use crate::message::{Result, ensure, mentions};
+
+mentions!(MAX_ITEMS, MIN_USERS);
 
 use super::timeline::latest_of_each;
 use super::{Entry, History, Ids, Log, Occurrence, Timeline};

@@ -20,22 +20,35 @@ mod timeline;
 mod trend;
 mod writing;
 
-pub use self::catalogue::{Catalogue, Description, parse_boost};
+pub use self::catalogue::Catalogue;
+pub(crate) use self::catalogue::parse_boost;
 pub(crate) use self::catalogue::{normalised, tag_key};
 pub(crate) use self::dataset::is_like;
-pub use self::dataset::{Dataset, Goal, LeftOut, Limits};
-pub use self::examples::{Examples, Link};
-pub use self::feedback::{EventWords, FeedbackRules, Play, Reaction};
-pub use self::file::{Access, OutputKind, StagedFile};
-pub use self::history::{Entry, History};
+pub(crate) use self::examples::Examples;
+pub(crate) use self::feedback::Play;
+pub(crate) use self::file::Access;
 pub use self::ids::Ids;
 pub(crate) use self::interner::Interner;
-pub use self::log::{Event, Log, Merged, Timing};
+pub(crate) use self::log::Event;
+pub use self::log::Log;
 pub(crate) use self::mismatch::Damage;
-pub use self::privacy::Privacy;
 pub(crate) use self::scale::{ENOUGH_ROWS, Spread};
-pub use self::split::{Method, Split, SplitOptions, split};
+pub use self::split::{Method, SplitOptions, split};
 pub(crate) use self::timeline::strength;
-pub use self::timeline::{Occurrence, Timeline};
+pub(crate) use self::timeline::{Occurrence, Timeline};
 pub(crate) use self::trend::Trend;
-pub use self::writing::{format_time, write_csv};
+
+// For the Python package and the tests.
+#[doc(hidden)]
+pub use self::{
+    catalogue::Description,
+    dataset::{Dataset, Goal, Limits},
+    examples::Link,
+    feedback::{EventWords, FeedbackRules, Reaction},
+    file::{OutputKind, StagedFile},
+    history::{Entry, History},
+    log::{Merged, Timing},
+    privacy::Privacy,
+    split::Split,
+    writing::{format_time, write_csv},
+};

@@ -4,8 +4,9 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::message::mention::{DELTA, EPSILON};
-use crate::message::{Result, ensure};
+use crate::message::{Result, ensure, mentions};
+
+mentions!(DELTA, EPSILON);
 
 /// (ε, δ) differential privacy for each user: with or without all of one person's events, any
 /// outcome is at most e^ε times as likely, plus δ.

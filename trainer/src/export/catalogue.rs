@@ -9,9 +9,10 @@ use pocketrec_formats::{MAX_TEXT, Section};
 use pocketrec_runtime::Boost;
 
 use super::Contents;
-use crate::message::mention::{BOOST_COLUMN, GROUP_COLUMN};
-use crate::message::{Result, ensure, grouped, quoted};
+use crate::message::{Result, ensure, grouped, mentions, quoted};
 use crate::network::Network;
+
+mentions!(BOOST_COLUMN, GROUP_COLUMN);
 
 impl Contents<'_> {
     /// Packs the texts for `ids`, which are in row order, and returns the number of tags.

@@ -24,9 +24,11 @@ pub use self::profile::Profile;
 pub(crate) use self::queries::by_popularity;
 use crate::data::Dataset;
 use crate::data::{Catalogue, FeedbackRules, Privacy};
-use crate::message::mention::{HIDDEN, LEARNING_RATE, MAX_ITEMS as ITEM_LIMIT};
-use crate::message::{Result, ensure, error, grouped};
+use crate::message::{Mention, Result, Setting, ensure, error, grouped, mentions};
 use crate::network::{Network, Scorer};
+
+mentions!(HIDDEN, LEARNING_RATE);
+const ITEM_LIMIT: Mention = Setting::named("max_items").mention();
 
 /// What goes into a file besides the network.
 #[derive(Clone, Copy, Debug)]

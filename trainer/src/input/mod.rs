@@ -17,17 +17,25 @@ mod time;
 
 use pocketrec_formats::MAX_TEXT;
 
-pub use self::catalogue::{IdList, read_catalogue, read_catalogue_bytes, read_id_list};
+pub use self::catalogue::read_catalogue;
 use self::log::Events;
-pub use self::options::{
-    CatalogueOptions, Column, DateOrder, Layout, Purpose, ReadOptions, Zero, parse_encoding,
-};
+pub use self::options::{CatalogueOptions, Column, DateOrder, Purpose, ReadOptions};
 use self::questions::{Questions, ask};
-pub use self::summary::{EventWord, Format, Role, Summary, UnusedColumn, UsedColumn};
-pub use self::table::{IntoRow, Separator, Source, Value};
-pub use self::time::parse_time;
+pub use self::summary::Summary;
+pub use self::table::Source;
 use crate::data::{Ids, Log};
 use crate::message::{Mention, Result};
+
+// For the Python package and the tests.
+#[doc(hidden)]
+pub use self::{
+    catalogue::IdList,
+    catalogue::{read_catalogue_bytes, read_id_list},
+    options::{Layout, Zero},
+    summary::{Format, Role},
+    table::{IntoRow, Separator, Value},
+    time::parse_time,
+};
 
 crate::message::mentions!(EPSILON);
 
@@ -106,6 +114,7 @@ pub fn read_log_bytes(
 }
 
 /// User and item of each row, in the file's order and with repeats kept. A missing one is the empty id.
+#[doc(hidden)]
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Pairs {
     /// Users in order of first appearance.
@@ -117,6 +126,7 @@ pub struct Pairs {
 }
 
 /// Reads the user and item of each row of a log, and ignores its other columns.
+#[doc(hidden)]
 pub fn read_pairs<'a>(
     source: impl Into<Source<'a>>,
     options: &ReadOptions,

@@ -10,10 +10,11 @@ use super::optimiser::Memory;
 use super::{Epoch, Job, Model, Optimiser, Phase, Progress, Recipe, Stage, Trial, Watch};
 use crate::data::{Dataset, Examples, Goal};
 use crate::evaluate::{Holdout, Quality};
-use crate::message::mention::{LEARNING_RATE, MIN_USERS, MODEL, RATING_COLUMN};
-use crate::message::{Result, ensure};
+use crate::message::{Result, ensure, mentions};
 use crate::network::Network;
 use crate::numeric::{Random, Stream, places, random};
+
+mentions!(LEARNING_RATE, MIN_USERS, MODEL, RATING_COLUMN);
 
 /// A constant-rate run stops after this many checks that are clearly worse than its best.
 const PATIENCE: usize = 3;

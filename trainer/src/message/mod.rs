@@ -5,7 +5,6 @@
 
 pub mod declared;
 mod error;
-mod listed;
 mod record;
 mod setting;
 mod text;
@@ -14,7 +13,6 @@ use std::fmt;
 
 pub use self::error::{Error, ErrorKind, Result};
 pub(crate) use self::error::{bail, ensure, error};
-pub(crate) use self::listed::mention;
 pub use self::record::Record;
 pub use self::setting::Setting;
 use self::setting::{MENTION_EDGE, MENTION_VALUE};
@@ -34,7 +32,7 @@ enum Part {
 }
 
 impl Message {
-    /// From text that was formatted with [`mention`]s. Text from a user's files must have passed
+    /// From text that was formatted with `mentions!`. Text from a user's files must have passed
     /// through [`quoted`] or [`for_terminal`], which leave nothing that looks like one.
     pub(crate) fn new(text: impl AsRef<str>) -> Self {
         let part = |(index, piece): (usize, &str)| {

@@ -15,7 +15,15 @@ const LONGEST_NAME: usize = 24;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Setting([u8; LONGEST_NAME]);
 
+#[allow(non_upper_case_globals)]
 impl Setting {
+    /// `date_order`
+    pub const DateOrder: Self = Self::named("date_order");
+    /// `epochs`
+    pub const Epochs: Self = Self::named("epochs");
+    /// `hidden`
+    pub const Hidden: Self = Self::named("hidden");
+
     /// The setting with this name, such as `min_users`. Panics if the name has over 24 bytes.
     pub const fn named(name: &str) -> Self {
         let mut padded = [0; LONGEST_NAME];

@@ -13,15 +13,26 @@ mod sequence;
 mod settings;
 mod shared;
 
-pub use self::autorec::{AutoRecSettings, Side};
+pub use self::autorec::AutoRecSettings;
+pub use self::cdae::CdaeSettings;
 pub(crate) use self::cdae::LINK_GAIN;
-pub use self::cdae::{CdaeSettings, Loss, Noise, Objective};
-pub use self::ddfl::{TowerSettings, Towers};
+pub use self::ddfl::TowerSettings;
 pub use self::sequence::SequenceSettings;
 use self::settings::Family;
 pub use self::settings::{ModelKind, ModelSettings};
-pub use self::shared::Sampling;
-pub use crate::learn::{CommonSettings, Optimiser, Preset};
+pub use crate::learn::CommonSettings;
+
+// For the Python package and the tests.
+#[doc(hidden)]
+pub use self::{
+    autorec::Side,
+    cdae::{Loss, Noise, Objective},
+    ddfl::Towers,
+    shared::Sampling,
+};
+#[doc(hidden)]
+pub use crate::learn::{Optimiser, Preset};
+#[doc(hidden)]
 pub use pocketrec_formats::{Activation, Bits, Distance};
 
 #[cfg(test)]

@@ -3,8 +3,9 @@
 use pocketrec_formats::Activation;
 
 use crate::learn::{CommonSettings, Stage, check_count, check_not_negative};
-use crate::message::mention::{CORRUPTION, HIDDEN_ACTIVATION, NEGATIVES, OUTPUT_ACTIVATION, POOL};
-use crate::message::{Result, ensure};
+use crate::message::{Result, ensure, mentions};
+
+mentions!(CORRUPTION, HIDDEN_ACTIVATION, NEGATIVES, OUTPUT_ACTIVATION, POOL);
 
 /// How the items that a user lacks are sampled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]

@@ -18,15 +18,27 @@ mod trained;
 mod training;
 mod trial;
 
-pub use self::audit::{Attack, Detection, Exposure, Revealed, audit};
-pub use self::auto::{Auto, Effort, Tried};
-pub use self::budget::{Budget, parse_size, whole_kilobytes};
+pub use self::audit::{Exposure, audit};
+pub use self::auto::Effort;
+pub use self::budget::Budget;
+pub(crate) use self::budget::{parse_size, whole_kilobytes};
 pub use self::checkpoint::{Checkpoint, Quantising};
-pub use self::exposure::Concealment;
+pub(crate) use self::exposure::Concealment;
 pub use self::job::train;
 pub use self::observer::{Note, Observer, Silent};
-pub use self::private::Release;
-pub use self::trained::{Evidence, Trained};
+pub(crate) use self::private::Release;
+pub(crate) use self::trained::Evidence;
+pub use self::trained::Trained;
 pub use self::training::{Extras, ModelChoice, Training};
-pub use crate::data::{Goal, Limits, Privacy};
-pub use crate::learn::{Epoch, Phase, Progress};
+#[doc(inline)]
+pub use crate::data::{Goal, Privacy};
+pub(crate) use crate::learn::Epoch;
+pub use crate::learn::Progress;
+
+// For the Python package and the tests.
+#[doc(hidden)]
+pub use self::auto::{Auto, Tried};
+#[doc(hidden)]
+pub use crate::data::Limits;
+#[doc(hidden)]
+pub use crate::learn::Phase;

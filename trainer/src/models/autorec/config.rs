@@ -4,10 +4,11 @@ use pocketrec_formats::RatingScale;
 
 use super::{AutoRecSettings, Side};
 use crate::learn::{CommonSettings, Corruption, Hiding, Optimiser, Shortening, Stage};
-use crate::message::mention::{COMPONENTS, HIDDEN};
-use crate::message::{Result, ensure};
+use crate::message::{Result, ensure, mentions};
 use crate::network::{Activation, Output};
 use crate::numeric::Sparse;
+
+mentions!(COMPONENTS, HIDDEN);
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Config {

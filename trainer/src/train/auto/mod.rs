@@ -66,7 +66,7 @@ impl Auto {
     /// Fixes a setting, from its text. Models that do not have it drop out of the search.
     pub fn set(&mut self, setting: Setting, text: &str) -> Result<()> {
         ensure!(
-            setting != Setting::Preset,
+            setting != Setting::named("preset"),
             Setting,
             "{PRESET} names a model's published form; choose the model with {MODEL}"
         );

@@ -43,11 +43,11 @@ const WARM_SHARE: f64 = 0.4;
 /// own.
 const FOLLOW_THE_LOG: [Setting; 6] = [
     Setting::Epochs,
-    Setting::Batch,
-    Setting::LearningRate,
-    Setting::Decay,
-    Setting::L2,
-    Setting::Pool,
+    Setting::named("batch"),
+    Setting::named("learning_rate"),
+    Setting::named("decay"),
+    Setting::named("l2"),
+    Setting::named("pool"),
 ];
 
 /// A trained model's floats, with all that decided them.
