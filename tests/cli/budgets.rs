@@ -51,7 +51,7 @@ fn a_budget_that_nothing_fits_names_what_would() {
     assert_eq!(folder.json("inspect m")["items"], 150);
     assert!(notes.contains("no room for a useful model"), "{notes}");
 
-    folder.refuses("train log.csv -o m --ram 100", "it would fit --ram 3K");
+    folder.refuses("train log.csv -o m --ram 100", "it would fit --ram 2K");
     folder.refuses("train log.csv -o m --model cdae --flash 6K", "this cdae model needs");
     folder.refuses("train log.csv -o m --flash lots", "expected a size such as");
     folder.refuses("train log.csv -o m --model cdae --effort low", "they are for auto");

@@ -18,7 +18,7 @@ fn library(more: &str) -> String {
     for (at, (author, name, tag)) in series.into_iter().enumerate() {
         // Neither the ids nor the rows are in the volumes' order.
         for (letter, volume) in [('a', 3), ('b', 1), ('c', 4), ('d', 2)] {
-            let sold = if (at, volume) == (3, 1) { 9000 } else { 10 + at };
+            let sold = if (at, volume) == (3, 1) { 40 } else { 10 + at };
             text +=
                 &format!("s{at}{letter},{name} {letter},{author},{tag},{name},{volume},{sold}\n");
         }

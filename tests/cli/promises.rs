@@ -87,11 +87,11 @@ fn a_log_saved_in_other_ways_gives_the_same_file() {
 
 #[test]
 fn the_final_fit_uses_the_held_out_users_too() {
-    // Each of these items has just enough people, and a tenth of those are held out of the trial.
+    // Each of these items has just enough people, and a fifth of those are held out of the trial.
     let folder = Folder::new();
     let extra: String = (0..600).map(|k| format!("reader-{},niche-{}\n", k + 1, k / 3)).collect();
     folder.write("log.csv", demo::log_csv() + &extra);
-    assert_eq!(folder.json(&format!("train log.csv -o m {QUICK}"))["held_out_users"], 150);
+    assert_eq!(folder.json(&format!("train log.csv -o m {QUICK}"))["held_out_users"], 300);
     let file = folder.read("m");
     let mut model = Model::open(&file).unwrap();
     assert_eq!(model.items(), 350);

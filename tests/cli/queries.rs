@@ -133,7 +133,8 @@ fn the_tutorial_works_as_written() {
     // Now the folder holds what the demo saves.
     folder.write("log.csv", pocketrec::data::demo::ordered_log_csv());
     for line in lines.filter(|line| !line.starts_with("demo")) {
-        let brief = if line.contains("--flash") { "--effort low --epochs 10" } else { "" };
+        let is_fit = line.contains("--flash") && !line.starts_with("train --items");
+        let brief = if is_fit { "--effort low --epochs 10" } else { "" };
         folder.ok(&format!("{line} {brief}"));
     }
     assert_eq!(folder.json("inspect next.pocketrec")["label"], "1.1");

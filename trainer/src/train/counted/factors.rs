@@ -18,12 +18,7 @@ use crate::numeric::{
 
 /// Chance in who is in a log blurs a pair about as much as this noise would.
 const SAMPLING_NOISE: f32 = 0.05;
-/// The multiple of its noise that a pair must exceed to become a link.
-const LINK_FROM: f32 = 2.3;
-/// The ridge's penalty, as a multiple of the noise's reach.
-const RIDGE: f32 = 0.7;
 const MOST_LINKS_FROM_ONE: usize = 32;
-const SWEEPS: usize = 30;
 
 /// What the pairs say, in the numbers of [`Pairs::items`](super::Pairs::items).
 pub(super) struct Factors<'a> {
@@ -52,7 +47,7 @@ impl<'a> Factors<'a> {
         // Which rare items have any pairs would tell of their few people, so those get no row.
         let has_row = |item: usize| all.popularity[all.pairs.items[item] as usize] > all.floor;
         let mut fixed = moving.clone();
-        for _ in 0..SWEEPS {
+        for _ in 0..all.recipe().sweeps {
             let (mut targets, gram) = (sparse_product(pairs, &fixed), product(&fixed.t(), &fixed));
             let lengths = gram.diag().sqrt();
             targets += &(&draws * &lengths);
@@ -86,15 +81,20 @@ impl<'a> Factors<'a> {
     /// R such that R Rᵀ is W (WᵀW + penalty)⁻¹ Wᵀ, then scaled to a mean square length of 1.
     pub fn rows(&self) -> Array2<f32> {
         let (weights, width) = (&self.weights, self.weights.ncols());
-        let ridge =
-            DMatrix::from_diagonal_element(width, width, (RIDGE * self.noise_reach()).into());
+        let ridge = DMatrix::from_diagonal_element(
+            width,
+            width,
+            (self.all.recipe().ridge * self.noise_reach()).into(),
+        );
         let gram = to_matrix(&product(&weights.t(), weights)) + ridge;
         let root = gram.cholesky().and_then(|own| own.l().try_inverse());
         let rows = product(weights, &to_array(&root.expect("the penalty is positive")).t());
-        // Part of the way to equal lengths, or popular items would be near everything.
         let lengths = rows.pow2().sum_axis(Axis(1)).sqrt();
         let short = 0.3 * lengths.mean().unwrap_or(0.0) + 1e-9;
-        let rows = rows * lengths.mapv(|own| (own + short).powf(-0.4)).insert_axis(Axis(1));
+        let rows = rows
+            * lengths
+                .mapv(|own| (own + short).powf(-self.all.recipe().levelling))
+                .insert_axis(Axis(1));
         let length = (rows.pow2().sum() / rows.nrows() as f32).sqrt();
         rows * scale_to(1.0, length)
     }
@@ -106,7 +106,7 @@ impl<'a> Factors<'a> {
             Some(pairs) => (pairs, 1.0),
             None => (&all.pairs.both_ways, 0.5f32.sqrt()),
         };
-        let bar = LINK_FROM * spread * all.noise.hypot(SAMPLING_NOISE);
+        let bar = all.recipe().link_from * spread * all.noise.hypot(SAMPLING_NOISE);
         // With many users the noise is small, and the factors' own size sets the links' scale.
         let unit = self.noise_reach().max(0.3 * weights.pow2().sum() / weights.ncols() as f32);
         let keep = |mut links: Vec<Link>, count| {

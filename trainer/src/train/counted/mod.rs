@@ -30,12 +30,56 @@ const FURTHEST: u32 = 24;
 /// Only this many of a person's latest likes are paired.
 pub(super) const MOST_OF_A_PERSON: usize = 400;
 
-/// Until held-out users say otherwise: the log-odds of rows of length 1, and beside that, the
-/// weights of the links, of the root of popularity, and of having had an item before.
-const ROWS: f32 = 1.0;
-const LINKS: f32 = 14.0;
-const POPULARITY: f32 = 0.9;
+/// The weight of having had an item before, until held-out users say otherwise.
 const REPEATS: f32 = 4.0;
+
+/// The constants that depend on how much noise there is.
+pub(super) struct Recipe {
+    /// An item weighs its popularity to minus this power, so that rare ones rise above the noise.
+    rarity: f32,
+    /// The ridge's penalty, as a multiple of the noise's reach.
+    ridge: f32,
+    /// How far the rows are brought to equal lengths, or popular items would be near everything.
+    levelling: f32,
+    /// The multiple of its noise that a pair must exceed to become a link.
+    link_from: f32,
+    sweeps: usize,
+    /// Beside rows of length 1, the starting weights of a link's excess, of there being a link at
+    /// all, and of the root of popularity.
+    links: f32,
+    any_link: f32,
+    popularity: f32,
+}
+
+impl Recipe {
+    /// For the little noise that a limit on exposure takes.
+    const USUAL: Self = Self {
+        rarity: 0.2,
+        ridge: 0.7,
+        levelling: 0.4,
+        link_from: 2.3,
+        sweeps: 30,
+        links: 14.0,
+        any_link: 0.3,
+        popularity: 0.9,
+    };
+    /// For differential privacy, which takes several times as much and has no held-out users.
+    pub const PRIVATE: Self = Self {
+        rarity: 0.3,
+        ridge: 2.0,
+        levelling: 0.0,
+        link_from: 2.0,
+        sweeps: 80,
+        links: 9.0,
+        any_link: 0.0,
+        popularity: 0.7,
+    };
+
+    /// What an item weighs in a pair.
+    pub fn item_weight(&self, popularity: f32) -> f32 {
+        popularity.powf(-self.rarity)
+    }
+}
 
 /// The fadings of a link that held-out users choose among.
 pub(super) const LINK_FADINGS: [f32; 3] = [0.35, 0.6, 0.8];
@@ -90,11 +134,6 @@ pub(super) fn pair_weight(in_order: bool, first_age: u32, second_age: u32) -> Op
     (gap <= FURTHEST).then(|| PAIR_FADING.powi(gap as i32))
 }
 
-/// What an item weighs in a pair. The less popular need more to rise above the noise.
-pub(super) fn item_weight(popularity: f32) -> f32 {
-    popularity.powf(-0.2)
-}
-
 impl Pairs {
     /// `counts` is `[items, items]`.
     pub fn new(items: Vec<u32>, counts: Sparse, in_order: bool) -> Self {
@@ -117,6 +156,10 @@ impl Pairs {
 }
 
 impl Statistics {
+    fn recipe(&self) -> &'static Recipe {
+        if self.is_drawn { &Recipe::PRIVATE } else { &Recipe::USUAL }
+    }
+
     fn undrawn_noise(&self) -> f32 {
         if self.is_drawn { 0.0 } else { self.noise }
     }
@@ -140,7 +183,8 @@ impl Statistics {
         if self.popularity.iter().all(|&own| own == 0.0) {
             return Terms { frame, terms };
         }
-        let term = |name: &str, prior: f32, part| Term::new(name, ROWS * prior, part);
+        let (term, recipe) =
+            (|name: &str, prior, part| Term::new(name, prior, part), self.recipe());
         let totals: Array1<f32> = self.popularity.iter().map(|own| own.max(self.floor)).collect();
         let roots = shares_of(&totals.to_vec()).sqrt();
         let least = roots.fold(1.0, |least: f32, &own| own.min(least));
@@ -152,7 +196,7 @@ impl Statistics {
             .item_bias
             .zip_mut_with(&known, |bias, known| *bias += 0.01 * known * f32::from(*bias == 0.0));
         terms.extend([
-            term("popularity", POPULARITY, Part::Bias(roots - least)),
+            term("popularity", recipe.popularity, Part::Bias(roots - least)),
             term("ln popularity", 0.0, Part::Bias(above(&self.popularity))),
         ]);
         for (at, recent) in self.recent.iter().enumerate() {
@@ -172,11 +216,14 @@ impl Statistics {
             return Terms { frame, terms };
         }
 
-        let (factors, numbers) = (Factors::new(self, width), &self.pairs.items);
+        // With a factor for every few items, each pair would be explained by one of its own.
+        let numbers = &self.pairs.items;
+        let used = width.min(numbers.len().div_ceil(4));
+        let factors = Factors::new(self, used);
         for (&item, own) in numbers.iter().zip(factors.rows().rows()) {
-            frame.item_rows.slice_mut(s![item as usize, ..width]).assign(&own);
+            frame.item_rows.slice_mut(s![item as usize, ..used]).assign(&own);
         }
-        terms.extend(row_terms("rows", ROWS, 0..width, &frame));
+        terms.extend(row_terms("rows", 1.0, 0..width, &frame));
         let renumbered = |Link { source, target, weight }| Link {
             source: numbers[source as usize],
             target: numbers[target as usize],
@@ -190,8 +237,8 @@ impl Statistics {
         let usual = totals.pow2().sum() / totals.sum();
         let over = |item: u32| (usual / totals[item as usize]).sqrt();
         let forms = [
-            term("links", LINKS, shaped(&|link| link.weight)),
-            term("any link", 0.3, shaped(&|link| over(link.source).min(2.0))),
+            term("links", recipe.links, shaped(&|link| link.weight)),
+            term("any link", recipe.any_link, shaped(&|link| over(link.source).min(2.0))),
             term("links by source", 0.0, shaped(&|link| link.weight.sqrt() * over(link.source))),
             term(
                 "links by both",
