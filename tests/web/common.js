@@ -42,25 +42,49 @@ export function folder() {
   return path;
 }
 
-export async function launch() {
+export function startChromium() {
   const places = process.env.PATH.split(delimiter).map((place) => join(place, "chromium"));
   const executablePath = process.env.CHROMIUM ?? places.find((path) => existsSync(path));
-  const browser = await chromium.launch({ executablePath });
+  return chromium.launch({ executablePath });
+}
+
+/** Serves folders on the loopback, each under its prefix. An address with no extension is a blank page. */
+export async function startServer(folders) {
+  const types = {
+    "": "text/html",
+    ".html": "text/html",
+    ".js": "text/javascript",
+    ".mjs": "text/javascript",
+    ".wasm": "application/wasm",
+  };
+  const server = createServer((request, response) => {
+    const { pathname } = new URL(request.url, "http://localhost");
+    const prefix = Object.keys(folders).find((own) => pathname.startsWith(own));
+    const path = prefix && join(folders[prefix], pathname.slice(prefix.length));
+    if (extname(pathname) && !existsSync(path)) return response.writeHead(404).end();
+    response.writeHead(200, {
+      "content-type": types[extname(pathname)] ?? "application/octet-stream",
+      // These give the page a finer clock.
+      "cross-origin-opener-policy": "same-origin",
+      "cross-origin-embedder-policy": "require-corp",
+    });
+    response.end(extname(pathname) && readFileSync(path));
+  });
+  await new Promise((listening) => server.listen(0, "127.0.0.1", listening));
+  const close = () => server.close().closeAllConnections();
+  return { address: `http://127.0.0.1:${server.address().port}`, close };
+}
+
+/** A browser that closes when the test or the file ends. */
+export async function launch() {
+  const browser = await startChromium();
   after(() => browser.close());
   return browser;
 }
 
-/** Serves a folder on the loopback, and gives its address. */
+/** The address of a folder, which is served until then too. */
 export async function serve(root) {
-  const types = { ".html": "text/html", ".js": "text/javascript", ".wasm": "application/wasm" };
-  const server = createServer((request, response) => {
-    const path = join(root, new URL(request.url, "http://localhost").pathname);
-    if (!extname(path)) return response.writeHead(200, { "content-type": "text/html" }).end();
-    if (!existsSync(path)) return response.writeHead(404).end();
-    response.writeHead(200, { "content-type": types[extname(path)] ?? "application/octet-stream" });
-    response.end(readFileSync(path));
-  });
-  await new Promise((listening) => server.listen(0, "127.0.0.1", listening));
-  after(() => server.close().closeAllConnections());
-  return `http://127.0.0.1:${server.address().port}`;
+  const { address, close } = await startServer({ "/": root });
+  after(close);
+  return address;
 }
