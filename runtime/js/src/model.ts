@@ -1,5 +1,6 @@
 import type { Write } from "./bridge.js";
 import * as check from "./checks.js";
+import type { Encoder } from "./encoder.js";
 import { Owner } from "./owner.js";
 import { type Session, writeInteraction } from "./session.js";
 import type {
@@ -13,11 +14,13 @@ import type {
   PredictOptions,
 } from "./types.js";
 
-function writerOf(history: unknown): Write {
+/** Each item goes as its row plus one, or as 0 if the model lacks it. */
+function writerOf(session: Session, history: unknown): Write {
   const interactions = check.array("history", history);
   return (to) => {
     to.flag(false).word(interactions.length);
-    for (const interaction of interactions) writeInteraction(to, interaction);
+    const writeRow = (id: string): Encoder => to.word((session.find(id) ?? -1) + 1);
+    for (const interaction of interactions) writeInteraction(to, interaction, writeRow);
   };
 }
 
@@ -36,22 +39,22 @@ export class Model {
 
   /** The best items for a history, leaving out those in it. */
   recommend(history: History, options?: ListOptions): List {
-    return this.session.list("recommend", writerOf(history), options);
+    return this.session.list("recommend", writerOf(this.session, history), options);
   }
 
   /** The items most like one. */
   similar(id: string, options?: ListOptions): List {
-    return this.session.list("similar", writerOf([]), options, id);
+    return this.session.list("similar", writerOf(this.session, []), options, id);
   }
 
   /** Items to ask a new owner about: well known, and each unlike those before it. */
   starters(options?: ListOptions): List {
-    return this.session.list("starters", writerOf([]), options);
+    return this.session.list("starters", writerOf(this.session, []), options);
   }
 
   /** Scores these ids, best first, whether or not the history has them. Unknown ones are left out. */
   predict(history: History, ids: Iterable<string> & object, options?: PredictOptions): List {
-    return this.session.predict(writerOf(history), ids, options);
+    return this.session.predict(writerOf(this.session, history), ids, options);
   }
 
   /** A new owner's state, or a saved one. */
@@ -61,7 +64,7 @@ export class Model {
 
   /** All that the file says about an item, if it has the item. */
   item(id: string): Details | undefined {
-    const row = this.session.find(id);
+    const row = this.session.find(check.text("id", id));
     if (row === undefined) return undefined;
     const from = this.session.bridge.call("details", (to) => to.word(row));
     const [popularity, meanRating] = [from.next(), from.next<number | undefined>()];

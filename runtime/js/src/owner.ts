@@ -50,7 +50,7 @@ export class Owner {
 
   /** Takes in what the owner did. If a shelf has just shown the item, it counts as taken. */
   record(interaction: string | Interaction): void {
-    this.change("record", (to) => writeInteraction(to, interaction));
+    this.change("record", (to) => writeInteraction(to, interaction, (id) => to.text(id)));
   }
 
   /** Forgets an item, and says whether the history had it. */

@@ -12,18 +12,23 @@ export const QUERY_KEYS = [
   ..."tags anyTags withoutTags only exclude filter repeats fullScan".split(" "),
   ..."novelty mostPerGroup boosts ignored because".split(" "),
 ];
+const NO_BOOSTS = new Map<string, number>();
 const LIST_KEYS = ["n", "user", ...QUERY_KEYS];
 
-export function writeInteraction(to: Encoder, given: unknown): void {
+export function writeInteraction(
+  to: Encoder,
+  given: unknown,
+  writeId: (id: string) => Encoder,
+): void {
   if (typeof given === "string") {
-    to.text(given).flag(false);
+    writeId(given).flag(false);
     return;
   }
   if (typeof given !== "object") throw check.wrong("an id", "a string", given);
   const { id, rating, count, ...flags } = check.fields("an interaction", given, INTERACTION_KEYS);
   const notInterested = check.flag("notInterested", flags.notInterested);
   const sameStep = check.flag("sameStep", flags.sameStep);
-  to.text(check.text("id", id)).flag(true);
+  writeId(check.text("id", id)).flag(true);
   if (to.has(rating)) to.float(check.number("rating", rating));
   const least = rating === undefined && !notInterested ? 1 : 0;
   to.flag(notInterested).word(check.whole("count", count ?? least, least, 65535));
@@ -56,7 +61,10 @@ function readInfo(from: Results): Info {
 export class Session {
   readonly info: Info;
   /** The items that lists have held. Decoding their text costs more than finding them. */
-  private readonly known = new Map<number, Item>();
+  private known: (Item | undefined)[] = [];
+
+  /** The same for the ids of histories. With ids that are digits, an object is quicker than a Map. */
+  private rows = Object.create(null) as Record<string, number | undefined>;
 
   constructor(readonly bridge: Bridge) {
     this.info = readInfo(bridge.call("describe"));
@@ -64,20 +72,27 @@ export class Session {
 
   close(): void {
     this.bridge.close();
-    this.known.clear();
+    this.known = [];
+    this.rows = Object.create(null) as typeof this.rows;
   }
 
-  find(id: unknown): number | undefined {
-    return this.bridge
-      .call("find", (to) => to.text(check.text("id", id)))
-      .next<number | undefined>();
+  find(id: string): number | undefined {
+    return this.rows[id] ?? this.lookUp(id);
+  }
+
+  private lookUp(id: string): number | undefined {
+    const row = this.bridge.call("find", (to) => to.text(id)).next<number | undefined>();
+    if (row !== undefined) this.rows[id] = row;
+    return row;
+  }
+
+  private cached(row: number): Item {
+    return (this.known[row] ??= this.readItem(row));
   }
 
   /** A new object, which the caller may change. */
   item(row: number): Item {
-    let item = this.known.get(row);
-    if (!item) this.known.set(row, (item = this.readItem(row)));
-    return item.title === undefined ? { id: item.id } : { id: item.id, title: item.title };
+    return { ...this.cached(row) };
   }
 
   readItem(row: number): Item {
@@ -92,7 +107,7 @@ export class Session {
     if (typeof filter !== "function") throw check.wrong("filter", "a function", filter);
     const accepts = filter as (id: string) => unknown;
     return this.bridge.call(name, write, (row) => {
-      const verdict = accepts(this.item(row).id);
+      const verdict = accepts(this.cached(row).id);
       // A promise would let everything through.
       if (verdict instanceof Promise) throw check.wrong("filter's result", "a boolean", verdict);
       return !!verdict;
@@ -100,19 +115,18 @@ export class Session {
   }
 
   writeQuery(to: Encoder, options: Options): void {
-    for (const name of ["tags", "anyTags", "withoutTags"]) {
-      const tags = optionalArray(options, name);
-      to.word(tags.length);
-      for (const tag of tags) to.word(this.tagIndex(check.text(`a tag in ${name}`, tag)));
-    }
+    this.writeTags(to, "tags", options.tags);
+    this.writeTags(to, "anyTags", options.anyTags);
+    this.writeTags(to, "withoutTags", options.withoutTags);
     to.has(options.filter);
-    if ([to.has(options.only), to.has(options.exclude)].includes(true)) {
+    const [hasOnly, hasExclude] = [to.has(options.only), to.has(options.exclude)];
+    if (hasOnly || hasExclude) {
       for (const name of ["only", "exclude"]) {
         const ids = optionalArray(options, name);
         writeIds(to.word(ids.length), name, ids);
       }
     }
-    const { boosts = {}, novelty = 0, mostPerGroup = 0 } = options;
+    const { boosts = NO_BOOSTS, novelty = 0, mostPerGroup = 0 } = options;
     const amounts =
       boosts instanceof Map ? [...boosts] : Object.entries(check.object("boosts", boosts));
     const ignored = optionalArray(options, "ignored");
@@ -123,6 +137,12 @@ export class Session {
     writeIds(to, "ignored", ignored);
     to.flag(check.flag("repeats", options.repeats)).flag(check.flag("fullScan", options.fullScan));
     to.float(check.number("novelty", novelty)).word(check.whole("mostPerGroup", mostPerGroup));
+  }
+
+  private writeTags(to: Encoder, name: string, given: unknown = []): void {
+    const tags = check.array(name, given);
+    to.word(tags.length);
+    for (const tag of tags) to.word(this.tagIndex(check.text(`a tag in ${name}`, tag)));
   }
 
   private tagIndex(tag: string): number {
@@ -139,7 +159,7 @@ export class Session {
   }
 
   private rowOf(id: unknown): number {
-    const row = this.find(id);
+    const row = this.find(check.text("id", id));
     if (row === undefined) throw new Error(`the model has no item ${JSON.stringify(id)}`);
     return row;
   }
@@ -157,17 +177,19 @@ export class Session {
       if (name === "similar") to.word(this.rowOf(id));
     });
     const [unknown, popular] = [from.next(), !!from.next()];
-    const list = from.map(() => {
-      const suggestion = this.item(from.next()) as Suggestion;
-      suggestion.score = from.next();
-      return this.withReason(suggestion, from);
-    });
+    const list: Suggestion[] = [];
+    while (from.more) {
+      const { id, title } = this.cached(from.next());
+      const score = from.next();
+      list.push(this.withReason(title === undefined ? { id, score } : { id, title, score }, from));
+    }
     // Not enumerable, so that a list still equals a plain array.
     Object.defineProperty(list, "popular", { value: popular });
     return Object.defineProperty(list, "unknown", { value: unknown }) as List;
   }
 
-  withReason<T extends Offer>(offer: T, from: Results): T {
+  withReason<T extends Item>(item: T, from: Results): T & Offer {
+    const offer: T & Offer = item;
     const row = from.next<number | undefined>();
     if (row !== undefined) offer.because = { ...this.item(row), lift: from.next() };
     return offer;

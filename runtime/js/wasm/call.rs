@@ -86,7 +86,6 @@ impl Call {
 pub struct Arguments(&'static [u8]);
 
 impl Arguments {
-    #[inline(never)]
     pub fn word(&mut self) -> u32 {
         let (word, rest) = self.0.split_first_chunk().unwrap_or_else(|| mismatched());
         self.0 = rest;
@@ -116,9 +115,9 @@ impl Arguments {
         unsafe { str::from_utf8_unchecked(self.bytes()) }
     }
 
-    /// An id, and a word that says whether the other fields follow.
-    pub fn interaction(&mut self) -> Interaction<&'static str> {
-        let id = self.text();
+    /// What was done with an item: a word that says whether it was more than had, and if so the fields.
+    #[inline(always)]
+    pub fn interaction<Id>(&mut self, id: Id) -> Interaction<Id> {
         if !self.flag() {
             return Interaction::had(id);
         }

@@ -42,8 +42,11 @@ impl Call {
             Asker::Owner(self.owner().0)
         } else {
             let count = self.arguments.count();
-            let history = (0..count).map(|_| self.arguments.interaction());
-            Asker::History(self.model.resolve(history, borrow(count)).or_fail())
+            let history = (0..count).map(|_| {
+                let row = self.arguments.word().checked_sub(1);
+                self.arguments.interaction(row)
+            });
+            Asker::History(self.model.resolve_row_interactions(history, borrow(count)).or_fail())
         };
         let (query, scratch, gives_reasons) = (self.query(), self.scratch(), self.arguments.flag());
         let question = &mut Question { asker, query, scratch, gives_reasons };

@@ -40,7 +40,8 @@ pub fn restore(call: &mut Call) {
 
 pub fn record(call: &mut Call) {
     call.change_owner(|call, owner| {
-        owner.record(&mut call.model, call.arguments.interaction()).or_fail()
+        let id = call.arguments.text();
+        owner.record(&mut call.model, call.arguments.interaction(id)).or_fail()
     });
 }
 

@@ -97,14 +97,15 @@ impl<S: Source> Model<S> {
         self.resolve_row_interactions(history.into_iter().map(had), entries)
     }
 
-    /// Like [`Model::resolve_rows`], for a history with shared steps, counts or dislikes.
+    /// Like [`Model::resolve_rows`], for a history with shared steps, counts or dislikes. A row of
+    /// `None` stands for an id that the model lacks.
     pub fn resolve_row_interactions<'a>(
         &mut self,
-        history: impl IntoIterator<Item = Interaction<u32>>,
+        history: impl IntoIterator<Item = Interaction<impl Copy + Into<Option<u32>>>>,
         entries: &'a mut [Entry],
     ) -> Result<Resolved<'a>, Error> {
         let mut resolved = Resolved::new(entries, &mut []);
-        self.fill(&mut resolved, history.into_iter(), |_, row| Ok(Some(row)))?;
+        self.fill(&mut resolved, history.into_iter(), |_, row| Ok(row.into()))?;
         Ok(resolved)
     }
 

@@ -14,11 +14,11 @@ const IS_HOST: bool = cfg!(all(any(unix, windows), target_pointer_width = "64"))
 #[inline(always)]
 pub fn sort_by_row(entries: &mut [Entry], position: impl Fn(&Entry) -> u32) {
     let key = |entry: &Entry| u64::from(entry.row) << 32 | u64::from(position(entry));
-    if !IS_HOST {
-        shellsort(entries, key);
-    } else if Native::detect().vectorised(|| place_by_rank(entries)).is_none() {
-        entries.sort_unstable_by_key(key);
+    let has_stack = IS_HOST || cfg!(target_arch = "wasm32");
+    if has_stack && Native::detect().vectorised(|| place_by_rank(entries)).is_some() {
+        return;
     }
+    if IS_HOST { entries.sort_unstable_by_key(key) } else { shellsort(entries, key) }
 }
 
 /// Sorts without comparing: in a bitmap of the rows, an entry's place is the count of bits before
