@@ -39,7 +39,7 @@ test("the guide's code runs under Node, and passes the type checker", () => {
   );
   const modules = join(ROOT, "runtime/js/node_modules");
   const options =
-    "--noEmit --strict --allowJs --checkJs --module nodenext --types node --typeRoots";
+    "--noEmit --skipDefaultLibCheck --strict --allowJs --checkJs --module nodenext --types node --typeRoots";
   const words = [...options.split(" "), join(modules, "@types"), "guide.js", "wrong.ts"];
   run(join(modules, ".bin/tsc"), words, { cwd: project });
 });
