@@ -19,14 +19,14 @@ from remaking import check_from, check_limits, check_python, check_quantise, che
 pytestmark = pytest.mark.filterwarnings("ignore::pocketrec.RecommenderWarning")
 
 # Seeds that once showed a fault.
-FINDS = [23, 219, 562, 701]
+FINDS = [0, 23, 219, 562, 701]
 
 
 def seeds() -> list[int]:
     if given := os.environ.get("POCKETREC_SEEDS"):
         first, _, last = given.partition("-")
         return list(range(int(first), int(last or first) + 1))
-    return sorted({*range(100), *FINDS})
+    return sorted({*range(150), *FINDS})
 
 
 @pytest.fixture(scope="session")
