@@ -154,7 +154,7 @@ fn exposure(trained: &Trained) -> Vec<String> {
         ),
         Concealment::Assumed => (
             format!(
-                "too few users to measure, so it has the noise that keeps such logs under {limit:.0}%"
+                "too few users to measure, so it has a fixed, high noise for the limit of {limit:.0}%"
             ),
             lift,
         ),

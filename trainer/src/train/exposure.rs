@@ -2,7 +2,9 @@
 
 use super::audit::FEWEST_OUTSIDERS;
 use super::job::Plan;
+use super::trial::Trial;
 use crate::message::{Result, ensure, mentions};
+use crate::numeric::tidy;
 
 mentions!(MAX_EXPOSURE, MODEL, USER_NOISE);
 
@@ -10,6 +12,8 @@ mentions!(MAX_EXPOSURE, MODEL, USER_NOISE);
 pub(super) const DEFAULT_LIMIT: f64 = 0.1;
 /// Chance alone finds 1%, so no measurement could keep to a limit near that.
 const LEAST_LIMIT: f64 = 0.03;
+/// With this much noise, nothing is left of a log.
+const MOST_NOISE: f32 = 50.0;
 
 /// What is known of how well a model hides the users of its log.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,7 +25,7 @@ pub enum Concealment {
     /// cost this share of the quality, if a search found a better model over the limit.
     #[allow(missing_docs)]
     Measured { found: f64, cost: Option<f64> },
-    /// The log is too small to measure, so it has the noise that such logs need.
+    /// The log is too small to measure, so it has a fixed, high noise.
     Assumed,
     /// It has the noise that was measured to be enough for the checkpoint that it started from.
     Inherited,
@@ -29,10 +33,16 @@ pub enum Concealment {
     Unmeasured,
 }
 
-/// The noise for a log that is too small to measure. Samples of that size from larger logs, whose
-/// other users could be the outsiders, needed less.
+/// The noise for a log that is too small to measure: more than the benchmarks' logs need.
 pub(super) fn noise_unmeasured(limit: f64) -> f32 {
-    crate::numeric::tidy((0.025 / limit) as f32)
+    tidy((0.025 / limit) as f32)
+}
+
+/// The noise to try next for a trial that has some, and is still over the limit.
+pub(super) fn more_noise(trial: &Trial, limit: Option<f64>) -> Option<f32> {
+    let excess = trial.exposure? / limit?;
+    let noise = trial.settings.common().user_noise.filter(|&own| own > 0.0 && own < MOST_NOISE)?;
+    (excess > 1.0).then(|| tidy(noise * excess.powf(0.8).clamp(1.2, 3.0) as f32))
 }
 
 pub(super) fn check(limit: f64) -> Result<()> {
@@ -62,7 +72,7 @@ pub(super) fn admit(Plan { settings, limit, trial, .. }: &Plan) -> Result<()> {
         found <= limit,
         Budget,
         "the audit recognises {:.0}% of this {} model's users, which is over {}; leave {MODEL} out, \
-         raise {USER_NOISE}, or lift the limit with {lift}",
+         add {USER_NOISE}, or lift the limit with {lift}",
         100.0 * found,
         settings.kind(),
         MAX_EXPOSURE.is(limit)

@@ -210,7 +210,7 @@ impl<'a> Run<'a> {
     fn named(&self, settings: &ModelSettings, pace: &mut Pace) -> Result<Trained> {
         let (mut settings, &Training { budget, max_exposure: limit, .. }) =
             (settings.clone(), self.training);
-        if self.dataset.users.is_empty() && self.has_text() && settings.can_be_counted() {
+        if self.learned == 0 && self.has_text() && settings.can_be_counted() {
             settings.sparse_parts().into_iter().for_each(|own| *own.2 = Some(true));
         }
         self.admit(&settings)?;
@@ -220,6 +220,12 @@ impl<'a> Run<'a> {
         let mut plan = Plan { settings, budget, limit, trial: None };
         if let Some(validation) = &validation {
             let mut trial = validation.trial(&plan.settings, None, 1.0, pace)?;
+            // Noise that was found for one log is where another's starts, so that a search's
+            // settings serve for the next month too.
+            while let Some(noise) = exposure::more_noise(&trial, limit) {
+                plan.settings.common_mut().user_noise = Some(noise);
+                trial = validation.trial(&plan.settings, None, 1.0, pace)?;
+            }
             validation.add_index(&mut trial)?;
             plan.trial = Some((validation, trial));
         }

@@ -20,10 +20,8 @@ const SHORTEST: f64 = 0.25;
 const USERS_A_TRIAL: usize = 40;
 /// The share of a model's lead over popularity that doubling its instructions must add.
 const PRICE_OF_DOUBLING: f64 = 0.015;
-/// The noise that is tried first for a limit of a tenth, in a counted model and in a fit, and the
-/// most that is ever tried.
+/// The noise that is tried first for a limit of a tenth, in a counted model and in a fit.
 const FIRST_NOISE: [f32; 2] = [0.12, 0.7];
-const MOST_NOISE: f32 = 50.0;
 /// A fit that is this many times over the limit needs so much noise that counting does better.
 const HOPELESS: f64 = 5.0;
 
@@ -319,16 +317,11 @@ impl Climb<'_, '_> {
                 self.is_allowed(own) && (is_hopeless || !self.is_better(&entrant, own))
             });
             let noise = entrant.shape.noise;
-            if has_lost || noise >= MOST_NOISE {
-                return Ok(entrant);
-            }
+            let first = (noise == 0.0).then(|| self.first_noise(&entrant.shape));
+            let more = first.or(exposure::more_noise(&entrant.trial, Some(limit)));
+            let Some(more) = more.filter(|_| !has_lost) else { return Ok(entrant) };
             too_little = Some(noise);
-            let more = if noise == 0.0 {
-                self.first_noise(&entrant.shape)
-            } else {
-                noise * (found / limit).powf(0.8).clamp(1.2, 3.0) as f32
-            };
-            entrant = self.attempt(Shape { noise: tidy(more), ..entrant.shape })?;
+            entrant = self.attempt(Shape { noise: more, ..entrant.shape })?;
         }
         // Counting is cheap enough to look for less noise too.
         for _ in 0..if entrant.shape.is_counted { 2 } else { 0 } {

@@ -166,11 +166,10 @@ impl Statistics {
 
     /// `[items]`: each one's share of the greatest popularity of late, for an empty history.
     pub fn shares(&self) -> Vec<f32> {
-        let mut sum = shares_of(&self.popularity);
-        // Each shorter memory outweighs all the longer ones, which break its ties.
+        // All time only breaks the ties among items that stand out in no shorter memory.
+        let mut sum = shares_of(&self.popularity) * self.floor;
         for recent in &self.recent {
-            let above: Vec<f32> = recent.iter().map(|own| (own - self.floor).max(0.0)).collect();
-            sum = sum * 0.3 + shares_of(&above);
+            sum.iter_mut().zip(recent).for_each(|(sum, own)| *sum += (own - self.floor).max(0.0));
         }
         shares_of(&sum.to_vec()).to_vec()
     }
