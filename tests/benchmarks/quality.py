@@ -130,7 +130,9 @@ def chosen(fit: Run) -> str:
 
 def auto(data: Path, work: Path) -> None:
     columns = ["Data", "NDCG@10", "Three items", "Popularity then", "KB", "M4 instructions"]
-    table = Table("--flash 256K --max-exposure 1", *columns, "M4 RAM", "Seconds", "CPU seconds", "Chosen")
+    table = Table(
+        "--flash 256K --max-exposure 1", *columns, "M4 RAM", "Seconds", "CPU seconds", "Chosen"
+    )
     small: list[Word] = ["--flash", "64K", "--max-items", 1000]
     cases: list[tuple[str, float, list[Word]]] = [
         (name, bar, []) for name, bar in zip(NEW_USERS, [0.354, 0.304, 0.317], strict=True)

@@ -17,7 +17,8 @@ use crate::{Release, ranking};
 const NAMES: [&str; 6] = ["two-levels", "sequence", "towers", "deep", "catalogue", "margins"];
 
 /// Each checkpoint, with the arguments that trained it and the model beside it.
-const TRAINED: [(&str, &str); 5] = [
+const TRAINED: [(&str, &str); 6] = [
+    ("trained-counted", "timed.csv --items items.csv"),
     ("trained-sequence", "timed.csv --model sequence --hidden 16 --links 100 --index"),
     ("trained-users", "ratings.csv --model cdae --hidden 8 --keep-users --unrated 3"),
     ("trained-towers", "likes.csv --model ddfl --hidden 8 --epochs 2"),
@@ -189,7 +190,8 @@ fn trained_models_give_their_lists_and_their_checkpoints_give_them_again_and_res
         }
 
         let log = arguments.split(' ').next().unwrap();
-        let resumed = release.run(&format!("train {log} --from {checkpoint} -o next"));
+        let items = if arguments.contains("--items") { "--items items.csv" } else { "" };
+        let resumed = release.run(&format!("train {log} --from {checkpoint} {items} -o next"));
         assert_eq!(
             resumed.is_ok(),
             !["trained-ridge", "trained-private"].contains(&name),

@@ -3,6 +3,7 @@
 Generated from the options' declarations by tests/cli/generated.rs.
 """
 
+# ruff: noqa: E501
 # fmt: off
 
 from collections.abc import Iterable, Mapping
