@@ -75,7 +75,9 @@ fn resuming_starts_from_the_stored_weights() {
         release.run(&format!("{resume} -o frozen --learning-rate 1e-9")).unwrap();
         assert_same_kind(&release, name, "frozen");
         let distance = distance(&release, name, "frozen");
-        assert!(distance < rounding(name), "{name}: {distance}");
+        // Links with only just enough people are drawn afresh, so that two releases do not subtract.
+        let redrawn = if name.contains("links") { 0.1 } else { 0.0 };
+        assert!(distance < rounding(name) + redrawn, "{name}: {distance}");
     }
 }
 

@@ -209,15 +209,22 @@ mod tests {
                     assert!(own < 60 || mean(own) > mean(own + 1), "{kind}");
                     assert!(scores[60 + own % 3] > scores[60 + (own + 1) % 3], "{kind}");
                     assert!((0..60).all(|item| scores[59 + new] < scores[item]), "{kind}");
-                    let others = (0..60 + new).filter(|&item| item != own);
-                    let tenth = greatest(others.map(|item| scores[item]), LIST)[LIST - 1];
-                    let is_listed = |&item: &usize| item != own && scores[item] >= tenth;
-                    places += LIST.saturating_sub((0..60).filter(is_listed).count());
+                    // The list after this item, and then after the best known ones of that list.
+                    let bar = greatest((0..60).map(|item| scores[item]), LIST)[LIST - 1];
+                    let taken = (0..60).filter(|&item| item == own || scores[item] > bar);
+                    let longer = History::of_likes(taken.map(|item| item as u32));
+                    for history in [histories[own].clone(), longer] {
+                        let scores = network.scores(std::slice::from_ref(&history));
+                        let is_new =
+                            |&item: &usize| history.likes().all(|had| had as usize != item);
+                        let others = (0..60 + new).filter(is_new).map(|item| scores[[0, item]]);
+                        let tenth = greatest(others, LIST)[LIST - 1];
+                        let known =
+                            (0..60).filter(is_new).filter(|&item| scores[[0, item]] >= tenth);
+                        places += LIST.saturating_sub(known.count());
+                    }
                 }
-                assert!(
-                    places < 130 && (places > 0 || new < PROBES),
-                    "{kind} with {new}: {places} of 630 places"
-                );
+                assert!((1..190).contains(&places), "{kind} with {new}: {places} of 1,260 places");
             }
         }
     }

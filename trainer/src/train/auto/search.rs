@@ -238,7 +238,8 @@ impl Climb<'_, '_> {
         // The counted model is the cheaper to hide people in, and shows when a fit has lost.
         for start in starts.into_iter().rev() {
             let rival = self.hidden(start, leader.as_ref())?;
-            if leader.as_ref().is_none_or(|leader| self.prefers(&rival, leader)) {
+            // A fit gains more from the users who were held out, so it wins a tie.
+            if leader.as_ref().is_none_or(|counted| !self.prefers(counted, &rival)) {
                 leader = Some(rival);
             }
         }
