@@ -45,7 +45,7 @@ fn step<F: NorFlash<Error = NorFlashErrorKind>>(
         0 | 4 => {
             _ = Screen::first(&mut owner, model, &Home { per_shelf: 3, ..only(&[Series, ForYou]) })
         }
-        7 if number % 3 == 0 => owner.clear_history(),
+        7 if number.is_multiple_of(3) => owner.clear_history(),
         // Each of these moves the state to another slot.
         3 | 6 => _ = owner.remove(&format!("i{}", number - 1)),
         _ => have(&mut owner, model, [number]),

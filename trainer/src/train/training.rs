@@ -36,6 +36,7 @@ pub struct Training {
 
 /// A named model, or a search for the best.
 #[derive(Clone, Debug, PartialEq)]
+#[expect(clippy::large_enum_variant, reason = "a training has one, and callers build it")]
 pub enum ModelChoice {
     /// The best that fits the budget, chosen on held-out users.
     Auto(Auto),

@@ -77,7 +77,7 @@ impl Likeness {
         used.chain(self.vectors.iter().map(|_| (Source::Vectors, "vectors"))).collect()
     }
 
-    pub fn from_source(&self, source: Source, a: usize, b: usize) -> f32 {
+    pub fn of_source(&self, source: Source, a: usize, b: usize) -> f32 {
         match source {
             Source::Column(column) => {
                 self.of_words(a, b, |term| self.words.columns[term as usize] == column)
@@ -90,7 +90,7 @@ impl Likeness {
 
     /// The sum over all sources.
     pub fn between(&self, a: usize, b: usize) -> f32 {
-        self.of_words(a, b, |_| true) + self.from_source(Source::Vectors, a, b)
+        self.of_words(a, b, |_| true) + self.of_source(Source::Vectors, a, b)
     }
 
     fn of_words(&self, a: usize, b: usize, counts: impl Fn(u32) -> bool) -> f32 {

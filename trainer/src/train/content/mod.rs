@@ -129,7 +129,7 @@ impl Content {
             Part::Links(pairs.iter().map(link).collect())
         };
         for (source, name) in likeness.sources() {
-            let part = each(&|a, b| likeness.from_source(source, a, b));
+            let part = each(&|a, b| likeness.of_source(source, a, b));
             terms.push(term(&format!("text: {name}"), 1.0, part).not_below(0.0));
         }
         terms.push(term("hub", HUB, each(&|_, target| neighbours.hubness[target])));
