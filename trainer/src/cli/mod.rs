@@ -23,8 +23,8 @@ use crate::serve::Recommender;
 
 /// Trains small recommenders, and exports them for microcontrollers.
 ///
-/// A LOG is a table of user,item[,rating][,time]: delimited text, JSON, Parquet, a workbook or a
-/// database, perhaps compressed, or - for standard input.
+/// A LOG is a table of users and items, with any ratings and times: delimited text, JSON, Parquet,
+/// a workbook or a database, perhaps compressed, or - for standard input.
 #[derive(Parser)]
 #[command(name = "pocketrec", version)]
 pub struct Cli {
