@@ -313,7 +313,7 @@ impl Climb<'_, '_> {
         }
         let (mut too_little, started) = (None, self.tried.len());
         while let Some(found) = entrant.trial.exposure.filter(|&found| found > limit) {
-            let is_hopeless = found > HOPELESS * limit || self.tried.len() >= started + 3;
+            let is_hopeless = found > HOPELESS * limit || self.tried.len() >= started + 5;
             let has_lost = leader.is_some_and(|own| {
                 self.is_allowed(own) && (is_hopeless || !self.is_better(&entrant, own))
             });
@@ -404,7 +404,9 @@ impl Climb<'_, '_> {
         else {
             return false;
         };
-        let slower = rival.instructions / leader.instructions;
+        // Trials have no index yet, without which a fit looks far slower beside counting than it is.
+        let is_alike = rival.settings.is_counted() == leader.settings.is_counted();
+        let slower = if is_alike { rival.instructions / leader.instructions } else { 1.0 };
         gain - PRICE_OF_DOUBLING * slower.log2() * lead
             > if slower < 0.9 { 0.0 } else { standard_error / 2.0 }
     }
