@@ -69,7 +69,7 @@ def curve(data: Path, work: Path) -> None:
     """A pilot is the first of the users who do not ask, whose ids do not divide by four."""
     table = Table("Pilots", "Data", "Users", "Default", "Exposure", "--max-exposure 1", "Seconds")
     axes = new_plot("Users in the log", "NDCG@10")
-    for name, sizes in [("beauty", [0, 20, 200, 2000, 16773]), ("ml-1m", [0, 20, 100, 1000, 4530])]:
+    for name, sizes in [("beauty", [0, 20, 200, 2000, 16773]), ("ml-1m", [0, 20, 100, 1000])]:
         folder, model = data / f"{name}-pilot", work / f"{name}-pilot"
         header, *rows = read_rows(data / f"{name}-next/train.csv")
         users = [user for user in dict.fromkeys(row[0] for row in rows) if int(user) % 4]

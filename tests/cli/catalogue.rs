@@ -191,6 +191,21 @@ fn every_size_of_pilot_gives_a_model_and_more_users_a_better_one() {
 }
 
 #[test]
+fn a_pilot_of_mostly_rare_items_keeps_the_catalogues_sense_of_order() {
+    let folder = Folder::new();
+    let books = |user: usize| {
+        ["poetry-01".into(), format!("travel-{user:02}"), format!("science-{user:02}")]
+    };
+    let rows = (1..=5).flat_map(|user| books(user).map(|book| format!("u{user},{book}\n")));
+    folder.write("pilot.csv", String::from("user,item\n") + &rows.collect::<String>());
+    folder.ok("train pilot.csv --items books.csv -o m");
+    for (earlier, later) in [("cooking", "mystery"), ("mystery", "cooking")] {
+        let line = format!("recommend m --history {earlier}-01,{earlier}-06,{later}-01,{later}-06");
+        assert!(folder.column(&line, "item")[0].starts_with(later));
+    }
+}
+
+#[test]
 fn a_catalogues_checkpoint_takes_its_first_log() {
     let folder = Folder::new();
     folder.write("pilot.csv", pilot(200));

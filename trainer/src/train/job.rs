@@ -56,7 +56,7 @@ pub(super) struct Run<'a> {
     pub training: &'a Training,
     pub dataset: Dataset,
     /// See [`with_rare_items`].
-    pub with_rare_items: Option<Dataset>,
+    with_rare_items: Option<Dataset>,
     pub content: Option<Content>,
     /// How many items enough people like to learn from.
     pub learned: usize,
@@ -146,6 +146,12 @@ impl<'a> Run<'a> {
         let has_text = learns_likes && content.as_ref().is_some_and(Content::says_anything);
         let with_rare_items = if has_text { with_rare_items(log, &dataset)? } else { None };
         Ok(Self { training, dataset, with_rare_items, content, learned })
+    }
+
+    /// The dataset that shows best what kind of log this is. A first pilot has few other events
+    /// than those of rare items.
+    pub fn whole(&self) -> &Dataset {
+        self.with_rare_items.as_ref().unwrap_or(&self.dataset)
     }
 
     /// Whether the catalogue could make a model by itself.
@@ -284,7 +290,7 @@ impl<'a> Run<'a> {
         let dataset = &self.dataset;
         if settings.is_counted() && (self.learned > 0 || self.has_text()) {
             pace.check()?;
-            let fit = self.counted(&Counts::new(dataset, dataset), settings, &blend);
+            let fit = self.counted(&Counts::new(dataset, self.whole()), settings, &blend);
             return Ok((
                 Checkpoint::new(fit, settings.clone(), blend, &dataset.rules, self.training),
                 Vec::new(),

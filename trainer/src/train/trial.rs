@@ -79,7 +79,7 @@ impl<'a> Validation<'a> {
         limit: Option<f64>,
     ) -> Option<Self> {
         let is_thorough = limit.is_some() || run.blend(settings).is_weighted;
-        let dataset = run.with_rare_items.as_ref().filter(|_| is_thorough).unwrap_or(&run.dataset);
+        let dataset = if is_thorough { run.whole() } else { &run.dataset };
         let (folds, past) = Fold::all(
             dataset,
             settings.kind().goal(),
@@ -126,8 +126,7 @@ impl<'a> Validation<'a> {
         if blend.is_counted {
             pace.check()?;
             let fit = |(holdout, counts): (&&Holdout, &OnceLock<Counts>)| {
-                let counts =
-                    counts.get_or_init(|| Counts::new(&holdout.dataset, &self.run.dataset));
+                let counts = counts.get_or_init(|| Counts::new(&holdout.dataset, self.run.whole()));
                 self.run.counted(counts, settings, &blend)
             };
             fits = holdouts.iter().zip(&self.counts).map(fit).collect();

@@ -73,11 +73,12 @@ struct Entrant {
 
 impl<'a> Search<'a> {
     pub fn new(auto: &'a Auto, run: &'a Run) -> Result<Self> {
-        let (training, timeline) = (run.training, run.dataset.timeline.as_ref());
+        let (training, timeline) = (run.training, run.whole().timeline.as_ref());
         // Times, counts and repeats are what the order-aware model alone can use, and a catalogue's
         // own model follows the latest items.
-        let wants_order =
-            run.learned == 0 || timeline.is_some_and(|all| all.says_more_than_pairs());
+        let wants_order = run.learned == 0
+            || run.coverage() < 0.5
+            || timeline.is_some_and(|all| all.says_more_than_pairs());
         let mut candidates: Vec<_> = auto.candidates.iter().collect();
         candidates.sort_by_key(|own| (own.kind() == ModelKind::Sequence) != wants_order);
         if candidates[0].kind() == ModelKind::Sequence && candidates.len() > 1 {

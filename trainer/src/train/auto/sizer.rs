@@ -64,7 +64,7 @@ impl Run<'_> {
     ) -> Result<(Footprint, Untrained)> {
         let dataset = &self.dataset;
         let mut untrained = if settings.is_counted() && (self.learned > 0 || self.has_text()) {
-            let network = Statistics::largest_frame(dataset, Layout::of(settings, 0, 0));
+            let network = Statistics::largest_frame(self.whole(), Layout::of(settings, 0, 0));
             Untrained {
                 network,
                 decay: 0.0,

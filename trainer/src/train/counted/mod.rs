@@ -259,10 +259,12 @@ impl Statistics {
     }
 
     /// A network of zeros. Its encoder is linear, and costs nothing of anyone's privacy.
-    fn frame(&self, Layout { is_sequence, width, .. }: Layout) -> Network {
+    fn frame(&self, Layout { is_sequence, width, trust, .. }: Layout) -> Network {
         let (items, bias) = (self.popularity.len(), Array1::zeros(width));
         let has_log = self.popularity.iter().any(|&own| own > 0.0);
         let decays: &[f32] = match (has_log, self.pairs.has_order()) {
+            // Mostly a catalogue's model, whatever kind of log has begun.
+            _ if trust < 0.5 => &[0.7],
             (_, true) => &[0.5, 0.9],
             (false, false) => &[0.7],
             (true, false) => &[1.0],
