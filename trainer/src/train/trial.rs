@@ -157,7 +157,8 @@ impl<'a> Validation<'a> {
         let text = blend.text(self.run.content.as_ref());
         let fits: Vec<Fit> = fits.into_par_iter().map(|fit| blend.terms(fit, &text).0).collect();
         let mut each_weights = vec![Weights::default(); fits.len()];
-        if blend.is_weighted {
+        // A few people who cover little of a catalogue would only teach their own habits.
+        if blend.is_weighted && (self.run.coverage() >= 0.5 || self.size().0 >= FEWEST_OUTSIDERS) {
             (blend.weights, each_weights) = self.weigh(&fits, settings);
         }
         let network = |(fit, weights)| blend.network(fit, weights, &text);

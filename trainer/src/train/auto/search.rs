@@ -121,7 +121,7 @@ impl<'a> Search<'a> {
             || !fixed.is_counted()
                 && !is_unmeasured
                 && match &validation {
-                    Some(validation) => validation.can_fit() && run.coverage() >= 0.5,
+                    Some(validation) => validation.can_fit() && run.coverage() >= 0.8,
                     None => !run.has_text(),
                 };
         let validation = validation.filter(|own| may_count || own.can_fit());
