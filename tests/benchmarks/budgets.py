@@ -20,8 +20,9 @@ if __name__ == "__main__":
         points = []
         for budget, flags in BUDGETS:
             model = args.work / f"{name}-{budget}K"
+            limits: list[Word] = ["--flash", f"{budget}K", "--max-exposure", 1]
             if not model.exists():
-                train(args.data / name / "train.csv", model, "--flash", f"{budget}K", *flags)
+                train(args.data / name / "train.csv", model, *limits, *flags)
             points.append((model.stat().st_size / KB, evaluate(model, args.data / name)["ndcg@10"]))
             table.row(name, f"{budget}K", *points[-1])
         axes.plot(*zip(*points, strict=True), marker="o", label=name)
