@@ -151,7 +151,6 @@ fn keywords() -> String {
 Generated from the options' declarations by tests/cli/generated.rs.
 \"\"\"
 
-# ruff: noqa: E501
 # fmt: off
 
 from collections.abc import Iterable, Mapping

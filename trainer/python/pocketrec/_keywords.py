@@ -3,7 +3,6 @@
 Generated from the options' declarations by tests/cli/generated.rs.
 """
 
-# ruff: noqa: E501
 # fmt: off
 
 from collections.abc import Iterable, Mapping
