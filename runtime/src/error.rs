@@ -1,6 +1,8 @@
 //! Everything that can go wrong.
 
-use pocketrec_formats::FormatError;
+use core::num::NonZero;
+
+use pocketrec_formats::{FormatError, MAX_FILE_BYTES, Section};
 
 /// Everything that can go wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -98,8 +100,38 @@ pub enum Error {
     },
 }
 
+/// The [`Error`]s that reading a model can end in. It fits a register, which keeps each `?` short.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Fault(NonZero<u32>);
+
 /// For an access that a checked file makes impossible.
-pub(crate) const MALFORMED: Error = Error::Format(FormatError::Malformed);
+pub(crate) const MALFORMED: Fault = Fault(NonZero::<u32>::MIN);
+
+impl Fault {
+    /// No offset in a file has this bit.
+    const STORAGE: NonZero<u32> = NonZero::new(MAX_FILE_BYTES).unwrap();
+
+    /// [`Error::Storage`]
+    #[inline(always)]
+    pub fn storage(offset: u32) -> Self {
+        Self(Self::STORAGE | offset)
+    }
+
+    /// The error for a fault in checking this section.
+    pub fn in_section(self, section: Section) -> Error {
+        if self == MALFORMED { FormatError::Section(section).into() } else { self.into() }
+    }
+}
+
+impl From<Fault> for Error {
+    #[inline]
+    fn from(fault: Fault) -> Self {
+        match fault.0.get().checked_sub(Fault::STORAGE.get()) {
+            Some(offset) => Self::Storage { offset },
+            None => FormatError::Malformed.into(),
+        }
+    }
+}
 
 pub(crate) fn in_range(index: u32, count: u32) -> Result<(), Error> {
     if index < count { Ok(()) } else { Err(Error::OutOfRange { index, count }) }

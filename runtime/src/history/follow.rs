@@ -155,7 +155,7 @@ impl<S: Source> Model<S> {
         let subtracted = self.subtract(entry, sums);
         resolved.totals.include(&entry, -1);
         resolved.known -= 1;
-        subtracted
+        Ok(subtracted?)
     }
 }
 

@@ -10,11 +10,12 @@ use pocketrec_formats::sequence::{self, MAX_SUMS, Weighting};
 use pocketrec_formats::{Encoder, Features, MAX_ITEMS, MAX_WIDTH, Section, buckets, packed};
 
 use super::entry::{EncoderInput, Totals};
+use crate::error::Fault;
 use crate::kernels::vectors::at;
 use crate::kernels::{Kernel, Pick};
 use crate::model::rows::RowTable;
 use crate::storage::Records;
-use crate::{Entry, Error, Model, Source, Work};
+use crate::{Entry, Model, Source, Work};
 
 /// The most entries that one call takes in.
 pub(crate) const STEP_ENTRIES: usize = 32;
@@ -130,7 +131,7 @@ impl Summer {
         (entries, totals): (&mut [Entry], &Totals),
         (kept, index): (&mut [i32], u8),
         vector: &mut [i32],
-    ) -> Result<Option<Tally>, Error> {
+    ) -> Result<Option<Tally>, Fault> {
         if self.searched.is_none() {
             self.shift = Self::excess(model, totals).max(0) as u8;
             self.fresh = kept.first_mut().map(core::mem::take) != Some(i32::from(self.shift) + 1);
@@ -232,7 +233,7 @@ impl<S: Source> Model<S> {
         (index, shift): (u8, u8),
         tally: &mut [i32; Tally::WORDS],
         vector: &mut [i32],
-    ) -> Result<(), Error> {
+    ) -> Result<(), Fault> {
         let (table, shift) = (self.summed_rows(), 8 + u32::from(shift));
         let weighting = match self.uses(Features::SEQUENCE) {
             true => Some(*self.source.record(self.weighting_at(index))?),
@@ -288,13 +289,13 @@ impl<S: Source> Model<S> {
     }
 
     #[inline(always)]
-    pub(crate) fn weighting(&mut self, index: u8) -> Result<Weighting<'_>, Error> {
+    pub(crate) fn weighting(&mut self, index: u8) -> Result<Weighting<'_>, Fault> {
         let at = self.weighting_at(index);
         Ok(Weighting::from_bytes(self.source.record(at)?))
     }
 
     /// The share of a liked entry that has not faded, as the mean over the sums.
-    pub(crate) fn remains_of(&mut self, entry: &Entry, totals: &Totals) -> Result<f32, Error> {
+    pub(crate) fn remains_of(&mut self, entry: &Entry, totals: &Totals) -> Result<f32, Fault> {
         let (true, Encoder::Sequence { sums, .. }) =
             (self.uses(Features::SEQUENCE), self.shape().encoder)
         else {
@@ -309,7 +310,7 @@ impl<S: Source> Model<S> {
     }
 
     /// Takes an entry out of the kept sums that hold it.
-    pub(super) fn subtract(&mut self, mut entry: Entry, kept: &mut [i32]) -> Result<(), Error> {
+    pub(super) fn subtract(&mut self, mut entry: Entry, kept: &mut [i32]) -> Result<(), Fault> {
         let Some(state @ 1..) = kept.first_mut().map(core::mem::take) else { return Ok(()) };
         let (before, now) = match self.uses(Features::SEQUENCE) {
             true => (entry.input.fading_bucket().into(), EncoderInput::UNSUMMED.into()),

@@ -3,7 +3,7 @@
 use pocketrec_formats::Section;
 use pocketrec_formats::packed::BLOCK;
 
-use crate::error::in_range;
+use crate::error::{Fault, in_range};
 use crate::model::ragged;
 use crate::storage::Records;
 use crate::{Error, Model, Source};
@@ -76,7 +76,8 @@ impl<S: Source> Model<S> {
 
     /// A number that rises with how many people had the item; 0 if nothing was learned about it.
     pub fn popularity(&mut self, row: u32) -> Result<u16, Error> {
-        self.per_row(Section::Popularity, row)
+        in_range(row, self.items())?;
+        Ok(self.per_row(Section::Popularity, row)?)
     }
 
     /// The item's mean rating in the training log, if the model predicts ratings.
@@ -84,6 +85,7 @@ impl<S: Source> Model<S> {
         let Some(scale) = self.rating_scale().filter(|_| self.predicts_ratings()) else {
             return Ok(None);
         };
+        in_range(row, self.items())?;
         let fraction = f32::from(self.per_row(Section::Means, row)?) / f32::from(u16::MAX);
         Ok(Some(scale.min + fraction * (scale.max - scale.min)))
     }
@@ -94,17 +96,23 @@ impl<S: Source> Model<S> {
     }
 
     /// The number of an item's group, or 0 if no other item shares one with it.
-    pub(crate) fn group_number(&mut self, row: u32) -> Result<u16, Error> {
+    pub(crate) fn group_number(&mut self, row: u32) -> Result<u16, Fault> {
         self.per_row(Section::Groups, row)
     }
 
-    fn per_row(&mut self, section: Section, row: u32) -> Result<u16, Error> {
-        in_range(row, self.items())?;
+    /// [`Model::popularity`] for a row that the model is known to have.
+    #[inline(always)]
+    pub(crate) fn popularity_of(&mut self, row: u32) -> Result<u16, Fault> {
+        self.per_row(Section::Popularity, row)
+    }
+
+    #[inline(always)]
+    fn per_row(&mut self, section: Section, row: u32) -> Result<u16, Fault> {
         Ok(u16::from_le_bytes(*self.source.record(self.layout.span(section).start + 2 * row)?))
     }
 
     /// The place of a text in an array that is in order.
-    pub(crate) fn search(&mut self, array: Section, text: &str) -> Result<Option<u32>, Error> {
+    pub(crate) fn search(&mut self, array: Section, text: &str) -> Result<Option<u32>, Fault> {
         let Self { source, layout, .. } = self;
         ragged::bisect(layout.elements(array), &mut |index| {
             Ok((index, ragged::bytes(source, layout, array, index)?.iter().cmp(text.as_bytes())))
@@ -112,6 +120,7 @@ impl<S: Source> Model<S> {
     }
 
     fn text(&mut self, array: Section, index: u32) -> Result<&str, Error> {
-        ragged::as_text(ragged::bytes(&mut self.source, &self.layout, array, index)?, array)
+        in_range(index, self.layout.elements(array))?;
+        Ok(ragged::as_text(ragged::bytes(&mut self.source, &self.layout, array, index)?)?)
     }
 }

@@ -2,9 +2,10 @@
 
 use pocketrec_formats::index::{self, IndexShape, Reach};
 use pocketrec_formats::packed::BLOCK;
-use pocketrec_formats::{Checksum, Features, FormatError, Head, Layout, Section};
+use pocketrec_formats::{Checksum, Features, Head, Layout, Section};
 
-use crate::model::ids::check_id;
+use crate::error::{Fault, MALFORMED};
+use crate::model::ids::{check_id, row_in_id_order};
 use crate::model::layers::check_layers;
 use crate::model::ragged;
 use crate::model::{read_head, read_layout};
@@ -68,7 +69,7 @@ impl<S: Source> Check<S> {
         if *summed < end {
             while *summed < end {
                 let len = S::MAX_READ.min((end - *summed) as usize);
-                sum.update(source.read(*summed, len)?);
+                sum.update(source.bytes(*summed, len)?);
                 *summed += len as u32;
             }
             return Ok(false);
@@ -76,21 +77,25 @@ impl<S: Source> Check<S> {
         let Some(layout) = &self.layout else {
             head.verify(sum.value())?;
             let layout = self.layout.insert(read_layout(source, head)?);
-            check_index(source, layout)?;
-            return check_layers(source, layout).map(|()| false);
+            check_index(source, layout).map_err(|fault| fault.in_section(Section::Index))?;
+            check_layers(source, layout).map_err(|fault| fault.in_section(Section::Layers))?;
+            return Ok(false);
         };
         let Some(&array) = Section::ALL.get(*section) else { return Ok(true) };
-        let all =
-            if array == Section::Ids { layout.descriptor().items } else { layout.elements(array) };
+        let is_per_row =
+            matches!(array, Section::IdOrder | Section::PackedIds) && layout.has(array);
+        let all = if is_per_row { layout.descriptor().items } else { layout.elements(array) };
         let end = all.min(*element + BLOCK as u32);
-        (*element..end).try_for_each(|index| check_element(source, layout, array, index))?;
+        for index in *element..end {
+            check_element(source, layout, array, index).map_err(|fault| fault.in_section(array))?;
+        }
         (*section, *element) = if end > *element { (*section, end) } else { (*section + 1, 0) };
         Ok(false)
     }
 }
 
 /// Checks that the index has the size that it states, and fits the query.
-fn check_index(source: &mut impl Source, layout: &Layout) -> Result<(), Error> {
+fn check_index(source: &mut impl Source, layout: &Layout) -> Result<(), Fault> {
     let (span, blocks) = (layout.span(Section::Index), layout.descriptor().blocks());
     if !SUPPORTED.contains(Features::INDEX) || span.len == 0 {
         return Ok(());
@@ -98,7 +103,7 @@ fn check_index(source: &mut impl Source, layout: &Layout) -> Result<(), Error> {
     let shape = IndexShape::from_bytes(source.record(span.start + Reach::BYTES as u32)?);
     let fits = (1..=layout.descriptor().groups.into()).contains(&shape.groups)
         && shape.level_start(blocks, index::top_level(blocks) + 1) == span.len;
-    if fits { Ok(()) } else { Err(FormatError::Section(Section::Index).into()) }
+    if fits { Ok(()) } else { Err(MALFORMED) }
 }
 
 fn check_element(
@@ -106,10 +111,14 @@ fn check_element(
     layout: &Layout,
     array: Section,
     index: u32,
-) -> Result<(), Error> {
+) -> Result<(), Fault> {
     match array {
-        Section::Ids => check_id(source, layout, index),
+        Section::IdOrder if row_in_id_order(source, layout, index)? < layout.descriptor().items => {
+            Ok(())
+        }
+        Section::IdOrder => Err(MALFORMED),
+        Section::PackedIds => check_id(source, layout, index),
         Section::Links => ragged::element(source, layout, array, index).map(drop),
-        _ => ragged::as_text(ragged::bytes(source, layout, array, index)?, array).map(drop),
+        _ => ragged::as_text(ragged::bytes(source, layout, array, index)?).map(drop),
     }
 }

@@ -1,14 +1,12 @@
 //! From an item's id to its row, and back.
 
 use pocketrec_formats::ids::{self, HashShape, IdHash, MAX_PACKED, MAX_SYMBOL_BITS, Packing};
-use pocketrec_formats::{FormatError, Layout, Section};
+use pocketrec_formats::{Layout, Section};
 
 use super::ragged;
-use crate::error::in_range;
+use crate::error::{Fault, MALFORMED, in_range};
 use crate::storage::Records;
 use crate::{Error, Model, Source};
-
-const MISFIT: Error = Error::Format(FormatError::Section(Section::PackedIds));
 
 /// Room for an id that the file holds packed.
 pub type IdBuffer = [u8; MAX_PACKED];
@@ -21,10 +19,10 @@ impl<S: Source> Model<S> {
             id_bytes(source, layout, row, id_buffer).map(|own| own.iter().cmp(id.as_bytes()))
         };
         if !layout.has(Section::IdHash) {
-            return ragged::bisect(layout.descriptor().items, &mut |position| {
+            return Ok(ragged::bisect(layout.descriptor().items, &mut |position| {
                 let row = row_in_id_order(source, layout, position)?;
                 Ok((row, compare(source, row)?))
-            });
+            })?);
         }
         let row = hashed_row(source, layout, IdHash::of(id.as_bytes()))?;
         Ok((row < layout.descriptor().items && compare(source, row)?.is_eq()).then_some(row))
@@ -32,23 +30,22 @@ impl<S: Source> Model<S> {
 
     /// A row's id.
     pub fn id(&mut self, row: u32) -> Result<&str, Error> {
-        let bytes = id_bytes(&mut self.source, &self.layout, row, &mut self.id_buffer)?;
-        ragged::as_text(bytes, Section::Ids)
+        in_range(row, self.items())?;
+        Ok(self.id_of(row)?)
+    }
+
+    /// [`Model::id`] for a row that the model is known to have.
+    pub(crate) fn id_of(&mut self, row: u32) -> Result<&str, Fault> {
+        ragged::as_text(id_bytes(&mut self.source, &self.layout, row, &mut self.id_buffer)?)
     }
 }
 
-/// Checks that a row has an id, and that the same place in any order of ids holds a row.
-pub fn check_id(source: &mut impl Source, layout: &Layout, row: u32) -> Result<(), Error> {
-    if layout.has(Section::IdOrder)
-        && row_in_id_order(source, layout, row)? >= layout.descriptor().items
-    {
-        return Err(FormatError::Section(Section::IdOrder).into());
-    }
-    ragged::as_text(id_bytes(source, layout, row, &mut [0; MAX_PACKED])?, Section::Ids).map(drop)
+pub fn check_id(source: &mut impl Source, layout: &Layout, row: u32) -> Result<(), Fault> {
+    ragged::as_text(id_bytes(source, layout, row, &mut [0; MAX_PACKED])?).map(drop)
 }
 
 /// The only row that can have this id.
-fn hashed_row(source: &mut impl Source, layout: &Layout, id: IdHash) -> Result<u32, Error> {
+fn hashed_row(source: &mut impl Source, layout: &Layout, id: IdHash) -> Result<u32, Fault> {
     let shape = HashShape::new(layout.descriptor().items);
     let seeds = layout.span(Section::IdHash).start;
     let seed = u16::from_le_bytes(*source.record(seeds + 2 * shape.bucket(id))?);
@@ -56,15 +53,19 @@ fn hashed_row(source: &mut impl Source, layout: &Layout, id: IdHash) -> Result<u
     number_at(source, seeds + 2 * shape.buckets + bit / 8, bit % 8, shape.row_bits)
 }
 
-fn row_in_id_order(source: &mut impl Source, layout: &Layout, position: u32) -> Result<u32, Error> {
+pub fn row_in_id_order(
+    source: &mut impl Source,
+    layout: &Layout,
+    position: u32,
+) -> Result<u32, Fault> {
     let size = ids::row_number_bytes(layout.descriptor().items);
     number_at(source, layout.span(Section::IdOrder).start + position * size, 0, 8 * size)
 }
 
 /// The number of `width` bits that starts `skip` bits into the byte at `at`.
 #[inline(never)]
-fn number_at(source: &mut impl Source, at: u32, skip: u32, width: u32) -> Result<u32, Error> {
-    let bytes = source.read(at, (skip + width).div_ceil(8) as usize)?;
+fn number_at(source: &mut impl Source, at: u32, skip: u32, width: u32) -> Result<u32, Fault> {
+    let bytes = source.bytes(at, (skip + width).div_ceil(8) as usize)?;
     let number = bytes.iter().rfold(0, |number, &byte| number << 8 | u32::from(byte));
     Ok(number >> skip & u32::MAX >> (32 - width))
 }
@@ -74,34 +75,33 @@ fn id_bytes<'a>(
     layout: &Layout,
     row: u32,
     buffer: &'a mut IdBuffer,
-) -> Result<&'a [u8], Error> {
+) -> Result<&'a [u8], Fault> {
     let span = layout.span(Section::PackedIds);
     if span.len == 0 {
         return ragged::bytes(source, layout, Section::Ids, row);
     }
-    in_range(row, layout.descriptor().items)?;
     let Packing { shared, symbols, symbol_bits, alphabet } =
         Packing::from_bytes(source.record(span.start)?);
     let (shared, width) = (usize::from(shared), u32::from(symbol_bits.min(MAX_SYMBOL_BITS)));
-    let (start, rest) = buffer.split_at_mut_checked(shared).ok_or(MISFIT)?;
-    let rest = rest.get_mut(..symbols.into()).ok_or(MISFIT)?;
+    let (start, rest) = buffer.split_at_mut_checked(shared).ok_or(MALFORMED)?;
+    let rest = rest.get_mut(..symbols.into()).ok_or(MALFORMED)?;
 
     let (key_bytes, row_bits) = (shared + usize::from(alphabet), u32::from(symbols) * width);
     let bit = row.wrapping_mul(row_bits);
     let (at, len) =
         ((Packing::BYTES + key_bytes) as u32 + bit / 8, (bit % 8 + row_bits).div_ceil(8));
     if at + len > span.len || key_bytes > 256 {
-        return Err(MISFIT);
+        return Err(MALFORMED);
     }
-    let fields = ids::bit_fields(source.read(span.start + at, len as usize)?, bit % 8, width);
+    let fields = ids::bit_fields(source.bytes(span.start + at, len as usize)?, bit % 8, width);
     rest.iter_mut().zip(fields).for_each(|(to, symbol)| *to = symbol as u8);
 
-    let key = source.read(span.start + Packing::BYTES as u32, key_bytes)?;
+    let key = source.bytes(span.start + Packing::BYTES as u32, key_bytes)?;
     start.iter_mut().zip(key).for_each(|(to, from)| *to = *from);
     let mut len = shared;
     for symbol in rest.iter_mut().take_while(|symbol| **symbol != 0) {
-        *symbol = *key.get(shared + usize::from(*symbol)).ok_or(MISFIT)?;
+        *symbol = *key.get(shared + usize::from(*symbol)).ok_or(MALFORMED)?;
         len += 1;
     }
-    buffer.get(..len).ok_or(MISFIT)
+    buffer.get(..len).ok_or(MALFORMED)
 }

@@ -1,16 +1,15 @@
 //! Dense layers: y = activation(W x + b), with 8-bit W and a 16-bit x.
 
 use pocketrec_formats::packed::{GROUP, LayerShape, Neuron};
-use pocketrec_formats::{Bits, Encoder, Features, FormatError, Layout, Scorer, Section, Span};
+use pocketrec_formats::{Bits, Encoder, Features, Layout, Scorer, Section, Span};
 
+use crate::error::{Fault, MALFORMED};
 use crate::kernels::activation::activate;
 use crate::kernels::fixed::{bit_length, magnitude, product};
 use crate::kernels::vectors::neuron_output;
 use crate::kernels::{Group, Kernel, Native};
 use crate::storage::Records;
-use crate::{Error, Model, SUPPORTED, Source, Work};
-
-const MISFIT: Error = Error::Format(FormatError::Section(Section::Layers));
+use crate::{Model, SUPPORTED, Source, Work};
 
 /// Through words, since clearing halfwords would link a second `memset`.
 #[inline(always)]
@@ -31,7 +30,7 @@ impl<S: Source> Model<S> {
         mut len: usize,
         values: &mut [i32],
         narrow: &mut [Group],
-    ) -> Result<usize, Error> {
+    ) -> Result<usize, Fault> {
         for _ in 0..count {
             (len, _) = self.run_layer(at, len, values, narrow)?;
         }
@@ -45,11 +44,11 @@ impl<S: Source> Model<S> {
         len: usize,
         values: &mut [i32],
         narrow: &mut [Group],
-    ) -> Result<usize, Error> {
+    ) -> Result<usize, Fault> {
         let mut at = self.layout.span(Section::Layers).start;
         let (units, input) = self.run_layer(&mut at, len, values, narrow)?;
         let layer = LayerShape::from_bytes(self.source.record(at)?);
-        let x = narrow.get(..input.groups).ok_or(MISFIT)?;
+        let x = narrow.get(..input.groups).ok_or(MALFORMED)?;
         let (neurons, weights) = parts(at, units);
         let (shift, row_bytes) = (i32::from(layer.shift) - input.dropped, x.len() * GROUP);
         let switches = values.iter_mut().take(units).enumerate();
@@ -70,11 +69,12 @@ impl<S: Source> Model<S> {
         len: usize,
         values: &mut [i32],
         narrow: &mut [Group],
-    ) -> Result<(usize, NarrowInput), Error> {
+    ) -> Result<(usize, NarrowInput), Fault> {
         let layer = LayerShape::from_bytes(self.source.record(*at)?);
         // A file that was only reopened may ask for more than there is, which would be stale.
-        let input = values.get(..layer.inputs.into()).filter(|x| x.len() <= len).ok_or(MISFIT)?;
-        let x = narrow.get_mut(..layer.groups()).filter(|x| !x.is_empty()).ok_or(MISFIT)?;
+        let input =
+            values.get(..layer.inputs.into()).filter(|x| x.len() <= len).ok_or(MALFORMED)?;
+        let x = narrow.get_mut(..layer.groups()).filter(|x| !x.is_empty()).ok_or(MALFORMED)?;
 
         // 128 × 2^bits × inputs must fit an i32.
         let bits = (layer.inputs.leading_zeros() + 8).min(15);
@@ -91,13 +91,13 @@ impl<S: Source> Model<S> {
         }
         let (dropped, correction) = (dropped as i32, total.wrapping_mul(-Bits::Eight.zero()));
 
-        let y = values.get_mut(..layer.outputs.into()).ok_or(MISFIT)?;
+        let y = values.get_mut(..layer.outputs.into()).ok_or(MALFORMED)?;
         let (neurons, weights) = parts(*at, y.len());
         self.source.count(Work::Number, x.len() * GROUP + y.len());
         self.dots(Bits::Eight, weights, x, correction, y)?;
         let shift = i32::from(layer.shift) - dropped;
         self.source.zip_runs(neurons, y, |y, neurons| kernel.scale_neurons(neurons, shift, y))?;
-        let activation = layer.activation().ok_or(MISFIT)?;
+        let activation = layer.activation().ok_or(MALFORMED)?;
         kernel.vectorised(|| activate(activation, y));
         *at = at.wrapping_add(layer.layer_bytes());
         Ok((y.len(), NarrowInput { groups: x.len(), dropped, correction }))
@@ -127,7 +127,7 @@ struct LayerCheck<'a, S> {
     rest: Span,
     widest: usize,
     /// The first thing that was wrong. No more is read after it.
-    outcome: Result<(), Error>,
+    outcome: Result<(), Fault>,
 }
 
 impl<S: Source> LayerCheck<'_, S> {
@@ -137,24 +137,24 @@ impl<S: Source> LayerCheck<'_, S> {
         self.outcome = self.outcome.and_then(|()| {
             for _ in 0..count {
                 if self.rest.len < LayerShape::BYTES as u32 || kept + len > self.widest {
-                    return Err(MISFIT);
+                    return Err(MALFORMED);
                 }
                 let layer = LayerShape::from_bytes(self.source.record(self.rest.start)?);
                 let (fed, bytes) = ((1..=len).contains(&layer.inputs.into()), layer.layer_bytes());
                 len = layer.outputs.into();
                 if !fed || len == 0 || layer.activation().is_none() || bytes > self.rest.len {
-                    return Err(MISFIT);
+                    return Err(MALFORMED);
                 }
                 self.rest = Span { start: self.rest.start + bytes, len: self.rest.len - bytes };
             }
-            if kept + len <= self.widest { Ok(()) } else { Err(MISFIT) }
+            if kept + len <= self.widest { Ok(()) } else { Err(MALFORMED) }
         });
         len
     }
 }
 
 /// Checks that the layers fill their section, that each is fed enough, and that all fit the scratch.
-pub fn check_layers(source: &mut impl Source, layout: &Layout) -> Result<(), Error> {
+pub fn check_layers(source: &mut impl Source, layout: &Layout) -> Result<(), Fault> {
     let (shape, rest) = (layout.descriptor(), layout.span(Section::Layers));
     let (mut check, mut sound) =
         (LayerCheck { source, rest, widest: shape.widest(), outcome: Ok(()) }, true);
@@ -175,5 +175,5 @@ pub fn check_layers(source: &mut impl Source, layout: &Layout) -> Result<(), Err
         check.walk(towers.head_layers, metric + matcher, 0);
     }
     check.outcome?;
-    if sound && check.rest.len == 0 { Ok(()) } else { Err(MISFIT) }
+    if sound && check.rest.len == 0 { Ok(()) } else { Err(MALFORMED) }
 }

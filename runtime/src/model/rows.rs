@@ -3,11 +3,11 @@
 use pocketrec_formats::packed::{GROUP, Record};
 use pocketrec_formats::{Bits, MAX_WIDTH, Section};
 
-use crate::error::MALFORMED;
+use crate::error::{Fault, MALFORMED};
 pub use crate::kernels::RowTable;
 use crate::kernels::{Group, Kernel, WholeTable};
 use crate::storage::Records;
-use crate::{Error, Model, Source, Work};
+use crate::{Model, Source, Work};
 
 /// The `start` that makes a kernel's sum over stored weights equal the sum over true ones.
 #[inline(never)]
@@ -33,21 +33,22 @@ impl<S: Source> Model<S> {
     }
 
     #[inline(always)]
-    pub(crate) fn row_record(&mut self, table: &RowTable, row: u32) -> Result<Record, Error> {
+    pub(crate) fn row_record(&mut self, table: &RowTable, row: u32) -> Result<Record, Fault> {
         Ok(Record::from_bytes(self.source.record(table.record(row))?))
     }
 
     /// [`Source::prefetch`], which stops at the file's end.
     #[inline(always)]
-    pub(crate) fn prefetch(&mut self, at: u32, len: u32) -> Result<(), Error> {
-        self.source.prefetch(at, len.min(self.file_bytes().saturating_sub(at)) as usize)
+    pub(crate) fn prefetch(&mut self, at: u32, len: u32) -> Result<(), Fault> {
+        let len = len.min(self.file_bytes().saturating_sub(at));
+        self.source.prefetch(at, len as usize).or(Err(Fault::storage(at)))
     }
 
     /// A table and its bytes. Only for a mapped source.
     #[inline(always)]
-    pub(crate) fn whole(&mut self, table: &RowTable) -> Result<WholeTable<'_>, Error> {
+    pub(crate) fn whole(&mut self, table: &RowTable) -> Result<WholeTable<'_>, Fault> {
         let (bits, rows, len) = (self.bits(), self.items(), self.file_bytes());
-        Ok(WholeTable { bits, table: *table, rows, file: self.source.read(0, len as usize)? })
+        Ok(WholeTable { bits, table: *table, rows, file: self.source.bytes(0, len as usize)? })
     }
 
     /// [`Kernel::dot`] over the weights at `at`.
@@ -58,12 +59,12 @@ impl<S: Source> Model<S> {
         at: u32,
         query: &[Group],
         start: i32,
-    ) -> Result<i32, Error> {
+    ) -> Result<i32, Fault> {
         let len = query.len() * bits.group_bytes();
         self.source.count(Work::LoneRow, 1);
         if len <= S::MAX_READ {
             self.source.count(Work::Group, query.len());
-            return Ok(self.kernel.dot(bits, self.source.read(at, len)?, query, start));
+            return Ok(self.kernel.dot(bits, self.source.bytes(at, len)?, query, start));
         }
         let mut sum = 0;
         self.dots(bits, at, query, start, core::slice::from_mut(&mut sum))?;
@@ -79,11 +80,11 @@ impl<S: Source> Model<S> {
         query: &[Group],
         start: i32,
         sums: &mut [i32],
-    ) -> Result<(), Error> {
+    ) -> Result<(), Fault> {
         let row_bytes = query.len() * bits.group_bytes();
         self.source.count(Work::Group, query.len() * sums.len());
         if row_bytes * sums.len() <= S::MAX_READ || self.source.is_mapped() {
-            let rows = self.source.read(at, row_bytes * sums.len())?;
+            let rows = self.source.bytes(at, row_bytes * sums.len())?;
             self.kernel.dots(bits, rows, query, start, sums);
             return Ok(());
         }
@@ -93,7 +94,7 @@ impl<S: Source> Model<S> {
             let mut start = start;
             for part in query.chunks(S::MAX_READ / GROUP) {
                 let len = sums.len() * part.len() * bits.group_bytes();
-                self.kernel.dots(bits, self.source.read(at, len)?, part, start, sums);
+                self.kernel.dots(bits, self.source.bytes(at, len)?, part, start, sums);
                 start = sums.first().copied().unwrap_or(0);
                 at = at.wrapping_add(len as u32);
             }
@@ -110,18 +111,18 @@ impl<S: Source> Model<S> {
         row: u32,
         factor: i16,
         sums: &mut [i32],
-    ) -> Result<(), Error> {
+    ) -> Result<(), Fault> {
         let (bits, group) = (self.bits(), self.bits().group_bytes());
         let (front, tail) = sums.as_chunks_mut().0.split_at_mut_checked(1).ok_or(MALFORMED)?;
         let at = table.front(bits, row);
-        self.kernel.add_row(bits, self.source.read(at, group)?, factor, front);
+        self.kernel.add_row(bits, self.source.bytes(at, group)?, factor, front);
         let (mut at, mut tail) = (table.tail(row), tail);
         while !tail.is_empty() {
             // In mapped flash this is the whole tail, and the loop compiles away.
             let groups = if S::MAX_READ < MAX_WIDTH { S::MAX_READ / GROUP } else { tail.len() };
             let part = tail.split_off_mut(..groups.min(tail.len())).unwrap_or_default();
             let len = part.len() * group;
-            self.kernel.add_row(bits, self.source.read(at, len)?, factor, part);
+            self.kernel.add_row(bits, self.source.bytes(at, len)?, factor, part);
             at += len as u32;
         }
         Ok(())
@@ -133,7 +134,7 @@ impl<S: Source> Model<S> {
         row: u32,
         factor: i16,
         values: &mut [i32],
-    ) -> Result<(), Error> {
+    ) -> Result<(), Fault> {
         values.fill(-self.bits().zero() * i32::from(factor));
         self.add_row(&self.item_table(), row, factor, values)
     }

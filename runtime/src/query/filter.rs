@@ -3,7 +3,7 @@
 use pocketrec_formats::packed::BLOCK;
 use pocketrec_formats::{Features, Section};
 
-use crate::error::in_range;
+use crate::error::{Fault, in_range};
 use crate::kernels::fixed::places;
 use crate::storage::Records;
 use crate::{Boost, Entry, Error, Model, SUPPORTED, Seen, Source, Stamp};
@@ -99,7 +99,7 @@ impl Tags {
 
     /// The rows of a block that pass.
     #[inline(never)]
-    fn rows<S: Source>(&self, model: &mut Model<S>, block: u32) -> Result<u32, Error> {
+    fn rows<S: Source>(&self, model: &mut Model<S>, block: u32) -> Result<u32, Fault> {
         let first = model.layout.span(Section::Tags).start + block * model.tag_count() * 4;
         // The rows that lack one of `all`, that have one of `any`, and that have one of `none`.
         let mut found = [(self.all, u32::MAX, 0), (self.any, 0, 0), (self.none, 0, 0)];
@@ -214,7 +214,7 @@ impl Query<'_> {
         model: &mut Model<S>,
         block: u32,
         mut rows: u32,
-    ) -> Result<u32, Error> {
+    ) -> Result<u32, Fault> {
         rows &= match self.allow {
             Allow::All | Allow::If(_) => u32::MAX,
             Allow::Mask(words) => words.get(block as usize).copied().unwrap_or(0),
@@ -293,7 +293,7 @@ impl Admission {
         mut rows: u32,
         entries: &[Entry],
         query: &Query<'_>,
-    ) -> Result<u32, Error> {
+    ) -> Result<u32, Fault> {
         let first = block * BLOCK as u32;
         rows &= model.rows_of_block(block);
         if !query.repeats || self.rejections {

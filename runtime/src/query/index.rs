@@ -13,12 +13,12 @@ use pocketrec_formats::{Bits, Section, Span};
 use super::score::{Narrowed, rows_among};
 use super::scratch::Scratch;
 use super::shaping::{PENALTY_BITS, in_units};
-use crate::error::MALFORMED;
+use crate::error::{Fault, MALFORMED};
 use crate::kernels::fixed::bit_length;
 use crate::kernels::{BlockRecords, BlockSums, Kernel, Terms};
 use crate::model::rows::correction;
 use crate::storage::Records;
-use crate::{Error, Model, Source, Work};
+use crate::{Model, Source, Work};
 
 /// A search's part of the scratch: the keys that it keeps, best first, and then the nodes to open.
 /// Once blocks are chosen, the first ones' allowed rows take the nodes' place.
@@ -130,7 +130,7 @@ impl Search {
         narrowed: Option<Narrowed>,
         Demand { len, entries, novelty, penalty }: Demand,
         scratch: &mut Scratch<'_>,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self, Fault> {
         let at = model.layout.span(Section::Index).start;
         let mut reach = Reach::from_bytes(model.source.record(at)?);
         let shape = IndexShape::from_bytes(model.source.record(at + Reach::BYTES as u32)?);
@@ -189,8 +189,8 @@ impl Search {
         steps: &mut u32,
         model: &mut Model<S>,
         (scratch, keys): (&mut Scratch<'_>, &mut Keys),
-        mut allowed: impl FnMut(&mut Model<S>, u32) -> Result<u32, Error>,
-    ) -> Result<Searched, Error> {
+        mut allowed: impl FnMut(&mut Model<S>, u32) -> Result<u32, Fault>,
+    ) -> Result<Searched, Fault> {
         let mask = number_mask(model);
         while let Some(left) = steps.checked_sub(1) {
             *steps = left;
@@ -223,7 +223,7 @@ impl Search {
         level: u8,
         scratch: &mut Scratch<'_>,
         keys: &mut Keys,
-    ) -> Result<(), Error> {
+    ) -> Result<(), Fault> {
         let (kept, nodes) = keys.split_at_mut_checked(MAX_BLOCKS).ok_or(MALFORMED)?;
         let is_top = u32::from(level) == index::top_level(model.shape().blocks());
         let node = nodes.get(usize::from(self.done)).copied().filter(|_| !is_top);
@@ -264,7 +264,7 @@ impl Search {
         (level, node): (u32, u32),
         scratch: &mut Scratch<'_>,
         (room, worst): (&mut [i32], Option<i32>),
-    ) -> Result<(), Error> {
+    ) -> Result<(), Fault> {
         let (blocks, mask, first) =
             (model.shape().blocks(), number_mask(model), node * BLOCK as u32);
         let count = index::level_rows(blocks, level).saturating_sub(first).clamp(1, BLOCK as u32);

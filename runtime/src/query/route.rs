@@ -8,8 +8,9 @@ use super::index::{Keys, Search, number_mask};
 use super::score::{NEVER, Pass};
 use super::shaping::in_units;
 use super::walk::Context;
+use crate::error::Fault;
 use crate::kernels::vectors::at;
-use crate::{Error, Model, SUPPORTED, Source};
+use crate::{Model, SUPPORTED, Source};
 
 /// A block for the walk to score.
 pub struct Stop {
@@ -63,7 +64,7 @@ impl Route {
         (passed, threshold): (&mut u32, i32),
         pass: &mut Pass<'_, '_, S>,
         on: &mut Context<'_, S>,
-    ) -> Result<Stop, Error> {
+    ) -> Result<Stop, Fault> {
         let (mask, rising) = (self.mask, SUPPORTED.contains(Features::LINKS) && self.rising);
         loop {
             let keys = on.keys.get(..self.chosen.into()).unwrap_or_default();

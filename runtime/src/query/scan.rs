@@ -10,7 +10,7 @@ use super::score::{Custom, Dot, Pass, Ranker, RowByRow, Towers};
 use super::scratch::Scratch;
 use super::shaping::Shaping;
 use super::walk::{Context, Walk};
-use crate::error::MALFORMED;
+use crate::error::{Fault, MALFORMED};
 use crate::history::entry::Totals;
 use crate::{Allow, Answer, Entry, Error, Model, Query, SUPPORTED, Scored, Source};
 
@@ -23,7 +23,7 @@ enum Stage {
     Searching(Search),
     Ranking,
     Done,
-    Failed(Error),
+    Failed(Fault),
 }
 
 /// How far a scan has come. With the scratch and the list, this is all its state.
@@ -136,7 +136,7 @@ impl<'a, 'list, S: Source> Scan<'a, 'list, S> {
 
     /// Does up to `steps` steps, and says whether the list is ready. An error is final.
     pub fn run(&mut self, steps: u32) -> Result<bool, Error> {
-        self.advance(steps).inspect_err(|&error| self.progress.stage = Stage::Failed(error))
+        Ok(self.advance(steps).inspect_err(|&fault| self.progress.stage = Stage::Failed(fault))?)
     }
 
     /// Does any steps that are left, and returns the list.
@@ -173,7 +173,7 @@ impl<'a, 'list, S: Source> Scan<'a, 'list, S> {
         Ok(answer)
     }
 
-    fn advance(&mut self, mut steps: u32) -> Result<bool, Error> {
+    fn advance(&mut self, mut steps: u32) -> Result<bool, Fault> {
         loop {
             let Progress { stage, totals, .. } = &mut self.progress;
             match stage {
@@ -203,7 +203,7 @@ impl<'a, 'list, S: Source> Scan<'a, 'list, S> {
         }
     }
 
-    fn ranker(&mut self, layers: u32) -> Result<Ranker, Error> {
+    fn ranker(&mut self, layers: u32) -> Result<Ranker, Fault> {
         match self.model.shape().scorer {
             Scorer::Dot { norm_step, link_unit } => {
                 let (totals, query) = (&self.progress.totals, self.query);
@@ -219,7 +219,7 @@ impl<'a, 'list, S: Source> Scan<'a, 'list, S> {
 
     /// Works out the shaping, and whether to use the index.
     #[inline(never)]
-    fn plan(&mut self) -> Result<(), Error> {
+    fn plan(&mut self) -> Result<(), Fault> {
         let Self { model, query, scratch, list, progress, .. } = self;
         let penalty;
         (progress.walk.shaping, penalty) = Shaping::new(model, query, &progress.ranker)?;
@@ -243,7 +243,7 @@ impl<'a, 'list, S: Source> Scan<'a, 'list, S> {
 
     /// Does up to `steps` steps of the search of the index.
     #[inline(never)]
-    fn search(&mut self, steps: &mut u32) -> Result<(), Error> {
+    fn search(&mut self, steps: &mut u32) -> Result<(), Fault> {
         let Self {
             model,
             entries,
@@ -277,7 +277,7 @@ impl<'a, 'list, S: Source> Scan<'a, 'list, S> {
     }
 
     /// Ranks up to `steps` blocks.
-    fn rank(&mut self, steps: &mut u32) -> Result<(), Error> {
+    fn rank(&mut self, steps: &mut u32) -> Result<(), Fault> {
         let Self { model, entries, query, scratch, list, progress, custom, .. } = self;
         let Progress { stage, ranker, walk, .. } = progress;
         let (mut scratch, keys) = match walk.has_route() {

@@ -4,7 +4,7 @@ use pocketrec_formats::Features;
 use pocketrec_formats::packed::GROUP;
 
 use super::index::Keys;
-use crate::error::MALFORMED;
+use crate::error::{Fault, MALFORMED};
 use crate::kernels::Group;
 use crate::{Error, Model};
 
@@ -45,7 +45,7 @@ impl<'a> Scratch<'a> {
     }
 
     /// Sets the index's part aside, once the query is ready.
-    pub(super) fn split_keys(&mut self) -> Result<(Scratch<'_>, &mut Keys), Error> {
+    pub(super) fn split_keys(&mut self) -> Result<(Scratch<'_>, &mut Keys), Fault> {
         let (wide, keys) = self.wide.split_last_chunk_mut().ok_or(MALFORMED)?;
         Ok((Scratch { wide, narrow: self.narrow, extra: self.extra }, keys))
     }

@@ -8,9 +8,10 @@ use super::filter::in_block;
 use super::list::{Best, GROUP_SHIFT, ROW_MASK};
 use super::score::{NEVER, Ranker};
 use super::walk::Context;
+use crate::error::Fault;
 use crate::kernels::fixed::round;
 use crate::storage::Records;
-use crate::{Error, Model, Query, SUPPORTED, Source};
+use crate::{Model, Query, SUPPORTED, Source};
 
 const NOVELTY: bool = SUPPORTED.contains(Features::NOVELTY);
 const BOOSTS: bool = SUPPORTED.contains(Features::BOOSTS);
@@ -39,7 +40,7 @@ impl Shaping {
         model: &mut Model<S>,
         query: &Query<'_>,
         ranker: &Ranker,
-    ) -> Result<(Self, f32), Error> {
+    ) -> Result<(Self, f32), Fault> {
         let is_boosted = BOOSTS && !query.boosts.is_empty();
         if !(is_boosted || NOVELTY && query.novelty > 0.0) {
             return Ok((Self::default(), 0.0));
@@ -75,14 +76,14 @@ impl Shaping {
         block: u32,
         rows: u32,
         threshold: i32,
-    ) -> Result<i32, Error> {
+    ) -> Result<i32, Fault> {
         if !NOVELTY || self.novelty == 0 || threshold == NEVER || rows.count_ones() < 8 {
             return Ok(threshold);
         }
         let first = block * BLOCK as u32;
         let len = 2 * BLOCK.min((model.items() - first) as usize);
         let all =
-            model.source.read(model.layout.span(Section::Popularity).start + 2 * first, len)?;
+            model.source.bytes(model.layout.span(Section::Popularity).start + 2 * first, len)?;
         // Less one, so that 0 counts as the greatest.
         let below = all.as_chunks().0.iter().map(|&own| u16::from_le_bytes(own).wrapping_sub(1));
         let least = log_popularity(below.fold(u16::MAX, u16::min).wrapping_add(1));
@@ -97,11 +98,11 @@ impl Shaping {
         best: &mut Best,
         (row, is_boosted): (u32, bool),
         mut score: i32,
-    ) -> Result<(), Error> {
+    ) -> Result<(), Fault> {
         if self.is_on() {
             let mut change = 0;
             if NOVELTY && self.novelty > 0 {
-                change -= self.novelty * i32::from(log_popularity(on.model.popularity(row)?));
+                change -= self.novelty * i32::from(log_popularity(on.model.popularity_of(row)?));
             }
             if BOOSTS && is_boosted {
                 let mut boosts = in_block(on.query.boosts, row / BLOCK as u32, |boost| boost.row);
@@ -115,7 +116,7 @@ impl Shaping {
             score = score.saturating_add(change).max(NEVER + 1);
         }
         if score <= best.threshold
-            || on.query.hides_seen() && on.query.seen.contains(on.model.id(row)?)
+            || on.query.hides_seen() && on.query.seen.contains(on.model.id_of(row)?)
         {
             return Ok(());
         }
@@ -133,7 +134,7 @@ fn offer_in_group<S: Source>(
     best: &mut Best,
     row: u32,
     score: i32,
-) -> Result<(), Error> {
+) -> Result<(), Fault> {
     let group = on.model.group_number(row)?;
     let (marked, mut room) = (row | u32::from(group) << GROUP_SHIFT, on.query.most_per_group);
     let mut vacated = best.len;
@@ -156,6 +157,6 @@ fn offer_in_group<S: Source>(
 
 /// Out of line, which keeps the loop over the list short.
 #[inline(never)]
-fn is_in_group<S: Source>(model: &mut Model<S>, row: u32, group: u16) -> Result<bool, Error> {
+fn is_in_group<S: Source>(model: &mut Model<S>, row: u32, group: u16) -> Result<bool, Fault> {
     Ok(model.group_number(row)? == group)
 }

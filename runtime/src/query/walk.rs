@@ -8,8 +8,9 @@ use super::list::Best;
 use super::route::{Route, Stop};
 use super::score::{NEVER, Pass, Shortlist};
 use super::shaping::Shaping;
+use crate::error::Fault;
 use crate::kernels::fixed::places;
-use crate::{Entry, Error, Model, Query, SUPPORTED, Scored, Source, Work};
+use crate::{Entry, Model, Query, SUPPORTED, Scored, Source, Work};
 
 /// Up to this many of a block's rows are cheaper to score one by one than to shortlist.
 const FEW: u32 = 5;
@@ -67,7 +68,7 @@ impl Walk {
         steps: &mut u32,
         mut pass: Pass<'_, '_, S>,
         on: &mut Context<'_, S>,
-    ) -> Result<bool, Error> {
+    ) -> Result<bool, Fault> {
         let (query, all, has_route) = (on.query, on.model.shape().blocks(), self.has_route());
         let is_plain = !query.masks_rows() && !self.shaping.is_on() && query.boosts().is_empty();
         loop {

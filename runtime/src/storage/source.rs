@@ -1,6 +1,7 @@
 //! Where a model's bytes come from.
 
 use crate::Error;
+use crate::error::{Fault, MALFORMED};
 
 /// The kinds of work that a query's time goes on.
 #[doc(hidden)]
@@ -104,11 +105,18 @@ impl<S: Source> Source for &mut S {
     }
 }
 
-/// Reads of fixed-size records.
+/// The reads that the runtime makes.
 pub(crate) trait Records: Source {
+    /// [`Source::read`]. Mapped memory cannot fail, so there a bad read comes of a bad file.
     #[inline(always)]
-    fn record<const N: usize>(&mut self, offset: u32) -> Result<&[u8; N], Error> {
-        self.read(offset, N)?.first_chunk().ok_or(Error::Storage { offset })
+    fn bytes(&mut self, offset: u32, len: usize) -> Result<&[u8], Fault> {
+        let fault = if self.is_mapped() { MALFORMED } else { Fault::storage(offset) };
+        self.read(offset, len).or(Err(fault))
+    }
+
+    #[inline(always)]
+    fn record<const N: usize>(&mut self, offset: u32) -> Result<&[u8; N], Fault> {
+        self.bytes(offset, N)?.first_chunk().ok_or(MALFORMED)
     }
 
     /// Calls `apply` on runs of `targets` with as many of the next records from `offset`.
@@ -118,13 +126,13 @@ pub(crate) trait Records: Source {
         mut offset: u32,
         mut targets: &mut [T],
         mut apply: impl FnMut(&mut [T], &[[u8; N]]),
-    ) -> Result<(), Error> {
+    ) -> Result<(), Fault> {
         loop {
             // In mapped flash this is all of them, and the loop compiles away.
             let most = if Self::MAX_READ == usize::MAX { usize::MAX } else { Self::MAX_READ / N };
             let run = targets.split_off_mut(..most.min(targets.len())).unwrap_or_default();
             let len = run.len() * N;
-            apply(run, self.read(offset, len)?.as_chunks().0);
+            apply(run, self.bytes(offset, len)?.as_chunks().0);
             offset = offset.wrapping_add(len as u32);
             if targets.is_empty() {
                 return Ok(());
@@ -139,7 +147,7 @@ pub(crate) trait Records: Source {
         offset: u32,
         targets: &mut [T],
         mut apply: impl FnMut(&mut T, &[u8; N]),
-    ) -> Result<(), Error> {
+    ) -> Result<(), Fault> {
         self.zip_runs(offset, targets, |run, records| {
             run.iter_mut().zip(records).for_each(|(target, record)| apply(target, record));
         })

@@ -44,9 +44,13 @@ pub fn exercise(input: &[u8]) {
     }
 }
 
-/// External storage reads in pieces, so it may meet the end of the chip at a later offset.
+/// Only external storage tells a read past its end from any other sign of damage.
 fn blur(error: Error) -> Error {
-    if let Error::Storage { .. } = error { Error::Storage { offset: 0 } } else { error }
+    if let Error::Storage { .. } = error {
+        pocketrec_runtime::FormatError::Malformed.into()
+    } else {
+        error
+    }
 }
 
 #[derive(Debug, PartialEq)]

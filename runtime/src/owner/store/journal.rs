@@ -12,8 +12,8 @@ use pocketrec_formats::{Checksum, MAX_TEXT};
 use super::StoreError;
 use super::flash::{Flash, Outcome, Region};
 use super::slot::Held;
-use crate::Owner;
 use crate::error::MALFORMED;
+use crate::{Error, Owner};
 
 const FRAME_HEAD: u32 = 6;
 const LONGEST_CHANGE: usize = 1 + max_entry_bytes(MAX_TEXT);
@@ -62,7 +62,7 @@ impl<F: Flash> Region<F> {
                     owner.replay(change)?;
                 }
                 if rest.len() == bytes.len() {
-                    return Err(MALFORMED.into());
+                    return Err(Error::from(MALFORMED).into());
                 }
                 changes.start += (bytes.len() - rest.len()) as u32;
             }

@@ -138,7 +138,7 @@ impl<F: Flash> Region<F> {
         head.and_then(|head| head.verify(computed)).map_err(Error::from)?;
         let summary = Summary::from_bytes(&summary);
         if summary.file_bytes() != header.state_bytes.into() {
-            return Err(MALFORMED.into());
+            return Err(Error::from(MALFORMED).into());
         }
         owner.load(summary, &mut |offset, out| {
             let read = self.read(body + (Summary::BYTES + offset) as u32, out);
@@ -147,7 +147,7 @@ impl<F: Flash> Region<F> {
         let checked = Contents::split(summary.entries, owner.history.contents().entries);
         if !checked.is_ok_and(|contents| contents.seen.is_empty()) {
             owner.erase();
-            return Err(MALFORMED.into());
+            return Err(Error::from(MALFORMED).into());
         }
         let end = self.replay(held, Some(owner))?;
         owner.journal.anchor = Some(self.anchor(held, end)?);

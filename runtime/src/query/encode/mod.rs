@@ -6,12 +6,12 @@ mod sum;
 
 use pocketrec_formats::{Encoder, Features, Section};
 
-use crate::error::MALFORMED;
+use crate::error::{Fault, MALFORMED};
 use crate::history::entry::Totals;
 use crate::history::sums::Summer;
 use crate::query::scratch::Scratch;
 use crate::storage::Records;
-use crate::{Entry, Error, Model, Source};
+use crate::{Entry, Model, Source};
 
 /// An encoder part of the way through a history.
 #[derive(Clone, Copy, Debug, Default)]
@@ -33,7 +33,7 @@ impl Encoding {
         kept: &mut [i32],
         totals: &Totals,
         scratch: &mut Scratch<'_>,
-    ) -> Result<Option<u32>, Error> {
+    ) -> Result<Option<u32>, Fault> {
         let history = (entries, totals);
         let mut layers = model.layout.span(Section::Layers).start;
         let done = match model.shape().encoder {
@@ -51,7 +51,7 @@ impl Encoding {
 }
 
 impl<S: Source> Model<S> {
-    fn add_user_row(&mut self, user: u32, values: &mut [i32]) -> Result<(), Error> {
+    fn add_user_row(&mut self, user: u32, values: &mut [i32]) -> Result<(), Fault> {
         let shift = self.shape().user_shift;
         let at = self.layout.span(Section::UserRows).start + user * 2 * values.len() as u32;
         self.source.zip_records(at, values, |value, bytes| {

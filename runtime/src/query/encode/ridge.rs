@@ -7,7 +7,7 @@ use pocketrec_formats::packed::ONE;
 use pocketrec_formats::{Activation, Section};
 
 use super::Encoding;
-use crate::error::MALFORMED;
+use crate::error::{Fault, MALFORMED};
 use crate::history::entry::Totals;
 use crate::history::sums::STEP_ENTRIES;
 use crate::kernels::activation::activate_float;
@@ -16,7 +16,7 @@ use crate::kernels::vectors::{add_scaled, at};
 use crate::kernels::{Kernel, Native};
 use crate::query::scratch::Scratch;
 use crate::storage::Records;
-use crate::{Entry, Error, Model, Source};
+use crate::{Entry, Model, Source};
 
 /// The normal equations A w = b.
 struct System<'a> {
@@ -116,7 +116,7 @@ impl Encoding {
         target_unit: f32,
         (entries, totals): (&mut [Entry], &Totals),
         scratch: &mut Scratch<'_>,
-    ) -> Result<bool, Error> {
+    ) -> Result<bool, Fault> {
         let shape = model.shape();
         let (width, row_unit, f) = (shape.width(), shape.row_unit, shape.output.activation);
         let bias_unit = row_unit * power_of_two(i32::from(shape.bias_shift) - 16);

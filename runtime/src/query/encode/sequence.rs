@@ -8,14 +8,14 @@ use pocketrec_formats::packed::ONE;
 use pocketrec_formats::sequence::Weighting;
 
 use super::Encoding;
-use crate::error::MALFORMED;
+use crate::error::{Fault, MALFORMED};
 use crate::history::entry::Totals;
 use crate::history::sums::Tally;
 use crate::kernels::Kernel;
 use crate::kernels::fixed::{high_product, multiplier, power_of_two, product};
 use crate::query::scratch::Scratch;
 use crate::storage::Records;
-use crate::{Entry, Error, Model, Source, Work};
+use crate::{Entry, Model, Source, Work};
 
 impl Encoding {
     /// Does one step, and says whether the query is ready.
@@ -27,7 +27,7 @@ impl Encoding {
         (entries, totals): (&mut [Entry], &Totals),
         kept: &mut [i32],
         scratch: &mut Scratch<'_>,
-    ) -> Result<bool, Error> {
+    ) -> Result<bool, Fault> {
         let width = model.shape().width();
         let index = self.passes + u8::from(totals.counted == totals.liked);
         let start = if gated { usize::from(index.saturating_sub(1)) * width } else { 0 };
@@ -71,7 +71,7 @@ impl Encoding {
         (index, tally): (u8, Tally),
         mut vector: &mut [i32],
         z: &mut [i32],
-    ) -> Result<(), Error> {
+    ) -> Result<(), Fault> {
         let least_norm = model.weighting(index)?.least_norm;
         let norm = libm::sqrtf(tally.squares() as f32);
         let norm = if norm > least_norm { norm } else { least_norm };

@@ -4,7 +4,7 @@ use pocketrec_formats::packed::ONE;
 use pocketrec_formats::{Section, Sum};
 
 use super::Encoding;
-use crate::error::MALFORMED;
+use crate::error::{Fault, MALFORMED};
 use crate::history::entry::Totals;
 use crate::history::sums::Summer;
 use crate::kernels::Kernel;
@@ -12,7 +12,7 @@ use crate::kernels::activation::activate;
 use crate::kernels::fixed::{high_product, multiplier, rescale, root};
 use crate::query::scratch::Scratch;
 use crate::storage::Records;
-use crate::{Entry, Error, Model, Source};
+use crate::{Entry, Model, Source};
 
 impl Encoding {
     /// Does one step, and says whether the query is ready.
@@ -24,7 +24,7 @@ impl Encoding {
         kept: &mut [i32],
         layers: &mut u32,
         scratch: &mut Scratch<'_>,
-    ) -> Result<bool, Error> {
+    ) -> Result<bool, Fault> {
         let width = model.shape().encoder_width();
         let sums = scratch.wide.get_mut(..width).ok_or(MALFORMED)?;
         let Some(tally) = self.summer.step(model, (entries, totals), (kept, 0), sums)? else {

@@ -10,14 +10,14 @@ use pocketrec_formats::{Features, Section};
 
 use super::links::{Links, Window};
 use super::{NEVER, Narrowed, Shortlist};
-use crate::error::MALFORMED;
+use crate::error::{Fault, MALFORMED};
 use crate::history::entry::Totals;
 use crate::kernels::fixed::{bit_length, ceiling_sqrt, places};
 use crate::kernels::{BlockRecords, BlockSums, Found, Group, Kernel, Native, Probe, Run, Terms};
 use crate::model::rows::RowTable;
 use crate::query::scratch::Scratch;
 use crate::storage::Records;
-use crate::{Entry, Error, Model, Query, SUPPORTED, Source, Work};
+use crate::{Entry, Model, Query, SUPPORTED, Source, Work};
 
 /// Scoring this many rows one by one costs as much as a vector kernel's sift of the whole block.
 const WORTH_A_SIFT: u32 = 8;
@@ -46,7 +46,7 @@ impl Dot {
         totals: &Totals,
         &Query { repeats, full_scan, .. }: &Query<'_>,
         scratch: &mut Scratch<'_>,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self, Fault> {
         let shape = model.shape();
         let (narrowed, total, squares) = Narrowed::new(model, shape.bias_shift.into(), scratch)?;
         let front = scratch.narrow.first().ok_or(MALFORMED)?;
@@ -113,7 +113,7 @@ impl Dot {
         &'a mut self,
         model: &Model<S>,
         scratch: &'a mut Scratch<'_>,
-    ) -> Result<DotPass<'a>, Error> {
+    ) -> Result<DotPass<'a>, Fault> {
         let query = scratch.narrow.get(..model.shape().groups.into()).ok_or(MALFORMED)?;
         let (front, tail) = query.split_first().ok_or(MALFORMED)?;
         let sums = scratch.wide.first_chunk_mut().ok_or(MALFORMED)?;
@@ -152,7 +152,7 @@ impl DotPass<'_> {
         model: &mut Model<S>,
         block: u32,
         entries: &mut [Entry],
-    ) -> Result<(), Error> {
+    ) -> Result<(), Fault> {
         let Some(window) = linked(self.window.as_mut()) else { return Ok(()) };
         self.dot.links.enter(model, block, entries, window)
     }
@@ -170,7 +170,7 @@ impl DotPass<'_> {
         model: &mut Model<S>,
         block: u32,
         threshold: i32,
-    ) -> Result<bool, Error> {
+    ) -> Result<bool, Fault> {
         let Some(bounds) = self.dot.bounds else { return Ok(true) };
         let bound = model.source.record(bounds + block * Bound::BYTES as u32)?;
         let ceiling = self.dot.probe.ceiling(Bound::from_bytes(bound));
@@ -187,14 +187,14 @@ impl DotPass<'_> {
         model: &mut Model<S>,
         blocks: Range<u32>,
         threshold: i32,
-    ) -> Result<Option<Shortlist>, Error> {
+    ) -> Result<Option<Shortlist>, Fault> {
         let Self { dot, front, sums, window, .. } = self;
         let is_plain = model.source.is_mapped() && linked(window.as_ref()).is_none();
         let Some(bounds) = dot.bounds.filter(|_| is_plain) else { return Ok(None) };
         // The bounds follow the rows, so one borrow holds both.
         let (bits, kernel, first) = (model.bits(), model.kernel, dot.table.records(blocks.start));
         let rows_len = (bounds + blocks.start * Bound::BYTES as u32 - first) as usize;
-        let both = model.source.read(first, rows_len + blocks.len() * Bound::BYTES)?;
+        let both = model.source.bytes(first, rows_len + blocks.len() * Bound::BYTES)?;
         let (rows, bounds) = both.split_at_checked(rows_len).ok_or(MALFORMED)?;
         let stride = dot.table.stride as usize;
         let run = Run { bits, bounds: bounds.as_chunks().0, blocks: rows, stride };
@@ -208,7 +208,7 @@ impl DotPass<'_> {
         model: &mut Model<S>,
         block: u32,
         threshold: i32,
-    ) -> Result<u32, Error> {
+    ) -> Result<u32, Fault> {
         let Self { dot, front, sums, window, .. } = self;
         let (bits, kernel, front) = (model.bits(), model.kernel, core::slice::from_ref(*front));
         model.source.count(Work::Block, 1);
@@ -232,7 +232,7 @@ impl DotPass<'_> {
         block: u32,
         rows: u32,
         threshold: i32,
-    ) -> Result<u32, Error> {
+    ) -> Result<u32, Fault> {
         let Self { dot, front, tail, sums, window } = self;
         let (bits, front, mut passed) = (model.bits(), core::slice::from_ref(*front), 0);
         for place in places(rows) {
@@ -260,7 +260,7 @@ impl DotPass<'_> {
         block: u32,
         mut rows: u32,
         threshold: i32,
-    ) -> Result<u32, Error> {
+    ) -> Result<u32, Fault> {
         let Self { dot, tail, sums, window, .. } = self;
         let (bits, kernel, start) = (model.bits(), model.kernel, dot.tail_start);
         let (tails, tail_bytes) = (dot.table.tail(block * BLOCK as u32), dot.table.tail_bytes);
@@ -271,7 +271,7 @@ impl DotPass<'_> {
             // The fronts are the whole rows.
         } else if model.source.is_mapped() {
             model.source.count(Work::Group, rows.count_ones() as usize * tail.len());
-            let all = model.source.read(tails, (bit_length(rows) * tail_bytes) as usize)?;
+            let all = model.source.bytes(tails, (bit_length(rows) * tail_bytes) as usize)?;
             kernel.add_dots(bits, all, tail, start, rows, sums);
         } else {
             let (in_one_read, mut fetched) = (S::MAX_READ / tail_bytes.max(1) as usize, 0);

@@ -8,7 +8,7 @@ use pocketrec_formats::dislike::WEIGHT_PER_LEVEL;
 use pocketrec_formats::packed::{BLOCK, LINK_WINDOW, Link, ONE};
 use pocketrec_formats::{Features, Section, buckets, sequence};
 
-use crate::error::MALFORMED;
+use crate::error::{Fault, MALFORMED};
 use crate::history::entry::Totals;
 use crate::kernels::Group;
 use crate::kernels::fixed::{places, round};
@@ -16,7 +16,7 @@ use crate::kernels::vectors::at;
 use crate::model::ragged;
 use crate::model::rows::correction;
 use crate::storage::Records;
-use crate::{Entry, Error, Model, Source, Work};
+use crate::{Entry, Model, Source, Work};
 
 const BLOCKS: usize = LINK_WINDOW / BLOCK;
 /// The most that links add to a score, or take from it.
@@ -172,7 +172,7 @@ impl Links {
         block: u32,
         entries: &mut [Entry],
         window: &mut Window<'_>,
-    ) -> Result<(), Error> {
+    ) -> Result<(), Fault> {
         if block * (BLOCK as u32) < self.window_end {
             return Ok(());
         }
@@ -187,7 +187,7 @@ impl Links {
         start: u32,
         entries: &mut [Entry],
         window: &mut Window<'_>,
-    ) -> Result<(), Error> {
+    ) -> Result<(), Fault> {
         if self.window_end == 0 {
             self.rewind(model, entries)?;
             if model.uses(Features::SEQUENCE) && self.repeat != NONE {
@@ -209,7 +209,7 @@ impl Links {
                 Cursor::Link { target, .. } if target >= end => next_row = next_row.min(target),
                 Cursor::Link { at, .. } => {
                     let next = self.advance(model, entry, window.cells);
-                    next_row = next_row.min(next.ok_or(Error::Storage { offset: at })?);
+                    next_row = next_row.min(next.ok_or(Fault::storage(at))?);
                 }
             }
         }
@@ -256,7 +256,7 @@ impl Links {
         &mut self,
         model: &mut Model<S>,
         entries: &mut [Entry],
-    ) -> Result<(), Error> {
+    ) -> Result<(), Fault> {
         (self.next_row, self.repeat) = (0, if self.repeat == NONE { NONE } else { 0 });
         // Most of a long history has faded away for the links, which one comparison tells.
         let mut faded = usize::MAX;
@@ -297,7 +297,7 @@ impl Links {
 
     /// What an entry's links are multiplied by, in 65,536ths.
     #[inline(always)]
-    fn weight<S: Source>(&self, model: &mut Model<S>, entry: &Entry) -> Result<i32, Error> {
+    fn weight<S: Source>(&self, model: &mut Model<S>, entry: &Entry) -> Result<i32, Fault> {
         if !entry.is_liked() {
             return Ok(-256 * i32::from(entry.level() * WEIGHT_PER_LEVEL));
         } else if !model.uses(Features::SEQUENCE) {
@@ -313,7 +313,7 @@ impl Links {
         start: u32,
         entries: &[Entry],
         window: &mut Window<'_>,
-    ) -> Result<(), Error> {
+    ) -> Result<(), Fault> {
         while let Some(entry) = entries.get(self.repeat as usize) {
             if entry.row >= self.window_end {
                 self.next_row = self.next_row.min(entry.row);
@@ -336,7 +336,7 @@ impl Links {
         model: &mut Model<S>,
         entry: &Entry,
         query: &[Group],
-    ) -> Result<i32, Error> {
+    ) -> Result<i32, Fault> {
         let section = model.layout.span(Section::Repeats);
         let cell = usize::from(entry.level()) * BUCKETS
             + buckets::of_age(entry.age.saturating_sub(self.newest).into());
@@ -365,6 +365,6 @@ impl Links {
 
 /// What remains of an order-aware model's links in each fading bucket.
 #[inline(always)]
-fn fades<S: Source>(model: &mut Model<S>) -> Result<&sequence::Fades, Error> {
+fn fades<S: Source>(model: &mut Model<S>) -> Result<&sequence::Fades, Fault> {
     model.source.record(model.layout.span(Section::Sequence).start + sequence::LINK_FADES)
 }

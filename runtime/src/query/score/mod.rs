@@ -11,8 +11,9 @@ use core::ops::Range;
 
 use pocketrec_formats::Features;
 
+use crate::error::Fault;
 use crate::query::scratch::Scratch;
-use crate::{Entry, Error, Model, SUPPORTED, Source};
+use crate::{Entry, Model, SUPPORTED, Source};
 use dot::DotPass;
 pub use dot::{Dot, rows_among};
 pub use narrowed::Narrowed;
@@ -74,7 +75,7 @@ impl<S: Source> Pass<'_, '_, S> {
         model: &mut Model<S>,
         block: u32,
         entries: &mut [Entry],
-    ) -> Result<(), Error> {
+    ) -> Result<(), Fault> {
         if let Self::Dot(dot) = self { dot.enter(model, block, entries) } else { Ok(()) }
     }
 
@@ -91,7 +92,7 @@ impl<S: Source> Pass<'_, '_, S> {
         model: &mut Model<S>,
         block: u32,
         threshold: i32,
-    ) -> Result<bool, Error> {
+    ) -> Result<bool, Fault> {
         if let Self::Dot(dot) = self { dot.may_beat(model, block, threshold) } else { Ok(true) }
     }
 
@@ -102,7 +103,7 @@ impl<S: Source> Pass<'_, '_, S> {
         model: &mut Model<S>,
         block: u32,
         threshold: i32,
-    ) -> Result<u32, Error> {
+    ) -> Result<u32, Fault> {
         if let Self::Dot(dot) = self {
             dot.shortlist(model, block, threshold)
         } else {
@@ -118,7 +119,7 @@ impl<S: Source> Pass<'_, '_, S> {
         model: &mut Model<S>,
         blocks: Range<u32>,
         threshold: i32,
-    ) -> Result<Option<Shortlist>, Error> {
+    ) -> Result<Option<Shortlist>, Fault> {
         let Self::Dot(dot) = self else { return Ok(None) };
         dot.shortlist_in_bulk(model, blocks, threshold)
     }
@@ -131,7 +132,7 @@ impl<S: Source> Pass<'_, '_, S> {
         block: u32,
         rows: u32,
         threshold: i32,
-    ) -> Result<u32, Error> {
+    ) -> Result<u32, Fault> {
         let Self::Dot(dot) = self else { return Ok(rows) };
         dot.score_singly(model, block, rows, threshold)
     }
@@ -145,13 +146,13 @@ impl<S: Source> Pass<'_, '_, S> {
         block: u32,
         rows: u32,
         threshold: i32,
-    ) -> Result<u32, Error> {
+    ) -> Result<u32, Fault> {
         if let Self::Dot(dot) = self { dot.finish(model, block, rows, threshold) } else { Ok(rows) }
     }
 
     /// The score of one of the finished rows. They come in rising order.
     #[inline(always)]
-    pub fn score(&mut self, model: &mut Model<S>, row: u32) -> Result<i32, Error> {
+    pub fn score(&mut self, model: &mut Model<S>, row: u32) -> Result<i32, Fault> {
         match self {
             Self::Dot(dot) => Ok(dot.score(row)),
             Self::RowByRow(other) => other.score(model, row),
@@ -164,7 +165,7 @@ impl<S: Source> Pass<'_, '_, S> {
 pub struct Custom<S> {
     /// A row that is never listed.
     pub skip: Option<u32>,
-    pub score: fn(&mut Ranker, &mut Model<S>, u32, &mut Scratch<'_>) -> Result<i32, Error>,
+    pub score: fn(&mut Ranker, &mut Model<S>, u32, &mut Scratch<'_>) -> Result<i32, Fault>,
 }
 
 /// Any ranker but [`Dot`]: they have no bounds, so they score every row.
@@ -176,14 +177,14 @@ pub struct RowByRow<'a, 'scratch, S> {
 
 impl<S: Source> RowByRow<'_, '_, S> {
     #[inline(never)]
-    fn score(&mut self, model: &mut Model<S>, row: u32) -> Result<i32, Error> {
+    fn score(&mut self, model: &mut Model<S>, row: u32) -> Result<i32, Fault> {
         match (&*self.ranker, self.custom) {
             (Ranker::Towers(towers), _) if SUPPORTED.contains(Features::TOWERS) => {
                 towers.score(model, row, self.scratch)
             }
             (_, Some(custom)) if custom.skip == Some(row) => Ok(NEVER),
             (_, Some(custom)) => (custom.score)(self.ranker, model, row, self.scratch),
-            _ => model.popularity(row).map(Into::into),
+            _ => model.popularity_of(row).map(Into::into),
         }
     }
 }

@@ -2,11 +2,11 @@
 
 use pocketrec_formats::MAX_BIAS_SHIFT;
 
-use crate::error::MALFORMED;
+use crate::Model;
+use crate::error::{Fault, MALFORMED};
 use crate::kernels::Kernel;
 use crate::kernels::fixed::{magnitude, power_of_two};
 use crate::query::scratch::Scratch;
-use crate::{Error, Model};
 
 /// The most that a bias is shifted up.
 const BIAS_BITS: u32 = 12;
@@ -38,7 +38,7 @@ impl Narrowed {
         model: &Model<S>,
         bias_shift: u32,
         scratch: &mut Scratch<'_>,
-    ) -> Result<(Self, i32, u32), Error> {
+    ) -> Result<(Self, i32, u32), Fault> {
         let wide = scratch.wide.get_mut(..model.shape().width()).ok_or(MALFORMED)?;
         let query = scratch.narrow.get_mut(..model.shape().groups.into()).ok_or(MALFORMED)?;
         let (bias_shift, kernel) = (bias_shift.min(MAX_BIAS_SHIFT.into()), model.kernel);

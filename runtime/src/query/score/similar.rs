@@ -7,7 +7,7 @@ use pocketrec_formats::packed::Link;
 use pocketrec_formats::{Features, Section};
 
 use super::{NEVER, Ranker};
-use crate::error::{MALFORMED, in_range};
+use crate::error::{Fault, MALFORMED, in_range};
 use crate::model::ragged;
 use crate::query::scratch::Scratch;
 use crate::storage::Records;
@@ -54,12 +54,12 @@ impl Similar {
             (similar.next_link, similar.links_left) =
                 ragged::element(&mut model.source, &model.layout, Section::Links, row)?;
         }
-        let is_learned = squares > 0 && model.popularity(row)? > 0;
+        let is_learned = squares > 0 && model.popularity_of(row)? > 0;
         Ok(if is_learned { Ranker::Similar(similar) } else { Ranker::Popularity })
     }
 
     /// The share for the link to a row, or 0. Rows come in rising order.
-    fn pull<S: Source>(&mut self, model: &mut Model<S>, row: u32) -> Result<f32, Error> {
+    fn pull<S: Source>(&mut self, model: &mut Model<S>, row: u32) -> Result<f32, Fault> {
         let mut root = 0;
         while self.links_left > 0 {
             let link = Link::from_bytes(model.source.record(self.next_link)?);
@@ -80,8 +80,8 @@ impl Similar {
         model: &mut Model<S>,
         row: u32,
         scratch: &mut Scratch<'_>,
-    ) -> Result<i32, Error> {
-        let Ranker::Similar(own) = ranker else { return model.popularity(row).map(Into::into) };
+    ) -> Result<i32, Fault> {
+        let Ranker::Similar(own) = ranker else { return model.popularity_of(row).map(Into::into) };
         let weights = scratch.wide.get_mut(..model.shape().width()).ok_or(MALFORMED)?;
         model.unpack_item(row, 1, weights)?;
         let (mut dot, mut squares) = (0, 0);
@@ -89,7 +89,7 @@ impl Similar {
             dot += weight * i32::from(given);
             squares += weight * weight;
         }
-        if squares == 0 || model.popularity(row)? == 0 {
+        if squares == 0 || model.popularity_of(row)? == 0 {
             return Ok(NEVER);
         }
         let cosine = dot as f32 / libm::sqrtf(squares as f32 * own.squares as f32);

@@ -5,10 +5,10 @@ use pocketrec_formats::packed::{ONE, tower_row_unit};
 use pocketrec_formats::{self as formats, Distance};
 
 use super::NEVER;
-use crate::error::MALFORMED;
+use crate::error::{Fault, MALFORMED};
 use crate::kernels::fixed::{rescale, root};
 use crate::query::scratch::Scratch;
-use crate::{Error, Model, Source, Work};
+use crate::{Model, Source, Work};
 
 /// A query, kept at the start of the extra scratch.
 #[derive(Clone, Copy, Debug)]
@@ -39,7 +39,7 @@ impl Towers {
         model: &mut Model<S>,
         row: u32,
         scratch: &mut Scratch<'_>,
-    ) -> Result<i32, Error> {
+    ) -> Result<i32, Fault> {
         let Scratch { wide, narrow, extra } = scratch;
         let (query, item) = extra.split_at_mut_checked(model.shape().widest()).ok_or(MALFORMED)?;
         let item = item.get_mut(..model.shape().width()).ok_or(MALFORMED)?;
