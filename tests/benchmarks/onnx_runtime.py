@@ -3,21 +3,21 @@
 ONNX Runtime does the same work whatever the weights, so it gets random ones of the same shape.
 """
 
-import time
-from collections import defaultdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnx
 import onnxruntime
-from common import NEW_USERS, Table, arguments, at_least, read_rows, run
+from common import NEW_USERS, Table, arguments, at_least, read_rows
 from device import model as trained
+from native import first_histories, our_microseconds, race, their_microseconds, write_histories
 from onnx import TensorProto, helper, numpy_helper
 from onnxruntime.quantization import QuantType, quantize_dynamic
 
 WIDTH = 200
-ROUNDS = 5
+USERS = 100
 
 Feeds = list[dict[str, Any]]
 
@@ -86,65 +86,45 @@ def session(path: Path) -> Any:
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
 
-def microseconds(model: Any, feeds: Feeds) -> float:
-    """The mean query of the best of ten rounds."""
-    best = float("inf")
-    for _ in range(10):
-        start = time.perf_counter()
-        for feed in feeds:
-            model.run(["top"], feed)
-        best = min(best, time.perf_counter() - start)
-    return best * 1e6 / len(feeds)
+def microseconds(model: Any, feeds: Feeds) -> list[float]:
+    return their_microseconds(lambda batch: [model.run(["top"], feed) for feed in batch], feeds)
 
 
-def first_histories(folder: Path) -> tuple[Feeds, int]:
-    ids = sorted({item for _, item in read_rows(folder / "train.csv")[1:]})
-    row_of = {item: row for row, item in enumerate(ids)}
-    by_user = defaultdict(list)
-    for user, item in read_rows(folder / "history.csv")[1:]:
-        if item in row_of:
-            by_user[user].append(row_of[item])
-    feeds = [
-        {
-            "rows": np.array([rows]),
-            "scale": np.full((1, len(rows)), len(rows) ** -0.5, np.float32),
-            "never": np.full((1, len(rows)), -np.inf, np.float32),
-        }
-        for rows in list(by_user.values())[:100]
-    ]
-    return feeds, len(ids)
+def feed(rows: list[int]) -> dict[str, Any]:
+    return {
+        "rows": np.array([rows]),
+        "scale": np.full((1, len(rows)), len(rows) ** -0.5, np.float32),
+        "never": np.full((1, len(rows)), -np.inf, np.float32),
+    }
 
 
 def main(folder: Path, work: Path) -> None:
     model = trained(folder, work, "--model", "cdae", "--hidden", WIDTH, "--min-users", 1, "--index")
-    feeds, items = first_histories(folder)
-    save([helper.make_node("Identity", ["rows"], ["top"])], items, work / "empty.onnx")
-    sessions = {"Python's call alone": session(work / "empty.onnx")}
+    ids = sorted({item for _, item in read_rows(folder / "train.csv")[1:]})
+    row_of = {item: row for row, item in enumerate(ids)}
+    histories = first_histories(folder / "history.csv", USERS)
+    feeds = [feed([row_of[item] for item in items if item in row_of]) for items in histories]
+    save([helper.make_node("Identity", ["rows"], ["top"])], len(ids), work / "empty.onnx")
+    racers = {
+        "ours": partial(our_microseconds, model, write_histories(work / "asked.txt", histories)),
+        "call": partial(microseconds, session(work / "empty.onnx"), feeds),
+    }
     for name, nodes in graphs().items():
-        save(nodes, items, work / "float.onnx")
+        save(nodes, len(ids), work / "float.onnx")
         quantize_dynamic(
             work / "float.onnx",
             work / "int8.onnx",
             op_types_to_quantize=["MatMul"],
             weight_type=QuantType.QInt8,
         )
-        sessions[name] = session(work / "int8.onnx")
+        racers[name] = partial(microseconds, session(work / "int8.onnx"), feeds)
 
-    times = defaultdict(list)
-    for _ in range(ROUNDS):
-        for name, each in sessions.items():
-            times[name].append(microseconds(each, feeds))
-        watch = run("stopwatch", model, folder / "history.csv", "--rounds", 10)
-        for name, ours in zip(["query", "with resolving"], watch.output.split(), strict=True):
-            times[name].append(float(ours))
-    overhead, *peers, query, with_resolving = (min(each) for each in times.values())
-    title = f"ONNX Runtime {onnxruntime.__version__}, less {overhead:.1f} µs for Python's call"
-    columns = ["pocketrec µs", "Times faster", "µs from unsorted rows", "Times faster"]
-    table = Table(title, "Graph", "µs a query", *columns)
-    for name, total in zip(graphs(), peers, strict=True):
-        peer = total - overhead
-        ratios = peer / query, at_least(peer / with_resolving, 8)
-        table.row(name, peer, query, ratios[0], with_resolving, ratios[1])
+    times = race({**racers})
+    ours, call = times.pop("ours"), times.pop("call")
+    title = f"ONNX Runtime {onnxruntime.__version__}, less {call:.1f} µs for Python's call"
+    table = Table(title, "Graph", "µs a query", "pocketrec µs", "Times faster")
+    for name, total in times.items():
+        table.row(name, total - call, ours, at_least((total - call) / ours, 8))
 
 
 if __name__ == "__main__":

@@ -5,17 +5,25 @@ peers are given the encoded query, and leave nothing out; our time includes both
 """
 
 import csv
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import faiss
 import numpy as np
 import usearch.index
-from common import Table, Word, at_least, read_rows, run, run_parts, train, write_rows
+from common import Table, Word, at_least, run, run_parts, train, write_rows
 from device import CDAE, LARGE, generated
+from native import (
+    first_histories,
+    item_ids,
+    our_microseconds,
+    race,
+    their_microseconds,
+    write_histories,
+)
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
@@ -23,69 +31,73 @@ USERS = 200
 WIDTHS = [1, 2, 3, 4, 6, 8, 10, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 1024]
 
 Floats = NDArray[np.float32]
-Search = Callable[[Floats, int], Any]
+# From how widely to search, to a function that finds the top ten rows of a batch of queries.
+Peer = Callable[[int], Callable[[Floats], Any]]
 
 
-def first_histories(log: Path) -> dict[str, list[str]]:
-    by_user: dict[str, list[str]] = defaultdict(list)
-    for user, item, *_ in read_rows(log)[1:]:
-        if user in by_user or len(by_user) < USERS:
-            by_user[user].append(item)
-    return by_user
+def padded(vectors: Any) -> Floats:
+    """The peers' vector code wants a multiple of eight numbers."""
+    return np.pad(vectors, [(0, 0), (0, -vectors.shape[1] % 8)]).astype(np.float32)
 
 
-def vectors(checkpoint: Path, histories: dict[str, list[str]]) -> tuple[Floats, Floats]:
+def vectors(checkpoint: Path, histories: list[list[str]]) -> tuple[Floats, Floats]:
     """CDAE's rows and queries, with the bias as one more dimension."""
     tensors = load_file(checkpoint)
-    text, ends = tensors["items.ids"].tobytes(), np.cumsum(tensors["items.id_lengths"]).tolist()
-    ids = (text[start:end].decode() for start, end in zip([0, *ends], ends, strict=False))
-    row_of, rows = {item: row for row, item in enumerate(ids)}, tensors["items.rows"]
+    row_of, rows = {item: row for row, item in enumerate(item_ids(tensors))}, tensors["items.rows"]
     sums = [
         rows[[row_of[item] for item in set(items)]].sum(axis=0) / len(set(items)) ** 0.5
-        for items in histories.values()
+        for items in histories
     ]
     queries = np.tanh(np.array(sums) + tensors["encoder.bias"])
     biased = np.c_[rows, tensors["items.bias"] - tensors["items.bias"].mean()]
-    return biased.astype(np.float32), np.c_[queries, np.ones(len(queries))].astype(np.float32)
+    return padded(biased), padded(np.c_[queries, np.ones(len(queries))])
 
 
-def peers(rows: Floats) -> Iterator[tuple[str, Search]]:
-    """Each peer's search of a given width."""
-    width, lists = rows.shape[1], round(4 * len(rows) ** 0.5)
-    for kind, knob in [("HNSW32,SQ8", "efSearch"), (f"IVF{lists},SQ8", "nprobe")]:
-        index = faiss.index_factory(width, kind, faiss.METRIC_INNER_PRODUCT)
-        index.train(rows)
-        index.add(rows)
+def faiss_peer(rows: Floats, kind: str, knob: str, kept: Path) -> Peer:
+    if not kept.exists():
+        built = faiss.index_factory(rows.shape[1], kind, faiss.METRIC_INNER_PRODUCT)
+        built.train(rows)
+        built.add(rows)
+        faiss.write_index(built, str(kept))
+    index = faiss.read_index(str(kept))
 
-        def search(queries: Floats, reach: int, index: Any = index, knob: str = knob) -> Any:
-            faiss.ParameterSpace().set_index_parameter(index, knob, reach)
-            faiss.omp_set_num_threads(1)
-            return index.search(queries, 10)[1]
+    def searching(width: int) -> Callable[[Floats], Any]:
+        faiss.ParameterSpace().set_index_parameters(index, f"{knob}={width}")
+        faiss.omp_set_num_threads(1)
+        return lambda queries: index.search(queries, 10)[1]
 
-        yield f"faiss {faiss.__version__}, {kind}", search
+    return searching
 
-    graph = usearch.index.Index(ndim=width, metric="ip", dtype="f16")
-    graph.add(np.arange(len(rows)), rows)
 
-    def search_graph(queries: Floats, reach: int) -> Any:
-        graph.expansion_search = reach
-        return graph.search(queries, 10, threads=1).keys
+def usearch_peer(rows: Floats, kept: Path) -> Peer:
+    index = usearch.index.Index(ndim=rows.shape[1], metric="ip", dtype="bf16")
+    if not kept.exists():
+        index.add(np.arange(len(rows)), rows)
+        index.save(kept)
+    index.load(kept)
 
-    yield f"usearch {usearch.__version__}, f16", search_graph
+    def searching(width: int) -> Callable[[Floats], Any]:
+        index.expansion_search = width
+        return lambda queries: index.search(queries, 10, threads=1).keys
+
+    return searching
+
+
+def peers(rows: Floats, model: Path) -> Iterator[tuple[str, Peer]]:
+    """Their indexes take minutes to build, so they are kept beside the model."""
+    lists = round(len(rows) ** 0.5)
+    for kind, knob in [
+        ("HNSW16,Flat", "efSearch"),
+        (f"IVF{lists},SQ8", "nprobe"),
+        (f"IVF{lists},PQ{rows.shape[1] // 2}x4fs,RFlat", "k_factor_rf=4,nprobe"),
+    ]:
+        kept = model.with_suffix(f".{kind}")
+        yield f"faiss {faiss.__version__}, {kind}", faiss_peer(rows, kind, knob, kept)
+    yield f"usearch {usearch.__version__}", usearch_peer(rows, model.with_suffix(".usearch"))
 
 
 def overlap(found: Any, exact: Any) -> float:
     return float(np.mean([len(set(a) & set(b)) / 10 for a, b in zip(found, exact, strict=True)]))
-
-
-def microseconds(search: Search, queries: Floats, reach: int) -> float:
-    """The mean query of the best of twenty batches, which spares the peer Python's calls."""
-    times = []
-    for _ in range(20):
-        start = time.perf_counter()
-        search(queries, reach)
-        times.append(time.perf_counter() - start)
-    return min(times) * 1e6 / len(queries)
 
 
 def our_lists(model: Path, histories: Path, *flags: Word) -> list[list[str]]:
@@ -101,8 +113,8 @@ def compare(folder: Path, work: Path, flags: list[Word]) -> None:
     model, checkpoint, asked = (work / f"peers-{folder.name}.{end}" for end in ["m", "ck", "csv"])
     if not checkpoint.exists():
         train(folder / "train.csv", model, *flags, "--index", "--checkpoint", checkpoint)
-    histories = first_histories(folder / "train.csv")
-    events = [(user, item) for user, items in histories.items() for item in items]
+    histories = first_histories(folder / "train.csv", USERS)
+    events = [(str(user), item) for user, items in enumerate(histories) for item in items]
     write_rows(asked, [("user", "item"), *events])
     wanted = overlap(our_lists(model, asked), our_lists(model, asked, "--full-scan"))
 
@@ -110,12 +122,13 @@ def compare(folder: Path, work: Path, flags: list[Word]) -> None:
     exact = [np.argpartition(-(rows @ query), 10)[:10] for query in queries]
     title = f"{len(rows):,} items, at an overlap of {wanted:.3f}"
     table = Table(title, "Peer", "Width", "Overlap", "µs", "pocketrec µs", "Times faster")
-    for name, search in peers(rows):
-        enough = (reach for reach in WIDTHS if overlap(search(queries, reach), exact) >= wanted)
-        reach = next(enough, WIDTHS[-1])
-        peer, found = microseconds(search, queries, reach), overlap(search(queries, reach), exact)
-        ours = float(run("stopwatch", model, asked, "--users", USERS).output.split()[1])
-        table.row(name, reach, found, peer, ours, at_least(peer / ours, 2))
+    ours = partial(our_microseconds, model, write_histories(work / "asked.txt", histories))
+    for name, peer in peers(rows, model):
+        enough = (width for width in WIDTHS if overlap(peer(width)(queries), exact) >= wanted)
+        search = peer(width := next(enough, WIDTHS[-1]))
+        times = race({"ours": ours, "peer": partial(their_microseconds, search, queries)}, turns=3)
+        faster = at_least(times["peer"] / times["ours"], 2)
+        table.row(name, width, overlap(search(queries), exact), times["peer"], times["ours"], faster)
 
 
 def gowalla(data: Path, work: Path) -> None:

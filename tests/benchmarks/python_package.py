@@ -84,7 +84,7 @@ def query(data: Path, work: Path) -> None:
         ask = functools.partial(model.recommend, history)
         ours = min(timeit.repeat(ask, repeat=QUERY_ROUNDS, number=1)) * 1e6
         write_rows(work / "history.csv", [["user", "item"], *(["ann", item] for item in history)])
-        timed = run("stopwatch", path, work / "history.csv", "--by-id", "--rounds", QUERY_ROUNDS)
+        timed = run("stopwatch", path, work / "history.csv", "--rounds", QUERY_ROUNDS)
         table.row(length, ours, float(timed.output), at_most(ours - float(timed.output), 20))
 
 

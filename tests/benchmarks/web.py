@@ -7,7 +7,6 @@ It starts from ready tensors and stops at rows, whereas our times run from ids t
 import gzip
 import json
 import subprocess
-from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -20,11 +19,11 @@ from common import (
     arguments,
     at_least,
     at_most,
-    read_rows,
     run,
     train,
     write_rows,
 )
+from native import first_histories, item_ids, stopwatch, write_histories
 from onnx import TensorProto, helper, numpy_helper
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from safetensors.numpy import load_file
@@ -75,8 +74,7 @@ def write_graphs(work: Path, rank: int) -> list[str]:
         op_types_to_quantize=["MatMul"],
         weight_type=QuantType.QInt8,
     )
-    text, ends = tensors["items.ids"].tobytes(), np.cumsum(tensors["items.id_lengths"]).tolist()
-    return [text[start:end].decode() for start, end in zip([0, *ends], ends, strict=False)]
+    return item_ids(tensors)
 
 
 def prepare(folder: Path, work: Path) -> None:
@@ -92,20 +90,14 @@ def prepare(folder: Path, work: Path) -> None:
         train(folder / "train.csv", large, *shape, "--items", work / "titles.csv", "--titles")
     ids = write_graphs(work, run("pocketrec", "inspect", model, "--format", "json").json()["width"])
     (work / "ids.json").write_text(json.dumps(ids))
-    by_user, known = defaultdict(list), set(ids)
-    for user, item in read_rows(folder / "history.csv")[1:]:
-        if item in known:
-            by_user[user].append(item)
-    lines = map(",".join, list(by_user.values())[:USERS])
-    (work / "histories.txt").write_text("\n".join(lines))
+    histories, known = first_histories(folder / "history.csv", USERS), set(ids)
+    write_histories(work / "histories.txt", ([id for id in h if id in known] for h in histories))
 
 
 def build(work: Path) -> None:
-    native = ["--manifest-path", str(HERE / "Cargo.toml"), "--target-dir", "target/web-native"]
     for command in (
         ["tests/setup", "node", "chromium", "runtime/js", "tests/web"],
         ["node", "runtime/js/build.js"],
-        ["cargo", "build", "--quiet", "--release", *native],
         ["npm", "install", "--silent", "--ignore-scripts", "--prefix", str(work), PEER],
     ):
         subprocess.run(command, cwd=ROOT, check=True)
@@ -118,7 +110,7 @@ def gzipped(*paths: Path) -> float:
 def main(folder: Path, work: Path) -> None:
     build(work)
     prepare(folder, work)
-    found = json.loads(subprocess.check_output(["node", HERE / "measure.js", work]))
+    found = json.loads(subprocess.check_output(["node", HERE / "measure.js", work, stopwatch()]))
     times = found["microseconds"]
     peer = min(time for name, time in times.items() if name.startswith("ONNX"))
     title = f"A top 10, beside {PEER}, whose lists share {found['agreement']:.0%} with ours"

@@ -1,11 +1,11 @@
-// `node measure.js WORK` times what web.py has put in that folder, and prints the figures as JSON.
+// `node measure.js WORK STOPWATCH` times what web.py has put in that folder, and prints JSON.
 
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 
 import { load } from "../../../runtime/js/dist/index.js";
-import { DIST, ROOT, run, startChromium, startServer } from "../../web/common.js";
+import { DIST, run, startChromium, startServer } from "../../web/common.js";
 import { BATCH, ours } from "./racers.js";
 
 const ROUNDS = 30;
@@ -39,9 +39,9 @@ async function setUp(histories) {
 
 async function timeLists(page) {
   const { names, agreement } = await page.evaluate(setUp, histories);
-  const native = join(ROOT, "target/web-native/release/native");
+  const words = [work("model.pocketrec"), work("histories.txt"), "ids", BATCH];
   const racers = {
-    Native: () => JSON.parse(run(native, [work("model.pocketrec"), work("histories.txt"), BATCH])),
+    Native: () => JSON.parse(run(process.argv[3], words)),
     Node: ours(await load(readFileSync(work("model.pocketrec"))), histories),
   };
   for (const name of names)
