@@ -34,7 +34,7 @@ function buildScript() {
     format: "esm",
     target: BROWSERS,
     supported: { destructuring: true, "import-meta": true },
-    minifySyntax: true,
+    minify: true,
   });
   const types = ["--declaration", "--emitDeclarationOnly", "--stripInternal", "--noCheck"];
   const language = ["--target", "es2022", "--module", "nodenext", "--types", "node"];

@@ -1,6 +1,5 @@
 import type { Write } from "./bridge.js";
 import * as check from "./checks.js";
-import type { Encoder } from "./encoder.js";
 import { Owner } from "./owner.js";
 import { type Session, writeInteraction } from "./session.js";
 import type {
@@ -14,12 +13,13 @@ import type {
   PredictOptions,
 } from "./types.js";
 
-/** Each item goes as its row plus one, or as 0 if the model lacks it. */
+/** `Arguments::entry` in `wasm/call.rs` reads each item. */
 function writerOf(session: Session, history: unknown): Write {
   const interactions = check.array("history", history);
   return (to) => {
     to.flag(false).word(interactions.length);
-    const writeRow = (id: string): Encoder => to.word((session.find(id) ?? -1) + 1);
+    const writeRow = (id: string, hasFields: boolean): unknown =>
+      to.word((((session.find(id) ?? -1) + 1) << 1) | (hasFields ? 1 : 0));
     for (const interaction of interactions) writeInteraction(to, interaction, writeRow);
   };
 }

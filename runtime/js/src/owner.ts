@@ -50,7 +50,9 @@ export class Owner {
 
   /** Takes in what the owner did. If a shelf has just shown the item, it counts as taken. */
   record(interaction: string | Interaction): void {
-    this.change("record", (to) => writeInteraction(to, interaction, (id) => to.text(id)));
+    this.change("record", (to) =>
+      writeInteraction(to, interaction, (id, hasFields) => to.text(id).flag(hasFields)),
+    );
   }
 
   /** Forgets an item, and says whether the history had it. */

@@ -12,23 +12,21 @@ export const QUERY_KEYS = [
   ..."tags anyTags withoutTags only exclude filter repeats fullScan".split(" "),
   ..."novelty mostPerGroup boosts ignored because".split(" "),
 ];
-const NO_BOOSTS = new Map<string, number>();
+const NO_OPTIONS: Options = {};
 const LIST_KEYS = ["n", "user", ...QUERY_KEYS];
 
+/** Writes the id, with whether it was more than had, and if so the rest. */
 export function writeInteraction(
   to: Encoder,
   given: unknown,
-  writeId: (id: string) => Encoder,
+  writeId: (id: string, hasFields: boolean) => unknown,
 ): void {
-  if (typeof given === "string") {
-    writeId(given).flag(false);
-    return;
-  }
+  if (typeof given === "string") return void writeId(given, false);
   if (typeof given !== "object") throw check.wrong("an id", "a string", given);
   const { id, rating, count, ...flags } = check.fields("an interaction", given, INTERACTION_KEYS);
   const notInterested = check.flag("notInterested", flags.notInterested);
   const sameStep = check.flag("sameStep", flags.sameStep);
-  writeId(check.text("id", id)).flag(true);
+  writeId(check.text("id", id), true);
   if (to.has(rating)) to.float(check.number("rating", rating));
   const least = rating === undefined && !notInterested ? 1 : 0;
   to.flag(notInterested).word(check.whole("count", count ?? least, least, 65535));
@@ -115,6 +113,8 @@ export class Session {
   }
 
   writeQuery(to: Encoder, options: Options): void {
+    to.flag(options !== NO_OPTIONS);
+    if (options === NO_OPTIONS) return;
     this.writeTags(to, "tags", options.tags);
     this.writeTags(to, "anyTags", options.anyTags);
     this.writeTags(to, "withoutTags", options.withoutTags);
@@ -126,7 +126,7 @@ export class Session {
         writeIds(to.word(ids.length), name, ids);
       }
     }
-    const { boosts = NO_BOOSTS, novelty = 0, mostPerGroup = 0 } = options;
+    const { boosts = {}, novelty = 0, mostPerGroup = 0 } = options;
     const amounts =
       boosts instanceof Map ? [...boosts] : Object.entries(check.object("boosts", boosts));
     const ignored = optionalArray(options, "ignored");
@@ -165,8 +165,8 @@ export class Session {
   }
 
   /** `writeAsker` writes the history or the owner. Only `similar` has an `id`. */
-  list(name: Export, writeAsker: Write, given: unknown = {}, id?: unknown): List {
-    const options = check.fields("options", given, LIST_KEYS);
+  list(name: Export, writeAsker: Write, given: unknown, id?: unknown): List {
+    const options = given === undefined ? NO_OPTIONS : check.fields("options", given, LIST_KEYS);
     const { because, user, n = 10 } = options;
     const from = this.ask(name, options, (to) => {
       writeAsker(to);

@@ -116,13 +116,22 @@ impl Arguments {
     }
 
     /// What was done with an item: a word that says whether it was more than had, and if so the fields.
-    #[inline(always)]
     pub fn interaction<Id>(&mut self, id: Id) -> Interaction<Id> {
-        if !self.flag() {
-            return Interaction::had(id);
-        }
+        if self.flag() { self.fields().with_id(id) } else { Interaction::had(id) }
+    }
+
+    /// The same for an entry of a history, whose word also has the item's row, if there is one.
+    #[inline(always)]
+    pub fn entry(&mut self) -> Interaction<Option<u32>> {
+        let word = self.word();
+        let row = (word >> 1).checked_sub(1);
+        if word & 1 != 0 { self.fields().with_id(row) } else { Interaction::had(row) }
+    }
+
+    #[inline(never)]
+    fn fields(&mut self) -> Interaction<()> {
         let rating = self.flag().then(|| self.float());
         let (not_interested, count, steps) = (self.flag(), self.word() as u16, self.word() as u8);
-        Interaction { id, rating, not_interested, count, steps }
+        Interaction { id: (), rating, not_interested, count, steps }
     }
 }

@@ -42,10 +42,7 @@ impl Call {
             Asker::Owner(self.owner().0)
         } else {
             let count = self.arguments.count();
-            let history = (0..count).map(|_| {
-                let row = self.arguments.word().checked_sub(1);
-                self.arguments.interaction(row)
-            });
+            let history = (0..count).map(|_| self.arguments.entry());
             Asker::History(self.model.resolve_row_interactions(history, borrow(count)).or_fail())
         };
         let (query, scratch, gives_reasons) = (self.query(), self.scratch(), self.arguments.flag());

@@ -10,6 +10,9 @@ use crate::reply::{OrFail, accepts};
 
 impl Call {
     pub fn query(&mut self) -> Query<'static> {
+        if !self.arguments.flag() {
+            return Query::default();
+        }
         Query {
             tags: Tags { all: self.tags(), any: self.tags(), none: self.tags() },
             allow: self.allow(),

@@ -27,8 +27,9 @@ pub fn sort_by_row(entries: &mut [Entry], position: impl Fn(&Entry) -> u32) {
 fn place_by_rank(entries: &mut [Entry]) -> Option<()> {
     const WORDS: usize = 256;
     let (mut bitmap, mut before, mut last) = ([0u32; WORDS], [0u16; WORDS], 0);
-    let copies = heapless::Vec::<Entry, 512>::from_slice(entries).ok()?;
-    for entry in &copies {
+    let mut copies = heapless::Vec::<Entry, 512>::new();
+    for entry in &*entries {
+        copies.push(*entry).ok()?;
         *bitmap.get_mut(entry.row as usize / 32)? |= 1u32.wrapping_shl(entry.row);
         last = last.max(entry.row as usize / 32);
     }

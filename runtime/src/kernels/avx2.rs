@@ -16,7 +16,16 @@ use crate::kernels::fixed::{bit_length, magnitude};
 mod vnni;
 
 cpufeatures::new!(cpu_has_avx2, "avx2", "popcnt");
-cpufeatures::new!(cpu_has_vnni, "avx2", "avx512f", "avx512bw", "avx512vl", "avx512vnni");
+cpufeatures::new!(
+    cpu_has_vnni,
+    "avx2",
+    "popcnt",
+    "bmi2",
+    "avx512bw",
+    "avx512dq",
+    "avx512vl",
+    "avx512vnni"
+);
 
 /// The kernel for x86-64.
 #[derive(Clone, Copy, Debug)]
@@ -70,8 +79,17 @@ impl Kernel for Native {
         fn with_avx2<T>(work: impl FnOnce() -> T) -> T {
             work()
         }
-        // SAFETY: the function needs only the features that `avx2` stands for.
-        if self.avx2 { unsafe { with_avx2(work) } } else { work() }
+        #[target_feature(enable = "avx512bw,avx512vl,avx512dq,popcnt,bmi2")]
+        fn with_avx512<T>(work: impl FnOnce() -> T) -> T {
+            work()
+        }
+        match self {
+            // SAFETY: the function needs only the features that `vnni` stands for.
+            Self { vnni: true, .. } => unsafe { with_avx512(work) },
+            // SAFETY: the function needs only the features that `avx2` stands for.
+            Self { avx2: true, .. } => unsafe { with_avx2(work) },
+            _ => work(),
+        }
     }
 
     #[inline(always)]
@@ -113,7 +131,7 @@ impl Kernel for Native {
 
     #[inline(always)]
     fn sift(self, records: &BlockRecords, sums: &BlockSums, terms: Terms, threshold: i32) -> u32 {
-        dispatch!(self.sift(records, sums, terms, threshold))
+        dispatch!(self.sift(records, sums, terms, threshold), by VNNI if true)
     }
 
     const HAS_VECTORS: bool = true;

@@ -9,7 +9,7 @@ use pocketrec_formats::packed::{BLOCK, GROUP};
 
 use super::{dot_row, half_totals, totals};
 use crate::kernels::fixed::bit_length;
-use crate::kernels::{BlockSums, Group, Pick, Sums, WholeTable};
+use crate::kernels::{BlockRecords, BlockSums, Group, Pick, Sums, Terms, WholeTable};
 
 type Weights = [u8; GROUP];
 
@@ -135,20 +135,50 @@ pub fn add_dots(
     }
 }
 
-/// [`Kernel::add_rows`](crate::kernels::Kernel::add_rows), with two rows' weights interleaved.
+/// [`Kernel::add_rows`](crate::kernels::Kernel::add_rows), with two rows' weights interleaved. The
+/// sums of the first eight groups stay in registers.
 #[target_feature(enable = "avx512bw,avx512vl,avx512vnni")]
 pub fn add_rows(table: WholeTable<'_>, picks: &[Pick], sums: &mut [Sums]) {
-    let Some((front_sums, tail_sums)) = sums.split_first_mut() else { return };
+    let (held, others) = sums.split_at_mut(sums.len().min(8));
+    let Some(held_tails) = held.len().checked_sub(1) else { return };
+    let mut lanes = unrolled!(|k in 8| vector(held.get(k).copied().unwrap_or_default()));
     for ([a, b], factors) in Pick::in_pairs(picks) {
         let (a, b, factors) = (table.row(a), table.row(b), _mm512_set1_epi32(factors));
-        let add = |sums: &mut Sums, a: &Weights, b: &Weights| {
+        let plus = |sums, a: &Weights, b: &Weights| {
             let (a, b) = (_mm512_cvtepu8_epi32(cast(*a)), _mm512_cvtepu8_epi32(cast(*b)));
-            let both = _mm512_or_si512(a, _mm512_slli_epi32::<16>(b));
-            *sums = words(_mm512_dpwssd_epi32(vector(*sums), both, factors));
+            _mm512_dpwssd_epi32(sums, _mm512_or_si512(a, _mm512_slli_epi32::<16>(b)), factors)
         };
+        let [front_lanes, tail_lanes @ ..] = &mut lanes;
         let (Some(first), Some(second)) = (a.0.first_chunk(), b.0.first_chunk()) else { return };
-        add(front_sums, first, second);
-        let tails = a.1.as_chunks().0.iter().zip(b.1.as_chunks().0);
-        tail_sums.iter_mut().zip(tails).for_each(|(sums, (a, b))| add(sums, a, b));
+        *front_lanes = plus(*front_lanes, first, second);
+        let split = |tail| <[u8]>::as_chunks(tail).0.split_at_checked(held_tails);
+        let (Some(a), Some(b)) = (split(a.1), split(b.1)) else { return };
+        unrolled!(|k in 8| {
+            if let (Some(lanes), Some(a), Some(b)) = (tail_lanes.get_mut(k), a.0.get(k), b.0.get(k)) {
+                *lanes = plus(*lanes, a, b);
+            }
+        });
+        for (sums, (a, b)) in others.iter_mut().zip(a.1.iter().zip(b.1)) {
+            *sums = words(plus(vector(*sums), a, b));
+        }
     }
+    unrolled!(|k in 8| if let (Some(sums), Some(&lanes)) = (held.get_mut(k), lanes.get(k)) {
+        *sums = words(lanes);
+    });
+}
+
+/// [`Kernel::sift`](crate::kernels::Kernel::sift)
+#[inline]
+#[target_feature(enable = "avx512bw,avx512vl,avx512vnni")]
+pub fn sift(records: &BlockRecords, sums: &BlockSums, terms: Terms, threshold: i32) -> u32 {
+    let halves = records.as_chunks::<64>().0.iter().zip(sums.as_chunks::<16>().0);
+    halves.rfold(0, |mask, (&records, &sums)| {
+        let (records, all) = (vector(records), _mm512_set1_epi32);
+        let tail = _mm512_mullo_epi32(_mm512_srli_epi32::<24>(records), all(terms.tail));
+        let scale = _mm512_and_si512(_mm512_srli_epi32::<16>(records), all(0xFF));
+        let scaled = _mm512_mullo_epi32(_mm512_add_epi32(vector(sums), tail), scale);
+        // The term's upper halfword is zero, which leaves out the rest of the record.
+        let ceiling = _mm512_dpwssd_epi32(scaled, records, all(terms.bias));
+        mask << 16 | u32::from(_mm512_cmpgt_epi32_mask(ceiling, all(threshold)))
+    })
 }
