@@ -8,12 +8,11 @@ import { test } from "node:test";
 import { load } from "../../runtime/js/dist/index.js";
 import { DIST, MODELS, ROOT, launch, pocketrec, serve } from "./common.js";
 
-/** Each question as a method with its arguments, and as the command's words. */
-function questions(model) {
+/** Some of a model's ids, and a history of every kind of entry: as objects, and as the command's. */
+function sample(model) {
   const all = [...model.items()].map((item) => item.id).filter((id) => /^\w[\w-]*$/.test(id));
   const ids = Array.from({ length: 9 }, (_, at) => all[(at * 7 + 3) % all.length]);
-  const { ratings, tags, hasGroups, users } = model.info;
-  const { min, max } = ratings ?? { min: 1, max: 5 };
+  const { min, max } = model.info.ratings ?? { min: 1, max: 5 };
   const history = [
     { id: ids[0], rating: max },
     "no-such-id",
@@ -23,6 +22,13 @@ function questions(model) {
     { id: ids[4], sameStep: true },
   ];
   const spelt = `${ids[0]}=${max},no-such-id,${ids[1]}=${min},${ids[2]}=no,${ids[3]}*4,+${ids[4]}`;
+  return { ids, history, spelt };
+}
+
+/** Each question as a method with its arguments, and as the command's words. */
+function questions(model) {
+  const { ids, history, spelt } = sample(model);
+  const { tags, hasGroups, users } = model.info;
   const list = (options, words) => [
     ["recommend", history, options],
     ["recommend", "--history", spelt, ...words.split(" ")],
@@ -114,6 +120,35 @@ test("Chromium, which fetches portable.wasm only when SIMD is missing", async ()
     }
     assert.deepEqual(fetched, [`${build}.wasm`]);
   }
+});
+
+test("an owner's shelves are those of `pocketrec home`", async () => {
+  const [kinds, shelves] = [new Set(), ["basket", "again", "new", "series", "because", "for-you"]];
+  for (const path of MODELS) {
+    const model = await load(readFileSync(path));
+    const { ids, history, spelt } = sample(model);
+    const shaped = { shelves, perShelf: 2, novelty: 0.5, exclude: [ids[8]] };
+    for (const [visit, page, options, words] of [
+      [1, 1, {}, []],
+      [5, 2, shaped, ["--shelves", shelves, "-n", 2, "--novelty", 0.5, "--exclude", ids[8]]],
+    ]) {
+      const owner = model.owner();
+      for (const entry of history) owner.record(entry);
+      let found = [];
+      for (let step = 1; step < visit + page; step++) {
+        found = step <= visit ? owner.home(options) : owner.nextPage(options);
+      }
+      const places = found.flatMap(({ kind, because, items }) =>
+        items.map(({ id }, at) => [kind, at + 1, id, because?.id ?? null]),
+      );
+      const where = ["--history", spelt, "--visit", visit, "--page", page];
+      const expected = pocketrec("home", path, ...where, ...words);
+      const cells = ({ shelf, rank, item, because }) => [shelf, rank, item, because];
+      assert.deepEqual(places, expected.map(cells), `${path}, visit ${visit}`);
+      for (const [kind] of places) kinds.add(kind);
+    }
+  }
+  assert.deepEqual([...kinds].sort(), shelves.toSorted());
 });
 
 test("only simd.wasm has SIMD", () => {
