@@ -54,7 +54,9 @@ class Graph:
         operator = schema.OperatorT(self.codes.index(code), inputs, [output])
         if options:
             operator.builtinOptions = options
-            operator.builtinOptionsType = getattr(schema.BuiltinOptions, type(options).__name__[:-1])
+            operator.builtinOptionsType = getattr(
+                schema.BuiltinOptions, type(options).__name__[:-1]
+            )
         self.graph.operators.append(operator)
         return output
 
@@ -73,7 +75,9 @@ class Graph:
 
     def product(self, x: int, y: int, *, transposed: bool) -> int:
         output = self.tensor([self.shape(x)[0], self.shape(y)[0 if transposed else 1]])
-        return self.apply("BATCH_MATMUL", [x, y], output, schema.BatchMatMulOptionsT(adjY=transposed))
+        return self.apply(
+            "BATCH_MATMUL", [x, y], output, schema.BatchMatMulOptionsT(adjY=transposed)
+        )
 
     def normalise(self, x: int) -> int:
         """Layer normalisation in its cheapest form: the mean is taken off by a dense layer."""
@@ -82,7 +86,9 @@ class Graph:
         return unit
 
     def last_row(self, x: int) -> int:
-        start, size = (self.constant(np.array(at, np.int32)) for at in ([LENGTH - 1, 0], [1, WIDTH]))
+        start, size = (
+            self.constant(np.array(at, np.int32)) for at in ([LENGTH - 1, 0], [1, WIDTH])
+        )
         return self.apply("SLICE", [x, start, size], self.tensor([1, WIDTH], self.scale(x)))
 
     def finish(self, output: int) -> bytes:

@@ -5,7 +5,7 @@ import json
 import subprocess
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -44,10 +44,10 @@ def our_microseconds(model: Path, histories: Path) -> list[float]:
     )
 
 
-def their_microseconds(answer: Callable[[Any], object], inputs: Sequence[Any]) -> list[float]:
+def their_microseconds(answer: Callable[[Any], object], inputs: Any) -> list[float]:
     """The same for a peer that answers a batch of its `inputs`: the least of ten rounds."""
 
-    def once(batch: Sequence[Any]) -> float:
+    def once(batch: Any) -> float:
         start = time.perf_counter()
         answer(batch)
         return (time.perf_counter() - start) * 1e6

@@ -128,7 +128,9 @@ def compare(folder: Path, work: Path, flags: list[Word]) -> None:
         search = peer(width := next(enough, WIDTHS[-1]))
         times = race({"ours": ours, "peer": partial(their_microseconds, search, queries)}, turns=3)
         faster = at_least(times["peer"] / times["ours"], 2)
-        table.row(name, width, overlap(search(queries), exact), times["peer"], times["ours"], faster)
+        table.row(
+            name, width, overlap(search(queries), exact), times["peer"], times["ours"], faster
+        )
 
 
 def gowalla(data: Path, work: Path) -> None:
