@@ -2,13 +2,18 @@
 
 #[path = "src/checkpoint.rs"]
 mod checkpoint;
+#[path = "../slots/chip.rs"]
+mod chip;
 #[path = "src/history.rs"]
 mod history;
 #[path = "src/log.rs"]
 mod log;
 #[path = "src/model.rs"]
 mod model;
+#[allow(dead_code, reason = "it is a program too")]
+mod seeds;
 
+use pocketrec_formats::Section;
 use pocketrec_harness::generated::Recipe;
 use pocketrec_harness::{flash, plain_history, repository};
 use rand::{RngExt, SeedableRng};
@@ -34,6 +39,17 @@ fn every_find_passes() {
         }
     }
     assert!(replayed > 0);
+}
+
+#[test]
+fn the_seeds_pass_and_hold_every_section_of_a_model() {
+    let mut missing = Section::ALL.to_vec();
+    for seed in seeds::models().unwrap() {
+        model::exercise(&seed);
+        let model = pocketrec_runtime::Model::open(&seed).unwrap();
+        missing.retain(|&section| !model.layout().has(section));
+    }
+    assert_eq!(missing, []);
 }
 
 #[test]

@@ -1,6 +1,5 @@
 //! The owner's state, its home screen and its store.
 
-#[allow(dead_code, reason = "the tests of slots use the rest")]
 #[path = "../slots/chip.rs"]
 mod chip;
 mod fatigue;

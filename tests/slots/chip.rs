@@ -1,4 +1,5 @@
 //! A flash that holds its user to every rule of [`NorFlash`], and whose power can fail.
+#![allow(dead_code, reason = "several test programs compile it, and each uses a part")]
 
 use embedded_storage::nor_flash::{
     ErrorType, NorFlash, NorFlashErrorKind, ReadNorFlash, check_erase, check_read, check_write,
@@ -53,6 +54,8 @@ pub enum Cell {
 pub struct Chip<const WORD: usize, const SECTOR: usize> {
     pub bytes: Vec<u8>,
     pub cells: Vec<Cell>,
+    /// The bytes that its user may change.
+    pub allowed: Range<u32>,
     /// The writes and erases so far.
     pub operations: usize,
     /// The operation during which the power fails.
@@ -71,11 +74,17 @@ impl<const WORD: usize, const SECTOR: usize> Chip<WORD, SECTOR> {
     pub const SLOT: u32 = 12288_usize.next_multiple_of(SECTOR) as u32;
 
     pub fn new() -> Self {
-        let len = 2 * (Self::START + Self::SLOT) as usize;
-        let (bytes, cells) = (vec![0; len], vec![Cell::Written; len]);
+        let chip = Self::holding(vec![0; 2 * (Self::START + Self::SLOT) as usize]);
+        Self { allowed: Self::START..Self::START + 2 * Self::SLOT, ..chip }
+    }
+
+    /// Any byte that reads as erased is taken to be.
+    pub fn holding(bytes: Vec<u8>) -> Self {
+        let cell = |&byte| if byte == 0xFF { Cell::Writable } else { Cell::Written };
         Self {
+            cells: bytes.iter().map(cell).collect(),
+            allowed: 0..bytes.len() as u32,
             bytes,
-            cells,
             operations: 0,
             cut: None,
             worn: false,
@@ -86,7 +95,7 @@ impl<const WORD: usize, const SECTOR: usize> Chip<WORD, SECTOR> {
 
     fn change(&mut self, at: u32, to: &[u8], erases: bool) -> Result<(), NorFlashErrorKind> {
         let end = at + to.len() as u32;
-        assert!(at >= Self::START && end <= Self::START + 2 * Self::SLOT, "outside the slots");
+        assert!(at >= self.allowed.start && end <= self.allowed.end, "outside the slots");
         assert!(self.cut.is_none_or(|(at, _)| self.operations <= at), "went on after an error");
         let tear = self.cut.filter(|cut| cut.0 == self.operations).map(|cut| cut.1);
         let mut random = rand::rngs::SmallRng::seed_from_u64(self.operations as u64);

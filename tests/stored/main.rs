@@ -1,6 +1,8 @@
 //! What earlier releases stored still opens whole and gives the same scores. See `README.md`.
 
 mod checkpoints;
+#[path = "../slots/chip.rs"]
+mod chip;
 mod histories;
 mod models;
 mod slots;

@@ -1,12 +1,14 @@
 //! The history's decoder and its operations, against a plain list; and the same bytes as an owner's
 //! saved state and as a store's flash.
 
-use embedded_storage::nor_flash::{ErrorType, NorFlash, NorFlashErrorKind, ReadNorFlash};
+use std::sync::LazyLock;
+
 use pocketrec_formats::owner::Change;
 use pocketrec_formats::{Checksum, FileKind, Head};
 use pocketrec_runtime::record_bytes;
 use pocketrec_runtime::{History, Home, Interaction, Model, Owner, OwnerSize, ShelfKind, Store};
 
+use crate::chip::Chip;
 use crate::plain_history::PlainHistory;
 
 /// The room for evicted items.
@@ -66,71 +68,45 @@ pub fn exercise(input: &[u8]) {
 
 const SLOT: usize = 1024;
 
-/// Three slots.
-struct Flash(Vec<u8>);
-
-impl ErrorType for Flash {
-    type Error = NorFlashErrorKind;
-}
-
-impl ReadNorFlash for Flash {
-    const READ_SIZE: usize = 1;
-
-    fn capacity(&self) -> usize {
-        self.0.len()
-    }
-
-    fn read(&mut self, at: u32, bytes: &mut [u8]) -> Result<(), Self::Error> {
-        bytes.copy_from_slice(&self.0[at as usize..][..bytes.len()]);
-        Ok(())
-    }
-}
-
-impl NorFlash for Flash {
-    const WRITE_SIZE: usize = 4;
-    const ERASE_SIZE: usize = SLOT;
-
-    fn erase(&mut self, from: u32, to: u32) -> Result<(), Self::Error> {
-        self.0[from as usize..to as usize].fill(0xFF);
-        Ok(())
-    }
-
-    fn write(&mut self, at: u32, bytes: &[u8]) -> Result<(), Self::Error> {
-        let room = &mut self.0[at as usize..][..bytes.len()];
-        assert!(room.iter().all(|&byte| byte == 0xFF), "written without an erase");
-        room.copy_from_slice(bytes);
-        Ok(())
-    }
+/// A store of three slots, whose flash starts with these bytes.
+fn store_holding(bytes: &[u8]) -> Store<Chip<4, SLOT>> {
+    let mut flash = bytes.to_vec();
+    flash.resize(3 * SLOT, 0xFF);
+    Store::new(Chip::holding(flash), 0, SLOT as u32, 3).unwrap()
 }
 
 /// Whatever an owner was restored or loaded from, its pages repeat nothing, and a store gives back
 /// what was saved.
 fn exercise_owner(bytes: &[u8], operations: &[u8]) {
     const SIZE: OwnerSize = OwnerSize { shown: 24, ..OwnerSize::new(8, 12) };
-    let mut model =
-        Model::open(include_bytes!("../../stored/v2/trained-sequence.pocketrec")).unwrap();
+    const MODELS: [&[u8]; 2] = [
+        include_bytes!("../../stored/v2/trained-sequence.pocketrec"),
+        include_bytes!("../../../runtime/examples/e-reader.pocketrec"),
+    ];
+    static OPENED: LazyLock<[Model<&[u8]>; 2]> =
+        LazyLock::new(|| MODELS.map(|file| Model::open(file).unwrap()));
+    let mut model = OPENED[operations.len() % 2].clone();
     let [mut memory, mut other] = [[0; SIZE.bytes()]; 2];
     let [mut owner, mut loaded] =
         [&mut memory, &mut other].map(|own| Owner::new(own, SIZE).unwrap());
     let saved = |owner: &Owner<'_>| owner.save(&mut [0; SIZE.saved_bytes()]).unwrap().to_vec();
 
-    let mut flash = bytes.to_vec();
-    flash.resize(3 * SLOT, 0xFF);
-    let mut store = Store::new(Flash(flash), 0, SLOT as u32, 3).unwrap();
+    let mut store = store_holding(bytes);
     if store.load(7, &mut owner) != Ok(true) {
         let mut repaired = bytes.to_vec();
         let _ = Head::seal(FileKind::Owner, &mut repaired);
         let _ = owner.restore(&repaired);
         // The operations' bytes become a frame of changes, whose checksum holds.
-        store.flash().0.fill(0xFF);
+        store = store_holding(&[]);
         store.save(7, &mut owner).unwrap();
-        let (flash, mut checksum) = (&mut store.flash().0, Checksum::default());
+        let (flash, mut checksum) = (&mut store.flash().bytes.clone(), Checksum::default());
         let changes = &operations[..operations.len().min(300)];
         checksum.update(changes);
         let frame =
             [&(changes.len() as u16).to_le_bytes()[..], &checksum.value().to_le_bytes(), changes];
         let end = (36 + saved(&owner).len()).next_multiple_of(4);
         flash[end..][..6 + changes.len()].copy_from_slice(&frame.concat());
+        store = store_holding(flash);
         let outcome = store.load(7, &mut owner);
         assert!(outcome.is_err() || changes.is_empty() || Change::take(&mut &*changes).is_some());
     }

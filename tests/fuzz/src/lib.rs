@@ -2,6 +2,8 @@
 
 #[cfg(feature = "trainer")]
 pub mod checkpoint;
+#[path = "../../slots/chip.rs"]
+pub mod chip;
 #[path = "../../harness/flash.rs"]
 pub mod flash;
 pub mod history;

@@ -2,8 +2,8 @@
 
 use pocketrec_formats::{FileKind, Head};
 use pocketrec_runtime::{
-    Allow, Answer, Boost, Entry, Error, External, Interaction, Model, Nor, Query, Scored, Source,
-    Stamp, Tags,
+    Allow, Answer, Boost, Entry, Error, External, Home, Interaction, Model, Nor, Owner, OwnerSize,
+    Query, Scored, ShelfKind, Source, Stamp, Tags,
 };
 
 use crate::flash::Flash;
@@ -115,6 +115,32 @@ impl<S: Source> Interview<S> {
         }
     }
 
+    /// Two pages of every shelf. Only they read a file's series and new items.
+    fn home(&mut self, events: &[Interaction<u32>], query: Query<'_>) {
+        const SIZE: OwnerSize = OwnerSize { shown: 24, ..OwnerSize::new(8, 255) };
+        self.ask(|model, scratch| {
+            let (mut memory, mut shown) = (vec![0; SIZE.bytes()], Vec::new());
+            let mut owner = Owner::new(&mut memory, SIZE)?;
+            for event in events.iter().take(10) {
+                let id = model.id(event.id)?.to_owned();
+                owner.record(model, event.with_id(id.as_str()))?;
+            }
+            let home = Home { shelves: &ShelfKind::ALL, per_shelf: 2, query, day: 0 };
+            for is_first in [true, false] {
+                let rows = &mut [0; 12];
+                let page = match is_first {
+                    true => owner.home(model, &home, scratch, rows)?,
+                    false => owner.next_page(model, &home, scratch, rows)?,
+                };
+                for &row in page.shelves().flat_map(|shelf| shelf.rows) {
+                    assert!(row < model.items());
+                    shown.push((row, 0));
+                }
+            }
+            Ok(Said::List(shown, false))
+        });
+    }
+
     fn queries(&mut self, row: u32, choices: &Choices) {
         let [_, _, flags, len, list_len, all, any, none, pattern, stride, picks @ ..] = *choices;
         let (items, steps) = (self.model.items(), self.steps);
@@ -199,6 +225,7 @@ impl<S: Source> Interview<S> {
             let items = model.predict(&mut history, &[row], scratch, list)?;
             Ok(Said::list(Answer { items, popular: false }))
         });
+        self.home(&events, query);
         if is_set(4) {
             self.ask(|model, scratch| {
                 Ok(Said::Number(model.because(&history, row, scratch)?.map(|why| why.row.into())))
