@@ -78,6 +78,17 @@ pub struct Play {
 }
 
 impl Play {
+    /// A length as a rating on [`Self::scale`]. NaN stays NaN.
+    pub(crate) fn capped(&self, length: f32) -> f32 {
+        if length > self.like_from {
+            self.like_from
+        } else if length < 0.0 {
+            0.0
+        } else {
+            length
+        }
+    }
+
     /// The scale of those ratings, which owes nothing to the log.
     pub fn scale(&self) -> RatingScale {
         RatingScale { min: 0.0, max: self.like_from, like_from: self.like_from }

@@ -27,7 +27,7 @@ impl Interner {
     #[inline]
     fn key(&self, id: &[u8]) -> Key {
         let (text, mark) = if id.len() < size_of::<Key>() {
-            (id.iter().fold(0, |text, &byte| text << 8 | u128::from(byte)), id.len() as u8)
+            (u128::from(packed(id, 8)) << 64 | u128::from(packed(id, 0)), id.len() as u8)
         } else {
             let other_hash = XxHash64::oneshot(0, id) >> 40;
             (u128::from(other_hash) << 64 | u128::from(self.hasher.hash_one(id)), HASHED)
@@ -68,6 +68,14 @@ impl Interner {
         });
         number
     }
+}
+
+/// Up to eight of an id's bytes, from `start` on. Two words cost less than one of 128 bits.
+#[inline]
+fn packed(id: &[u8], start: usize) -> u64 {
+    let part = id.get(start..).unwrap_or_default();
+    let of_few = || part.iter().fold(0, |word, &byte| word << 8 | u64::from(byte));
+    part.first_chunk().map_or_else(of_few, |&word| u64::from_le_bytes(word))
 }
 
 #[cfg(test)]

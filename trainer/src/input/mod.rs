@@ -23,6 +23,7 @@ pub use self::options::{CatalogueOptions, Column, DateOrder, Purpose, ReadOption
 use self::questions::{Questions, ask};
 pub use self::summary::Summary;
 pub use self::table::Source;
+pub(crate) use self::table::is_data;
 use crate::data::{Ids, Log};
 use crate::message::{Mention, Result};
 
@@ -33,7 +34,7 @@ pub use self::{
     catalogue::{read_catalogue_bytes, read_id_list},
     options::{Layout, Zero},
     summary::{Format, Role},
-    table::{IntoRow, Separator, Value},
+    table::{Separator, in_batches},
     time::parse_time,
 };
 

@@ -40,7 +40,7 @@ const ATTRIBUTES: &str = "type kind group class categor categories genre tag bra
 /// A name that fits only once the path to it is dropped, as in `line.sku`, fits this much worse.
 const NESTED: usize = 10;
 
-fn among(words: &str, word: &str) -> bool {
+pub fn among(words: &str, word: &str) -> bool {
     words.split(' ').any(|known| known == word)
 }
 

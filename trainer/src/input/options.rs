@@ -1,17 +1,16 @@
 //! What the user and the caller can say about a log.
 
 use std::convert::Infallible;
-use std::str::FromStr;
 
 use clap::ValueEnum;
 use clap::builder::BoolishValueParser;
 use encoding_rs::Encoding;
 use pocketrec_formats::RatingScale;
-use strum::{EnumMessage, EnumString, IntoStaticStr, VariantArray};
 
 use super::summary::Role;
 use super::table::{Hints, Holds, Separator};
 use crate::data::FeedbackRules;
+use crate::message::Mention;
 
 /// A column as an option gives it: a name, a position counted from 1, or `none`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,6 +20,11 @@ impl Column {
     /// Whether this says that there is no such column.
     pub(super) fn is_none(&self) -> bool {
         self.0.eq_ignore_ascii_case("none")
+    }
+
+    /// Whether an option gives a column.
+    pub(crate) fn is_given(option: &Option<Self>) -> bool {
+        option.as_ref().is_some_and(|column| !column.is_none())
     }
 
     /// The name, unless this is a position or `none`.
@@ -35,28 +39,8 @@ impl From<&str> for Column {
     }
 }
 
-impl FromStr for Column {
-    type Err = Infallible;
-
-    fn from_str(text: &str) -> Result<Self, Infallible> {
-        Ok(text.into())
-    }
-}
-
 /// Which number comes first in a date such as 01/02/2024.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    EnumString,
-    IntoStaticStr,
-    VariantArray,
-    EnumMessage,
-    ValueEnum,
-)]
-#[strum(serialize_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum DateOrder {
     /// 01/02/2024 is 1 February.
     DayFirst,
@@ -65,19 +49,7 @@ pub enum DateOrder {
 }
 
 /// What a rating of 0 means.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    EnumString,
-    IntoStaticStr,
-    VariantArray,
-    EnumMessage,
-    ValueEnum,
-)]
-#[strum(serialize_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Zero {
     /// A rating like any other.
     Rating,
@@ -86,19 +58,7 @@ pub enum Zero {
 }
 
 /// How a file's events are arranged.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    EnumString,
-    IntoStaticStr,
-    VariantArray,
-    EnumMessage,
-    ValueEnum,
-)]
-#[strum(serialize_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Layout {
     /// A user and an item in each row.
     Events,
@@ -281,27 +241,34 @@ impl ReadOptions {
 }
 
 impl CatalogueOptions {
-    pub(super) fn hints(&self) -> Hints<'_> {
-        let columns = [
-            &self.id_column,
-            &self.title_column,
-            &self.group_column,
-            &self.order_column,
-            &self.boost_column,
-            &self.popularity_column,
+    /// The columns that are given, each with its role.
+    pub(super) fn columns(&self) -> impl Iterator<Item = (Role, &Column)> {
+        let single = [
+            (Role::Id, &self.id_column),
+            (Role::Title, &self.title_column),
+            (Role::Boost, &self.boost_column),
+            (Role::Popularity, &self.popularity_column),
+            (Role::Order, &self.order_column),
+            (Role::Group, &self.group_column),
         ];
+        let single = single.into_iter().filter_map(|(role, column)| Some((role, column.as_ref()?)));
+        single.chain(self.tag_columns.iter().map(|column| (Role::Tags, column)))
+    }
+
+    /// The first option given whose column acts only by being written into a model.
+    pub(crate) fn stored_column(&self) -> Option<Mention> {
+        let is_stored = |role| ![Role::Id, Role::Title, Role::Tags].contains(&role);
+        self.columns().find(|own| is_stored(own.0) && !own.1.is_none()).map(|own| own.0.mention())
+    }
+
+    pub(super) fn hints(&self) -> Hints<'_> {
         Hints {
             encoding: self.items_encoding,
             separator: self.items_separator,
             skip_rows: self.items_skip_rows,
             header: self.items_header,
             table: self.items_table.as_deref(),
-            names: columns
-                .into_iter()
-                .flatten()
-                .chain(&self.tag_columns)
-                .filter_map(Column::name)
-                .collect(),
+            names: self.columns().filter_map(|(_, column)| column.name()).collect(),
             holds: Holds::Catalogue,
         }
     }

@@ -2,15 +2,16 @@
 //! all of a file's questions.
 
 use std::cell::RefCell;
+use std::rc::Rc;
 
 use crate::message::{Error, ErrorKind, Result, Setting};
 
 /// Settings, with their values as they would be typed.
 pub type Answer = Vec<(Setting, String)>;
 
-/// The questions so far, each with its likeliest answer.
-#[derive(Default)]
-pub struct Questions(RefCell<Vec<(String, Answer)>>);
+/// The questions so far, each with its likeliest answer. Clones share them.
+#[derive(Clone, Default)]
+pub struct Questions(Rc<RefCell<Vec<(String, Answer)>>>);
 
 impl Questions {
     /// Adds a question, unless an earlier row or file has raised it.
@@ -26,7 +27,7 @@ impl Questions {
     pub fn during<T>(read: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
         let questions = Self::default();
         let outcome = read(&questions);
-        let (asked, answers): (Vec<_>, Vec<_>) = questions.0.into_inner().into_iter().unzip();
+        let (asked, answers): (Vec<_>, Vec<_>) = questions.0.take().into_iter().unzip();
         match outcome {
             _ if asked.is_empty() => outcome,
             Err(open) if open.kind() == ErrorKind::Question => {

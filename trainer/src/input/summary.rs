@@ -5,7 +5,8 @@ use std::fmt;
 use serde::Serialize;
 
 use super::table::Separator;
-use crate::data::{Reaction, Timing};
+use crate::data::Reaction::{self, Dislike, Like, Seen};
+use crate::data::Timing;
 use crate::message::{Mention, Setting, counted, grouped, quoted};
 
 crate::message::mentions!(TAG_COLUMNS);
@@ -70,6 +71,8 @@ pub enum Format {
     #[strum(to_string = "a JSON array")]
     JsonArray,
     Parquet,
+    #[strum(to_string = "a zip")]
+    Zip,
     #[strum(to_string = "a workbook")]
     Workbook,
     #[strum(to_string = "SQLite")]
@@ -151,20 +154,11 @@ pub struct UnusedColumn {
     pub describes_item: bool,
 }
 
-impl UnusedColumn {
-    pub(super) fn new(position: usize, name: Option<String>) -> Self {
-        Self { position, name, describes_item: false }
-    }
-}
-
 impl fmt::Display for UnusedColumn {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let name = self.name.as_ref().map_or_else(|| format!("column {}", self.position), quoted);
-        write!(
-            out,
-            "{name}{}",
-            if self.describes_item { " (it never varies within an item)" } else { "" }
-        )
+        let reason = if self.describes_item { " (it never varies within an item)" } else { "" };
+        write!(out, "{name}{reason}")
     }
 }
 
@@ -240,18 +234,16 @@ pub struct Summary {
 }
 
 impl Summary {
-    fn has(&self, role: Role) -> bool {
-        self.columns.iter().any(|column| column.role == role)
+    /// The column that was read for a role.
+    pub fn column(&self, role: Role) -> Option<&UsedColumn> {
+        self.columns.iter().find(|column| column.role == role)
     }
 
     /// Each reason for leaving rows out, with how many.
     pub fn left_out(&self) -> Vec<String> {
         let reasons = [
             (self.without_user - self.guest_rows, "with no user"),
-            (
-                self.guest_rows,
-                "of one user with far more than any other, who is taken for a guest account",
-            ),
+            (self.guest_rows, "of a guest account: one user with far more than any other"),
             (self.without_item, "with no item"),
             (self.returns, "with a negative count (returns)"),
             (self.returned, "cancelled by returns"),
@@ -271,85 +263,58 @@ impl fmt::Display for Summary {
         let sizes = |rows, noun, users, items| {
             [counted(rows, noun), counted(users, "user"), counted(items, "item")].join(", ")
         };
-        writeln!(
-            out,
-            "{} ({}): {}",
-            self.file,
-            self.format,
-            sizes(self.rows, "row", self.users_in_file, self.items_in_file)
-        )?;
-        line(out, "columns", &self.columns)?;
-        line(out, "not used", &self.unused_columns)?;
-        if self.has(Role::Count) {
-            writeln!(out, "  counts    are not ratings: any positive count is one event")?;
+        let mut lines: Vec<(&str, String)> = Vec::new();
+        lines.push(("columns", listed(&self.columns)));
+        lines.push(("not used", listed(&self.unused_columns)));
+        if self.column(Role::Count).is_some() {
+            lines.push(("counts", "are not ratings: any positive count is one event".into()));
         }
-        for (reaction, label) in [
-            (Reaction::Like, "likes"),
-            (Reaction::Dislike, "dislikes"),
-            (Reaction::Seen, "only seen"),
-        ] {
+        for (label, reaction) in [("likes", Like), ("dislikes", Dislike), ("only seen", Seen)] {
             let words = self.event_words.iter().filter(|word| word.reaction == reaction);
-            line(
-                out,
-                label,
-                words.map(|word| format!("{} ({})", quoted(&word.word), grouped(word.rows))),
-            )?;
+            lines.push((label, with_counts(words.map(|own| (&own.word, own.rows)))));
         }
-        line(
-            out,
-            "likes",
-            self.like_from_play.iter().map(|length| format!("are plays of {length} or more")),
-        )?;
-        line(out, "dates", self.dates.iter().map(|[first, last]| format!("{first} to {last}")))?;
+        if let Some(length) = &self.like_from_play {
+            lines.push(("likes", format!("are plays of {length} or more")));
+        }
+        if let Some([first, last]) = &self.dates {
+            lines.push(("dates", format!("{first} to {last}")));
+        }
         if self.timing == Timing::Positions {
-            writeln!(out, "  times     are positions in each user's own sequence, not dates")?;
+            lines.push(("times", "are positions in each user's own sequence, not dates".into()));
         }
         if self.float_items > 0 {
             let items = counted(self.float_items, "item");
-            writeln!(
-                out,
-                "  ids       of {items} end in \".0\", as pandas writes them; a device must spell them so too"
-            )?;
+            let note = "end in \".0\", as pandas writes them; a device must spell them so too";
+            lines.push(("ids", format!("of {items} {note}")));
         }
-        line(out, "not ids", self.placeholders.iter().map(quoted))?;
-        for reason in self.left_out() {
-            writeln!(out, "  left out  {reason}")?;
-        }
+        lines.push(("not ids", listed(self.placeholders.iter().map(quoted))));
+        lines.extend(self.left_out().into_iter().map(|reason| ("left out", reason)));
         if self.merged > 0 {
-            let rule = match (self.has(Role::Rating), self.has(Role::Time)) {
-                (true, true) => "; the latest rating stands",
-                (true, false) => "; the last rating in the file stands",
-                (false, _) => "",
+            let rule = match (self.column(Role::Rating), self.column(Role::Time)) {
+                (Some(_), Some(_)) => "; the latest rating stands",
+                (Some(_), None) => "; the last rating in the file stands",
+                (None, _) => "",
             };
-            writeln!(
-                out,
-                "  merged    {} repeating a user and item{rule}",
-                counted(self.merged, "row")
-            )?;
+            let rows = counted(self.merged, "row");
+            lines.push(("merged", format!("{rows} repeating a user and item{rule}")));
         }
-        write!(out, "  kept      {}", sizes(self.events, "event", self.users, self.items))?;
+        let mut kept = sizes(self.events, "event", self.users, self.items);
         if self.unrated > 0 {
-            write!(
-                out,
-                "; {} unrated{}",
-                counted(self.unrated, "event"),
-                if self.zero_is_unrated { " (0 or blank)" } else { "" }
-            )?;
+            let why = if self.zero_is_unrated { " (0 or blank)" } else { "" };
+            kept += &format!("; {} unrated{why}", counted(self.unrated, "event"));
         }
-        Ok(())
+        lines.push(("kept", kept));
+
+        let found = sizes(self.rows, "row", self.users_in_file, self.items_in_file);
+        write!(out, "{} ({}): {found}", self.file, self.format)?;
+        lines.retain(|(_, text)| !text.is_empty());
+        lines.iter().try_for_each(|(label, text)| write!(out, "\n  {label:<9} {text}"))
     }
 }
 
-/// A labelled line that lists some things, unless there are none.
-fn line(
-    out: &mut fmt::Formatter,
-    label: &str,
-    things: impl IntoIterator<Item: ToString>,
-) -> fmt::Result {
-    match listed(things) {
-        list if list.is_empty() => Ok(()),
-        list => writeln!(out, "  {label:<9} {list}"),
-    }
+/// Values with their numbers of rows.
+pub(super) fn with_counts<'a>(values: impl Iterator<Item = (&'a String, usize)>) -> String {
+    listed(values.map(|(value, rows)| format!("{} ({})", quoted(value), grouped(rows))))
 }
 
 /// Things with commas between them, cut short if they would fill a screen.

@@ -1,5 +1,6 @@
 //! Dates and times, as milliseconds since 1970 UTC.
 
+use std::borrow::Cow;
 use std::ops::{Range, RangeInclusive};
 
 use jiff::civil::{Date, DateTime, Time};
@@ -35,17 +36,19 @@ enum Reading {
 
 fn read(field: &[u8], format: Option<&str>) -> Option<Reading> {
     let text = str::from_utf8(field).ok()?;
-
     let reading = match format {
         Some(format) => Reading::Date([in_format(format, text); 2]),
-        // Date formatters write narrow and no-break spaces.
-        None if !text.is_ascii() => in_any_format(&text.replace(char::is_whitespace, " "))?,
-        None => in_any_format(text)?,
+        None => in_any_format(&with_plain_spaces(text))?,
     };
     let (Reading::Number(time) | Reading::Date([Some(time), _] | [_, Some(time)])) = reading else {
         return None;
     };
     RANGE.contains(&time).then_some(reading)
+}
+
+/// Date formatters write narrow and no-break spaces.
+fn with_plain_spaces(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() { text.into() } else { text.replace(char::is_whitespace, " ").into() }
 }
 
 fn milliseconds(date: Date, clock: Time, offset: Option<jiff::tz::Offset>) -> i64 {
@@ -56,39 +59,15 @@ fn milliseconds(date: Date, clock: Time, offset: Option<jiff::tz::Offset>) -> i6
 
 fn in_format(format: &str, text: &str) -> Option<i64> {
     let parts = BrokenDownTime::parse(format, text).ok()?;
-    let civil = || {
-        Some(milliseconds(
-            parts.to_date().ok()?,
-            parts.to_time().unwrap_or_default(),
-            parts.offset(),
-        ))
-    };
+    let clock = parts.to_time().unwrap_or_default();
+    let civil = || Some(milliseconds(parts.to_date().ok()?, clock, parts.offset()));
     parts.timestamp().map(|moment| moment.as_millisecond()).or_else(civil)
 }
 
 #[inline]
 fn in_any_format(text: &str) -> Option<Reading> {
-    let iso =
-        usual_iso(text.as_bytes()).or_else(|| iso(text)).map(|time| Reading::Date([Some(time); 2]));
+    let iso = iso(text).map(|time| Reading::Date([Some(time); 2]));
     iso.or_else(|| number(text)).or_else(|| written(text))
-}
-
-/// `2024-01-31T14:30:00`, perhaps with a space or a final `Z`. Most large logs have this form, and
-/// reading it here is several times faster than through a parser of every ISO form.
-#[inline]
-fn usual_iso(field: &[u8]) -> Option<i64> {
-    let text = field.strip_suffix(b"Z").unwrap_or(field);
-    let [_, _, _, _, b'-', _, _, b'-', _, _, b'T' | b' ', _, _, b':', _, _, b':', _, _] = text
-    else {
-        return None;
-    };
-    let pair = |at: usize| {
-        let [tens, ones] = [text[at], text[at + 1]].map(|byte| byte.wrapping_sub(b'0'));
-        (tens < 10 && ones < 10).then(|| (10 * tens + ones) as i8)
-    };
-    let date =
-        Date::new(100 * i16::from(pair(0)?) + i16::from(pair(2)?), pair(5)?, pair(8)?).ok()?;
-    Some(milliseconds(date, Time::new(pair(11)?, pair(14)?, pair(17)?, 0).ok()?, None))
 }
 
 fn iso(text: &str) -> Option<i64> {
@@ -139,18 +118,17 @@ fn compact(number: i64) -> Option<i64> {
     })?
 }
 
+fn parse_any(formats: &[&str], text: &str) -> Option<BrokenDownTime> {
+    formats.iter().find_map(|format| BrokenDownTime::parse(format, text).ok())
+}
+
 /// Takes a run of digits or of letters, and the marks after it.
 fn part<'a>(text: &mut &'a str) -> &'a str {
     let is_number = text.starts_with(|c: char| c.is_ascii_digit());
-    let length = text
-        .bytes()
-        .take_while(|byte| byte.is_ascii_alphanumeric() && byte.is_ascii_digit() == is_number)
-        .count();
-    let (part, rest) = text.split_at(length);
-    let rest = ["st", "nd", "rd", "th"]
-        .iter()
-        .find_map(|ending| rest.strip_prefix(ending))
-        .unwrap_or(rest);
+    let is_alike = |c: char| c.is_ascii_alphanumeric() && c.is_ascii_digit() == is_number;
+    let (part, rest) = text.split_at(text.find(|c| !is_alike(c)).unwrap_or(text.len()));
+    let endings = ["st", "nd", "rd", "th"];
+    let rest = endings.iter().find_map(|ending| rest.strip_prefix(ending)).unwrap_or(rest);
     *text = rest.trim_start_matches([' ', '-', '/', ',', '.']);
     part
 }
@@ -159,11 +137,8 @@ fn part<'a>(text: &mut &'a str) -> &'a str {
 /// time of day may follow.
 fn written(mut text: &str) -> Option<Reading> {
     let is_word = |part: &str| part.starts_with(|c: char| c.is_ascii_alphabetic());
-    let named = |formats: [&str; 2], word: &str| {
-        formats.iter().find_map(|format| BrokenDownTime::parse(format, word).ok())
-    };
     let first = Some(part(&mut text))
-        .filter(|&first| !is_word(first) || named(["%a", "%A"], first).is_none());
+        .filter(|&first| !is_word(first) || parse_any(&["%a", "%A"], first).is_none());
     let (first, second) = (first.unwrap_or_else(|| part(&mut text)), part(&mut text));
     // C's asctime puts the clock before the year.
     let (clock_text, third) = match is_word(first) && text.as_bytes().get(2) == Some(&b':') {
@@ -174,7 +149,7 @@ fn written(mut text: &str) -> Option<Reading> {
     let date = |year: &str, month: &str, day: &str| {
         let word = if month.eq_ignore_ascii_case("sept") { "sep" } else { month };
         let month =
-            if is_word(word) { named(["%b", "%B"], word)?.month() } else { word.parse().ok() };
+            if is_word(word) { parse_any(&["%b", "%B"], word)?.month() } else { word.parse().ok() };
         // Years of two digits fall in 1969 to 2068, as in POSIX.
         let year = match (year.len(), year.parse::<i16>().ok()?) {
             (2, year) => year + if year < 69 { 2000 } else { 1900 },
@@ -201,20 +176,11 @@ fn clock(text: &str) -> Option<i64> {
     let is_twelve_hour = ["AM", "PM", "am", "pm"].iter().any(|half| text.contains(half));
     let has_seconds = text.find(':').is_some_and(|at| text.as_bytes().get(at + 3) == Some(&b':'));
     let formats = [["%H:%M", "%H:%M:%S%.f"], ["%I:%M %p", "%I:%M:%S%.f %p"]];
-    let (clock, length) = BrokenDownTime::parse_prefix(
-        formats[usize::from(is_twelve_hour)][usize::from(has_seconds)],
-        text,
-    )
-    .ok()?;
+    let format = formats[usize::from(is_twelve_hour)][usize::from(has_seconds)];
+    let (clock, length) = BrokenDownTime::parse_prefix(format, text).ok()?;
     let zone = text.get(length..)?.trim();
-    let offset =
-        match ["UTC", "GMT", "Z"].iter().find_map(|utc| zone.strip_prefix(utc)).unwrap_or(zone) {
-            "" => None,
-            offset => ["%:z", "%z", "%:::z"]
-                .iter()
-                .find_map(|format| BrokenDownTime::parse(format, offset).ok())?
-                .offset(),
-        };
+    let zone = ["UTC", "GMT", "Z"].iter().find_map(|utc| zone.strip_prefix(utc)).unwrap_or(zone);
+    let offset = parse_any(&["", "%:z", "%z", "%:::z"], zone)?.offset();
     Some(milliseconds(Date::constant(1970, 1, 1), clock.to_time().ok()?, offset))
 }
 
@@ -239,10 +205,8 @@ pub fn is_clock(field: &[u8]) -> bool {
 }
 
 pub fn time_of_day(field: &[u8]) -> Option<i64> {
-    let text = String::from_utf8_lossy(field);
-    field.contains(&b':').then(|| {
-        if text.is_ascii() { clock(&text) } else { clock(&text.replace(char::is_whitespace, " ")) }
-    })?
+    let text = str::from_utf8(field).ok().filter(|text| text.contains(':'))?;
+    clock(&with_plain_spaces(text))
 }
 
 /// A column of times. Some questions only the whole column can answer.
@@ -262,8 +226,6 @@ pub struct Times {
     has_dates: bool,
     /// The times if these are a spreadsheet's day numbers, for as long as all of them could be.
     days: Vec<i64>,
-    /// The last field and what it meant, since the rows of a basket repeat it.
-    last: (Vec<u8>, Option<Reading>),
 }
 
 impl Times {
@@ -291,20 +253,9 @@ impl Times {
         clock: i64,
         place: impl Fn() -> String,
     ) -> Result<(), String> {
-        if self.last.0 != field {
-            field.clone_into(&mut self.last.0);
-            self.last.1 = read(field, self.format.as_deref());
-        }
-        let time = match self.last.1 {
+        let time = match read(field, self.format.as_deref()) {
             None if field::is_missing(field) => Log::NO_TIME,
-            None => {
-                return Err(match &self.format {
-                    Some(format) => format!("a time that fits {}", TIME_FORMAT.is(quoted(format))),
-                    None => {
-                        format!("{EXPECTED}, or its {TIME_FORMAT}, or {}", TIME_COLUMN.is("none"))
-                    }
-                });
-            }
+            None => return Err(self.expected()),
             // As so many days, a position, a day number and YYYYMMDD all keep their order and their ties.
             Some(Reading::Number(..FIRST_EPOCH)) if self.is_private => {
                 (field::number(field, Numbers::Either).unwrap_or(0.0) * DAY as f64).round() as i64
@@ -322,6 +273,13 @@ impl Times {
         }
         self.times.push(if time % DAY == 0 && self.has_dates { time + clock } else { time });
         Ok(())
+    }
+
+    fn expected(&self) -> String {
+        match &self.format {
+            Some(format) => format!("a time that fits {}", TIME_FORMAT.is(quoted(format))),
+            None => format!("{EXPECTED}, or its {TIME_FORMAT}, or {}", TIME_COLUMN.is("none")),
+        }
     }
 
     fn choose(

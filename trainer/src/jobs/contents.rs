@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use super::Host;
 use crate::data::{Catalogue, Ids};
 use crate::input::{CatalogueOptions, ReadOptions, read_catalogue};
-use crate::message::{Mention, Result, bail, mentions};
+use crate::message::{Result, bail, mentions};
 use crate::train::{Budget, Extras, parse_size};
 
-mentions!(BOOST_COLUMN, GROUP_COLUMN, ITEMS, ITEM_VECTORS, ORDER_COLUMN, POPULARITY_COLUMN);
+mentions!(ITEMS, ITEM_VECTORS);
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -18,7 +18,7 @@ pub struct Items {
     #[arg(long, value_name = "CATALOGUE")]
     pub items: Option<PathBuf>,
     #[command(flatten)]
-    options: CatalogueOptions,
+    pub options: CatalogueOptions,
 }
 
 impl Items {
@@ -31,25 +31,8 @@ impl Items {
     ) -> Result<Option<Catalogue>> {
         let mut options = self.options.clone();
         options.items_encoding = options.items_encoding.or(logs.encoding);
-        let known = Some(known).filter(|known| !known.is_empty());
-        let read = |path: &PathBuf| read_catalogue(host.source(path), &options, known);
+        let read = |path: &PathBuf| read_catalogue(host.source(path), &options, Some(known));
         self.items.as_ref().map(read).transpose()
-    }
-
-    /// The first option given whose column acts only by being written into a model.
-    pub fn stored_column(&self) -> Option<Mention> {
-        let columns = [
-            (GROUP_COLUMN, &self.options.group_column),
-            (BOOST_COLUMN, &self.options.boost_column),
-            (ORDER_COLUMN, &self.options.order_column),
-            (POPULARITY_COLUMN, &self.options.popularity_column),
-        ];
-        columns.into_iter().find_map(|(option, column)| {
-            column
-                .as_ref()
-                .filter(|column| !column.0.eq_ignore_ascii_case("none"))
-                .and(Some(option))
-        })
     }
 }
 
@@ -93,7 +76,7 @@ impl Contents {
     pub fn unread(&self) -> Result<Extras> {
         let catalogue = self.items.items.as_ref().map(|_| Catalogue::default());
         let needs_it =
-            self.items.stored_column().or(self.item_vectors.as_ref().map(|_| ITEM_VECTORS));
+            self.items.options.stored_column().or(self.item_vectors.as_ref().map(|_| ITEM_VECTORS));
         if let (None, Some(option)) = (&catalogue, needs_it) {
             bail!(Setting, "{option} needs {ITEMS}");
         }

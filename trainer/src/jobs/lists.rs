@@ -93,7 +93,7 @@ impl Files {
         request: Request,
         host: &mut dyn Host,
     ) -> Result<(Lister<'a>, Columns<'a>)> {
-        if let Some(option) = self.items.stored_column() {
+        if let Some(option) = self.items.options.stored_column() {
             bail!(Setting, "{option} changes no list here, as on a device; {REWRITE}");
         }
         let catalogue = self.items.read(&self.read, model.ids(), host)?;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use crate::data::OutputKind;
+use crate::input::is_data;
 use crate::message::{Result, bail, ensure, shown};
 
 /// The option that lets an output replace a file of another kind.
@@ -49,7 +50,7 @@ pub fn guard_distinct<'a>(
         taken.extend(real(input));
         let found = WalkDir::new(input).follow_links(true).into_iter();
         for entry in
-            found.filter_entry(|own| own.depth() == 0 || is_read(own.file_name())).flatten()
+            found.filter_entry(|own| own.depth() == 0 || is_data(own.file_name())).flatten()
         {
             let places = if entry.file_type().is_dir() { &mut folders } else { &mut taken };
             places.extend(real(entry.path()));
@@ -59,7 +60,7 @@ pub fn guard_distinct<'a>(
         ensure!(output != "-", Io, "\"-\" is not a file to write; give a name, or /dev/stdout");
         let (Some(path), name) = (real(output), shown(output)) else { continue };
         let holds_it = |folder: &&PathBuf| {
-            path.strip_prefix(folder).is_ok_and(|rest| rest.iter().all(is_read))
+            path.strip_prefix(folder).is_ok_and(|rest| rest.iter().all(is_data))
         };
         if let Some(folder) = folders.iter().find(holds_it) {
             let folder = shown(folder);
@@ -76,9 +77,4 @@ pub fn guard_distinct<'a>(
         taken.push(path);
     }
     Ok(())
-}
-
-/// The reader passes over these names in a folder.
-fn is_read(name: &std::ffi::OsStr) -> bool {
-    !name.to_string_lossy().starts_with(['.', '_'])
 }

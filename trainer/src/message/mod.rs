@@ -50,8 +50,13 @@ impl Message {
 
     /// Options with their values, and nothing else.
     pub(crate) fn of_options(options: &[(Setting, String)]) -> Self {
-        let each = options.iter().map(|(setting, text)| setting.mention().is(text));
-        Self::new(each.collect::<Vec<_>>().join(" "))
+        Self::new(Self::options_text(options))
+    }
+
+    /// The same, on its way into a longer message.
+    pub(crate) fn options_text(options: &[(Setting, String)]) -> String {
+        let each = options.iter().map(|(setting, text)| setting.mention().is(for_terminal(text)));
+        each.collect::<Vec<_>>().join(" ")
     }
 
     /// Puts a place, such as a file's name or a setting, before it.

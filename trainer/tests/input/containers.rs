@@ -74,6 +74,7 @@ fn every_container_gives_the_same_events() {
     let sheet = "Shop export\n\nuser,item,rating,time,note\n1,007,4.5,@37143.0740740741\n1,7,2,@37143.0740856481\n2,café,5,@37143.0740972222";
     let files = [
         format!("[{}]", objects.join(",")).into_bytes(),
+        format!("[{}]\n[{}]", objects[0], objects[1..].join(",")).into_bytes(),
         format!("[\n  {}\n]\n", objects.join(",\n  ").replace(", \"", ",\n\"")).into_bytes(),
         zip(&[("export/log.csv", CSV.as_bytes()), ("__MACOSX/._log.csv", b"\0")]),
         zip(&[("log.gz", &gzip(CSV.as_bytes()))]),
@@ -121,13 +122,13 @@ fn the_limits_hold_in_every_container() {
     let long = "x".repeat(1 << 21);
     assert_has(
         &refusal(zip(&[("log", long.as_bytes())]), ""),
-        &["log/log:1: the line is longer than the limit"],
+        &["log/log:1: the row is past the limit"],
     );
     assert_has(
         &refusal(workbook(&[("S", &format!("user,item\n1,{long}"))]), ""),
         &["row 2: the row is past the limit"],
     );
-    assert_has(&refusal(format!(r#"[{{"user": "{long}"}}]"#), ""), &["longer than the limit"]);
+    assert_has(&refusal(format!(r#"[{{"user": "{long}"}}]"#), ""), &["past the limit"]);
     assert_has(
         &refusal(
             database("CREATE TABLE t (user, item); INSERT INTO t VALUES (1, zeroblob(2000000))"),

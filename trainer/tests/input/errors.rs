@@ -116,11 +116,20 @@ fn limits_are_refused_by_name() {
     let with_id = |length| format!("user,item\n1,{}\n", "x".repeat(length));
     assert_eq!(read(with_id(255), "").0.items.get(0).len(), 255);
     assert!(refusal(with_id(256), "").ends_with("expected an id within the limit of 255 bytes"));
-    assert!(refusal(with_id(1 << 20), "").starts_with("log:2: the line is longer than the limit"));
+    assert!(refusal(with_id(1 << 20), "").starts_with("log:2: the row is past the limit"));
     assert!(
         refusal(format!("user,item\n1,2{}", ",".repeat(20_000)), "")
             .contains("limit of 16384 columns")
     );
     let history: String = (0..=MAX_HISTORY).map(|item| format!("a,{item}\n")).collect();
     assert!(refusal(history, "--user-column 1").starts_with("log: user \"a\" has 1048577 items"));
+}
+
+#[test]
+fn lines_are_counted_far_down_whatever_ends_them() {
+    let rows = format!("1,\"{}\",3\n\n", "x".repeat(200)).repeat(20_000);
+    for ending in ["\n", "\r\n", "\r"] {
+        let file = format!("user,item,rating\n{rows}1,2,bad\n").replace('\n', ending);
+        assert!(refusal(file, "").starts_with("log:40002: column 3"), "{ending:?}");
+    }
 }

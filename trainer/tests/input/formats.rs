@@ -110,12 +110,19 @@ fn quotes_protect_and_stray_quotes_are_text() {
         (r#""C:\dir\""#, r"C:\dir\"),
         (r#"12" single"#, r#"12" single"#),
         (r#""Weird" and "Wild""#, r#""Weird" and "Wild""#),
+        (r#" "a, b" "#, "a, b"),
+        (r#""vinyl 12\"""#, r#"vinyl 12""#),
+        (r#""{""k"": ""a\""b""}""#, r#"{"k": "a\"b"}"#),
         ("\"two\n\nlines\"", "two\n\nlines"),
     ];
     for (field, id) in cases {
         for after in ["4", "\"4\""] {
             let file = format!("user,item,rating\nann,{field},{after}\nbob,x,5\n");
             assert_eq!(events_of(&file, ""), [format!("ann/{id}=4"), "bob/x=5".into()], "{file}");
+        }
+        for separator in [",", "\t", "::"] {
+            let file = ["user", "item\nann", &format!("{field}\nbob"), "\"x: y\""].join(separator);
+            assert_eq!(events_of(&file, ""), [format!("ann/{id}"), "bob/x: y".into()], "{file}");
         }
     }
 }

@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::sync::Arc;
-use std::time::{Duration, UNIX_EPOCH};
 
 use arrow_array::{
     ArrayRef, Int64Array, RecordBatch, RecordBatchIterator, TimestampMillisecondArray,
@@ -62,7 +61,7 @@ fn a_folder_is_one_log_and_its_partitions_are_columns() {
 
 #[test]
 fn a_programs_rows_are_read_as_a_file_is() {
-    let time = UNIX_EPOCH + Duration::from_secs(1_700_000_000);
+    let time = 1_700_000_000;
     let rows = [
         (Some(" ann"), 7.0, Some(4.5f32), time),
         (Some("ann"), 8.0, None, time),

@@ -11,14 +11,13 @@ use pocketrec_formats::MAX_TAGS;
 pub use self::stock::{IdList, read_id_list};
 use self::tags::TagColumn;
 use super::log::ids::Numbering;
-use super::options::CatalogueOptions;
-use super::questions::Questions;
+use super::options::{CatalogueOptions, Column};
 use super::roles::Chooser;
 use super::summary::{Certainty, Role, UsedColumn, listed};
-use super::table::{Row, Source, Table, for_each_table};
+use super::table::{Row, Source, Table, read_tables};
 use super::{field, names};
 use crate::data::{Catalogue, Description, Ids, normalised, parse_boost};
-use crate::message::{Message, Result, counted, ensure, grouped, quoted};
+use crate::message::{Message, Result, counted, ensure, quoted};
 
 crate::message::mentions!(GROUP_COLUMN, ORDER_COLUMN);
 
@@ -34,8 +33,7 @@ pub fn read_catalogue<'a>(
     options: &CatalogueOptions,
     items: Option<&Ids>,
 ) -> Result<Catalogue> {
-    let is_given =
-        |column: &Option<super::Column>| column.as_ref().is_some_and(|column| !column.is_none());
+    let is_given = Column::is_given;
     ensure!(
         !is_given(&options.order_column) || is_given(&options.group_column),
         Setting,
@@ -50,11 +48,7 @@ pub fn read_catalogue<'a>(
         rows: 0,
         without_id: 0,
     };
-    Questions::during(|questions| {
-        for_each_table(vec![source], &options.hints(), questions, |table| {
-            read.add(table, options, items, questions)
-        })
-    })?;
+    read_tables(source, &options.hints(), |table| read.add(table, options, items))?;
     let Read { mut catalogue, ids, used, rows, without_id } = read;
     catalogue.ids = ids.interner;
     if let Some(items) = items {
@@ -67,28 +61,22 @@ pub fn read_catalogue<'a>(
     let unused = texts::keep_words(&mut catalogue);
 
     let mut facts = vec![counted(catalogue.descriptions.len(), "item"), listed(&used)];
-    let popularity = used.iter().find(|used| used.role == Role::Popularity);
-    if popularity.is_some_and(|used| {
-        count_ranks(&mut catalogue.descriptions, used.name.as_deref().unwrap_or_default())
-    }) {
+    if let Some(popularity) = used.iter().find(|used| used.role == Role::Popularity)
+        && count_ranks(&mut catalogue.descriptions, popularity.name.as_deref().unwrap_or_default())
+    {
         facts.push("the popularity is a rank, with 1 the highest".into());
     }
-    facts.extend(
-        (!catalogue.text_columns.is_empty())
-            .then(|| format!("also {}", listed(catalogue.text_columns.iter().map(quoted)))),
-    );
+    if !catalogue.text_columns.is_empty() {
+        facts.push(format!("also {}", listed(catalogue.text_columns.iter().map(quoted))));
+    }
     facts.extend(unused);
-    for (rows, fate) in [
-        (without_id, "with no id left out"),
-        (rows - without_id - catalogue.descriptions.len(), "repeating an id merged"),
-    ] {
+    let repeats = rows - without_id - catalogue.descriptions.len();
+    for (rows, fate) in [(without_id, "with no id left out"), (repeats, "repeating an id merged")] {
         facts.extend((rows > 0).then(|| format!("{} {fate}", counted(rows, "row"))));
     }
     if catalogue.chosen_tags.is_none() && tags > MAX_TAGS {
-        facts.push(format!(
-            "of its {} tags, a model filters on the commonest that fit",
-            grouped(tags)
-        ));
+        let tags = counted(tags, "tag");
+        facts.push(format!("of its {tags}, a model filters on the commonest that fit"));
     }
     catalogue.account = format!("{name}: {}", facts.join("; "));
     Ok(catalogue)
@@ -130,11 +118,8 @@ fn count_ranks(items: &mut [Description], name: &str) -> bool {
     // One 0 is the first place, and several stand for none.
     let shift = if values.iter().filter(|&&rank| rank == 0.0).count() == 1 { 1.0 } else { 0.0 };
     for item in items.iter_mut().filter(|_| are_ranks) {
-        item.popularity = item
-            .popularity
-            .map(|rank| rank + shift)
-            .filter(|&rank| rank >= 1.0)
-            .map(|rank| (last + shift) / rank);
+        let rank = item.popularity.map(|rank| rank + shift).filter(|&rank| rank >= 1.0);
+        item.popularity = rank.map(|rank| (last + shift) / rank);
     }
     are_ranks
 }
@@ -146,10 +131,9 @@ fn choose_ids(chooser: &mut Chooser, items: Option<&Ids>) -> Result<usize> {
         (chooser.table, items.iter().flat_map(|ids| ids.iter()).map(str::as_bytes).collect());
     let (rows, matches) =
         (table.sample().len(), |column| table.distinct(column).intersection(&known).count());
-    let mut columns = if table.header.is_some() {
-        chooser.fitting(Role::Id)
-    } else {
-        chooser.free(|column| column == 0)
+    let mut columns = match table.header {
+        Some(_) => chooser.fitting(Role::Id),
+        None => chooser.free(|column| column == 0),
     };
     if columns.iter().all(|&column| matches(column) == 0) {
         let could_be = |name| {
@@ -192,12 +176,8 @@ impl Read {
         mut table: Table,
         options: &CatalogueOptions,
         items: Option<&Ids>,
-        questions: &Questions,
     ) -> Result<()> {
-        let chooser = choose_columns(&table, options, items, questions)?;
-        let name = |column| {
-            table.name(column).map_or_else(|| format!("column {}", column + 1), String::from)
-        };
+        let (chooser, name) = (choose_columns(&table, options, items)?, |at| table.label(at));
         let mut others = chooser
             .free(|column| !table.first.rows().all(|row| field::is_missing(row.get(column))));
         // The series' name says as much about an item as any other text.
@@ -211,41 +191,29 @@ impl Read {
                 others.iter().take(MOST_TEXT_COLUMNS).map(|&column| name(column)).collect();
             self.used.clone_from(&chooser.used);
         }
-        let texts: Vec<_> = self
-            .catalogue
-            .text_columns
-            .iter()
-            .map(|text| others.iter().copied().find(|&column| name(column) == *text))
-            .collect();
-        let tags: Vec<_> = chooser
-            .used
-            .iter()
-            .filter(|used| used.role == Role::Tags)
-            .map(|used| TagColumn::new(&table, used.column()))
-            .collect();
+        let column_of = |text: &String| others.iter().copied().find(|&at| name(at) == *text);
+        let texts: Vec<_> = self.catalogue.text_columns.iter().map(column_of).collect();
+        let tags = chooser.used.iter().filter(|used| used.role == Role::Tags);
+        let tags: Vec<_> = tags.map(|used| TagColumn::new(&table, used.column())).collect();
         let (id, title, used) =
             (chooser.get(Role::Id).expect("it was chosen"), chooser.get(Role::Title), chooser.used);
         table.needed = Some(title.unwrap_or(0).max(id) + 1);
         while let Some(batch) = table.next()? {
             for row in batch.rows() {
                 self.rows += 1;
-                let Some(number) = self.ids.read(row, id, questions)? else {
+                let Some(number) = self.ids.read(row, id)? else {
                     self.without_id += 1;
                     continue;
                 };
-                self.catalogue
-                    .descriptions
-                    .resize_with(self.ids.interner.ids.len(), Description::default);
-                let item = &mut self.catalogue.descriptions[number as usize];
-                used.iter().try_for_each(|used| describe(item, row, used, &table, questions))?;
-                tags.iter().try_for_each(|tags| tags.append(row, questions, &mut item.tags))?;
+                let descriptions = &mut self.catalogue.descriptions;
+                descriptions.resize_with(self.ids.interner.ids.len(), Description::default);
+                let item = &mut descriptions[number as usize];
+                used.iter().try_for_each(|used| describe(item, row, used))?;
+                tags.iter().try_for_each(|tags| tags.append(row, &mut item.tags))?;
                 if item.texts.is_empty() {
-                    item.texts = texts
-                        .iter()
-                        .map(|column| {
-                            column.map_or(String::new(), |column| texts::plain(row.get(column)))
-                        })
-                        .collect();
+                    let text =
+                        |column: &Option<_>| texts::plain(column.map_or(&[], |at| row.get(at)));
+                    item.texts = texts.iter().map(text).collect();
                 }
             }
         }
@@ -254,43 +222,25 @@ impl Read {
 }
 
 /// Adds one field to an item. Of rows that repeat an id the first stands, but a ban stands in any.
-fn describe(
-    item: &mut Description,
-    row: Row,
-    used: &UsedColumn,
-    table: &Table,
-    questions: &Questions,
-) -> Result<()> {
+fn describe(item: &mut Description, row: Row, used: &UsedColumn) -> Result<()> {
     let (column, role, value) = (used.column(), used.role, row.get(used.column()));
-    let number = || field::count(value, table.numbers());
+    let bad = |expected| row.bad(column, role, expected);
+    let number =
+        || field::count(value, row.numbers()).ok_or_else(|| bad("a number such as 3, or nothing"));
     match role {
-        Role::Title if item.title.is_empty() => {
-            item.title = normalised(&row.text(column, role, questions)?)
-        }
-        _ if field::is_missing(value)
-            || role != Role::Group && value.eq_ignore_ascii_case(b"nan") => {}
+        Role::Title if item.title.is_empty() => item.title = normalised(&row.text(column, role)?),
+        _ if field::is_missing(value) => {}
         Role::Group if item.group.is_empty() => item.group = texts::plain(value).to_lowercase(),
+        _ if value.eq_ignore_ascii_case(b"nan") => {}
         Role::Boost => {
-            let steps = parse_boost(
-                &field::number(value, table.numbers())
-                    .map_or_else(|| texts::plain(value), |steps| steps.to_string()),
-            );
-            let steps = steps.ok_or_else(|| {
-                row.bad(column, role, "a number from -100 to 100, ban, or nothing")
-            })?;
+            let steps = field::number(value, row.numbers()).map(|steps| steps.to_string());
+            let steps = parse_boost(&steps.unwrap_or_else(|| texts::plain(value)));
+            let steps = steps.ok_or_else(|| bad("a number from -100 to 100, ban, or nothing"))?;
             item.boost = if item.boost.is_finite() { steps } else { item.boost };
         }
-        Role::Popularity | Role::Order => {
-            let number =
-                number().ok_or_else(|| row.bad(column, role, "a number such as 3, or nothing"))?;
-            // Returns can leave sales below 0.
-            let (own, number) = if role == Role::Order {
-                (&mut item.order, number)
-            } else {
-                (&mut item.popularity, number.max(0.0))
-            };
-            own.get_or_insert(number);
-        }
+        // Returns can leave sales below 0.
+        Role::Popularity => _ = item.popularity.get_or_insert(number()?.max(0.0)),
+        Role::Order => _ = item.order.get_or_insert(number()?),
         _ => {}
     }
     Ok(())
@@ -300,22 +250,10 @@ fn choose_columns<'t, 'a>(
     table: &'t Table<'a>,
     options: &CatalogueOptions,
     items: Option<&Ids>,
-    questions: &'t Questions,
 ) -> Result<Chooser<'t, 'a>> {
-    let mut chooser = Chooser::new(table, questions);
-    let given = [
-        (&options.id_column, Role::Id),
-        (&options.title_column, Role::Title),
-        (&options.boost_column, Role::Boost),
-        (&options.popularity_column, Role::Popularity),
-        (&options.order_column, Role::Order),
-    ];
-    for (given, role) in given
-        .map(|(given, role)| (given.as_ref(), role))
-        .into_iter()
-        .chain(options.tag_columns.iter().map(|given| (Some(given), Role::Tags)))
-    {
-        chooser.given(given, role)?;
+    let mut chooser = Chooser::new(table);
+    for (role, given) in options.columns().filter(|own| own.0 != Role::Group) {
+        chooser.given(Some(given), role)?;
     }
     if chooser.get(Role::Id).is_none() {
         choose_ids(&mut chooser, items)?;
@@ -334,7 +272,7 @@ fn choose_columns<'t, 'a>(
         chooser.take(column, Role::Tags, Certainty::Named);
     }
     // Found apart from the others, since it may be the tags as well.
-    let mut apart = Chooser::new(table, questions);
+    let mut apart = Chooser::new(table);
     apart.given(options.group_column.as_ref(), Role::Group)?;
     chooser.used.extend(apart.used);
     Ok(chooser)
@@ -342,27 +280,20 @@ fn choose_columns<'t, 'a>(
 
 /// Notes on the columns that plainly hold popularity or order, which no option has named.
 fn unnamed_columns(chooser: &Chooser, options: &CatalogueOptions) -> Vec<Message> {
-    let roles = [
-        (Role::Popularity, &options.popularity_column, "how popular each item is", String::new()),
-        (
-            Role::Order,
-            &options.order_column,
-            "each item's place in a series",
-            format!(" with {GROUP_COLUMN}"),
-        ),
-    ];
-    let note = |(role, given, what, more): (Role, &Option<_>, &str, String)| {
-        let is_numbers = |&column: &usize| {
-            given.is_none()
-                && chooser
-                    .table
-                    .holds(column, |value| field::is_numeric(value, chooser.table.numbers()))
-        };
-        let name = quoted(chooser.name(chooser.fitting(role).into_iter().find(is_numbers)?));
-        Some(Message::new(format!(
-            "The catalogue's column {name} seems to say {what}; pass {}{more} to use it.",
-            role.mention().is(&name)
-        )))
-    };
-    roles.into_iter().filter_map(note).collect()
+    let (table, mut notes) = (chooser.table, Vec::new());
+    let is_number = |value: &[u8]| field::is_numeric(value, table.numbers());
+    for (role, what, more) in [
+        (Role::Popularity, "how popular each item is", ""),
+        (Role::Order, "each item's place in a series", &format!(" with {GROUP_COLUMN}")),
+    ] {
+        let is_open = options.columns().all(|own| own.0 != role);
+        let found =
+            chooser.fitting(role).into_iter().find(|&at| is_open && table.holds(at, is_number));
+        let Some(name) = found.map(|column| quoted(table.name(column))) else { continue };
+        let option = role.mention().is(&name);
+        notes.push(Message::new(format!(
+            "The catalogue's column {name} seems to say {what}; pass {option}{more} to use it."
+        )));
+    }
+    notes
 }

@@ -1,17 +1,18 @@
 //! A list of items, such as those in stock.
 
+use std::mem::replace;
+
 use encoding_rs::Encoding;
 use hashbrown::HashSet;
 
 use super::choose_ids;
 use crate::data::Ids;
 use crate::input::log::ids::Numbering;
-use crate::input::questions::Questions;
 use crate::input::roles::Chooser;
 use crate::input::summary::Role;
-use crate::input::table::{Hints, Holds, Row, Source, for_each_table};
+use crate::input::table::{Hints, Holds, Row, Source, read_tables};
 use crate::input::{field, names};
-use crate::message::{Message, Result, counted, error, quoted};
+use crate::message::{Message, Result, counted};
 
 crate::message::mentions!(ONLY_IN);
 
@@ -50,32 +51,30 @@ pub fn read_id_list<'a>(
         (source.name.clone(), Hints { encoding, holds: Holds::Ids, ..Hints::default() });
     let (mut ids, mut out_of_stock) = (Numbering::new(Role::Id, false, false), 0);
     let known: HashSet<_> = items.iter().map(str::as_bytes).collect();
-    Questions::during(|questions| {
-        for_each_table(vec![source], &hints, questions, |mut table| {
-            let mut chooser = Chooser::new(&table, questions);
-            let is_one_line = table.header.is_none()
-                && table.sample().len() == 1
-                && table.sample().flat_map(Row::filled).skip(1).any(|id| known.contains(id));
-            let columns = match table.width {
-                width if width == 1 || is_one_line => 0..width,
-                _ => choose_ids(&mut chooser, Some(items)).map(|column| column..column + 1)?,
-            };
-            let stock = stock_columns(&chooser, columns.len() == table.width);
-            while let Some(batch) = table.next()? {
-                'rows: for row in batch.rows() {
-                    for &(column, kind) in &stock {
-                        if is_sold_out(row, column, kind, table.numbers())? {
-                            out_of_stock += 1;
-                            continue 'rows;
-                        }
-                    }
-                    columns
-                        .clone()
-                        .try_for_each(|column| ids.read(row, column, questions).map(drop))?;
-                }
+    read_tables(source, &hints, |mut table| {
+        let mut chooser = Chooser::new(&table);
+        let is_one_line = table.header.is_none()
+            && table.sample().len() == 1
+            && table.sample().flat_map(Row::filled).skip(1).any(|id| known.contains(id));
+        let (columns, stock) = match table.width {
+            width if width == 1 || is_one_line => (0..width, Vec::new()),
+            _ => {
+                let column = choose_ids(&mut chooser, Some(items))?;
+                (column..column + 1, stock_columns(&chooser))
             }
-            Ok(())
-        })
+        };
+        while let Some(batch) = table.next()? {
+            'rows: for row in batch.rows() {
+                for &(column, kind) in &stock {
+                    if is_sold_out(row, column, kind)? {
+                        out_of_stock += 1;
+                        continue 'rows;
+                    }
+                }
+                columns.clone().try_for_each(|column| ids.read(row, column).map(drop))?;
+            }
+        }
+        Ok(())
     })?;
     items.refuse_damaged(&ids.interner.ids, ["the model", &name])?;
     Ok(IdList { ids: ids.interner.ids, out_of_stock })
@@ -92,46 +91,32 @@ enum Stock {
     Status,
 }
 
-fn stock_columns(chooser: &Chooser, are_all_ids: bool) -> Vec<(usize, Stock)> {
-    let level = |column: &usize| {
-        names::is_stock(chooser.name(*column))
-            && !is_phrase(SOLD_OUT, chooser.name(*column).as_bytes())
-    };
-    let free =
-        chooser.free(|column| !are_all_ids && Role::Title.rank(chooser.name(column)) != Some(0));
-    let first_level = free.iter().copied().find(level);
+fn stock_columns(chooser: &Chooser) -> Vec<(usize, Stock)> {
+    let mut has_level = false;
     let kind = |column| match chooser.name(column) {
-        name if is_phrase(SOLD_OUT, name.as_bytes()) => Stock::Lack,
-        _ if Some(column) == first_level => Stock::Level,
-        _ => Stock::Status,
+        name if is_phrase(SOLD_OUT, name.as_bytes()) => (column, Stock::Lack),
+        name if names::is_stock(name) && !replace(&mut has_level, true) => (column, Stock::Level),
+        _ => (column, Stock::Status),
     };
-    free.into_iter().map(|column| (column, kind(column))).collect()
+    let untitled = chooser.free(|column| Role::Title.rank(chooser.name(column)) != Some(0));
+    untitled.into_iter().map(kind).collect()
 }
 
-fn is_sold_out(row: Row, column: usize, kind: Stock, numbers: field::Numbers) -> Result<bool> {
-    let value = row.get(column);
+fn is_sold_out(row: Row, column: usize, kind: Stock) -> Result<bool> {
+    let (value, numbers) = (row.get(column), row.numbers());
     let number = field::rating(value, numbers).or_else(|| field::count(value, numbers));
     Ok(match (kind, number) {
         (Stock::Level, Some(units)) => units <= 0.0,
         (Stock::Lack, Some(flag)) => flag > 0.0,
-        _ if is_phrase(SOLD_OUT, value)
-            || kind == Stock::Lack && value.eq_ignore_ascii_case(b"x") =>
-        {
-            true
-        }
-        _ if kind == Stock::Status || field::is_missing(value) || is_phrase(ON_SALE, value) => {
-            false
-        }
+        (Stock::Lack, _) if value.eq_ignore_ascii_case(b"x") => true,
+        _ if is_phrase(SOLD_OUT, value) => true,
+        (Stock::Status, _) => false,
+        _ if field::is_missing(value) || is_phrase(ON_SALE, value) => false,
         // As in "10+" and "> 5".
         (Stock::Level, _) if value.iter().any(|byte| matches!(byte, b'1'..=b'9')) => false,
         _ => {
-            return Err(error!(
-                Input,
-                "{}: column {} (stock) is {}; expected a quantity, yes, no, \"in stock\" or \"sold out\"",
-                row.place(),
-                column + 1,
-                quoted(value)
-            ));
+            let expected = r#"a quantity, yes, no, "in stock" or "sold out""#;
+            return Err(row.bad(column, "stock", expected));
         }
     })
 }
@@ -140,14 +125,10 @@ fn is_sold_out(row: Row, column: usize, kind: Stock, numbers: field::Numbers) ->
 fn is_phrase(phrases: &str, text: &[u8]) -> bool {
     let last =
         text.rsplit(|&byte| byte == b'/').next().filter(|last| last.len() < 40).unwrap_or_default();
-    let letters: String = last
-        .iter()
-        .filter(|byte| byte.is_ascii_alphabetic())
-        .map(|&byte| char::from(byte).to_ascii_lowercase())
-        .collect();
-    let bare = ["is", "temporarily", "currently"]
-        .iter()
-        .find_map(|word| letters.strip_prefix(word))
-        .unwrap_or(&letters);
-    phrases.split(' ').any(|phrase| phrase == bare)
+    let letters = String::from_utf8_lossy(last)
+        .to_lowercase()
+        .replace(|c: char| !c.is_ascii_alphabetic(), "");
+    let bare =
+        ["is", "temporarily", "currently"].iter().find_map(|word| letters.strip_prefix(word));
+    names::among(phrases, bare.unwrap_or(&letters))
 }

@@ -5,7 +5,6 @@ use pocketrec_formats::{MAX_TAGS, MAX_TEXT};
 
 use crate::data::{Catalogue, Description, normalised, tag_key};
 use crate::input::field::{self, Numbers};
-use crate::input::questions::Questions;
 use crate::input::summary::Role;
 use crate::input::table::{Row, Table};
 use crate::message::{Result, ensure, error, quoted};
@@ -22,7 +21,7 @@ pub struct TagColumn {
 
 impl TagColumn {
     pub fn new(table: &Table, column: usize) -> Self {
-        let name = table.name(column).map_or_else(|| format!("column {}", column + 1), normalised);
+        let name = normalised(&table.label(column));
         let is_switch = |value| matches!(field::rating(value, table.numbers()), Some(0.0 | 1.0));
         let is_flag = !table.is_empty(column)
             && table.sampled(column).all(is_switch)
@@ -31,7 +30,7 @@ impl TagColumn {
     }
 
     /// Appends a row's tags.
-    pub fn append(&self, row: Row, questions: &Questions, tags: &mut Vec<String>) -> Result<()> {
+    pub fn append(&self, row: Row, tags: &mut Vec<String>) -> Result<()> {
         let value = row.get(self.column);
         if let Some(flag) = self.flag.as_ref().filter(|_| !field::is_missing(value)) {
             let switch = field::rating(value, Numbers::Either)
@@ -49,7 +48,7 @@ impl TagColumn {
             match str::from_utf8(tag) {
                 Ok(text) if field::is_missing(tag) || text == "(no genres listed)" => {}
                 Ok(text) => tags.push(normalised(text)),
-                Err(_) => _ = row.text(self.column, Role::Tags, questions)?,
+                Err(_) => _ = row.text(self.column, Role::Tags)?,
             }
         }
         Ok(())
@@ -87,10 +86,9 @@ fn names_of_objects(value: &[u8]) -> Option<Vec<&[u8]>> {
 pub fn unify(catalogue: &mut Catalogue, chosen: &[String]) -> Result<usize> {
     let descriptions = &mut catalogue.descriptions;
     let mut uses = HashMap::<&str, usize>::new();
-    descriptions
-        .iter()
-        .flat_map(|item| &item.tags)
-        .for_each(|tag| *uses.entry(tag).or_default() += 1);
+    for tag in descriptions.iter().flat_map(|item| &item.tags) {
+        *uses.entry(tag).or_default() += 1;
+    }
     let mut uses: Vec<_> = uses.into_iter().map(|(tag, uses)| (uses, tag)).collect();
     uses.sort_unstable();
     let spellings: HashMap<_, _> =
@@ -110,11 +108,11 @@ pub fn unify(catalogue: &mut Catalogue, chosen: &[String]) -> Result<usize> {
         })
     };
     let chosen: HashSet<_> = chosen.iter().map(spelled).collect::<Result<_>>()?;
+    let count = chosen.len();
     ensure!(
-        chosen.len() <= MAX_TAGS,
+        count <= MAX_TAGS,
         Setting,
-        "{FILTER_TAGS} gives {} tags, and a file holds at most {MAX_TAGS}",
-        chosen.len()
+        "{FILTER_TAGS} gives {count} tags, and a file holds at most {MAX_TAGS}"
     );
     catalogue.chosen_tags = (!chosen.is_empty()).then(|| chosen.into_iter().collect());
     Ok(spellings.len())

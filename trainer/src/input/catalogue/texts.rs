@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use hashbrown::HashSet;
 
 use crate::data::{Catalogue, normalised};
+use crate::input::field::{self, Numbers};
 use crate::input::summary::listed;
-use crate::input::{field, names, time};
+use crate::input::{names, time};
 use crate::message::quoted;
 
 /// How many of a column's values are looked at. They are spread over the whole catalogue.
@@ -25,29 +26,15 @@ pub fn plain(value: &[u8]) -> String {
 pub fn keep_words(catalogue: &mut Catalogue) -> Vec<String> {
     let mut unused = BTreeMap::<_, Vec<_>>::new();
     for column in (0..catalogue.text_columns.len()).rev() {
-        let values = catalogue
-            .descriptions
-            .iter()
-            .map(|item| &*item.texts[column])
-            .filter(|text| !text.is_empty());
-        let values: Vec<_> = values.collect();
+        let texts = catalogue.descriptions.iter().map(|item| &*item.texts[column]);
+        let values: Vec<_> = texts.filter(|text| !text.is_empty()).collect();
         let sample: Vec<_> = values.iter().copied().step_by(values.len() / SAMPLE + 1).collect();
-        if let Some(kind) = noise(
-            &catalogue.text_columns[column],
-            &sample,
-            catalogue.descriptions.len() == values.len(),
-        ) {
-            unused
-                .entry(kind)
-                .or_default()
-                .insert(0, quoted(catalogue.text_columns.remove(column)));
-            catalogue.descriptions.iter_mut().for_each(|item| _ = item.texts.remove(column));
-        }
+        let is_full = catalogue.descriptions.len() == values.len();
+        let Some(kind) = noise(&catalogue.text_columns[column], &sample, is_full) else { continue };
+        unused.entry(kind).or_default().insert(0, quoted(catalogue.text_columns.remove(column)));
+        catalogue.descriptions.iter_mut().for_each(|item| _ = item.texts.remove(column));
     }
-    unused
-        .into_iter()
-        .map(|(kind, names)| format!("not used, as {kind}: {}", listed(names)))
-        .collect()
+    unused.iter().map(|(kind, names)| format!("not used, as {kind}: {}", listed(names))).collect()
 }
 
 /// What a column holds, if it is not words about each item. `is_full` says that no item lacks a value.
@@ -76,25 +63,18 @@ fn noise(name: &str, values: &[&str], is_full: bool) -> Option<&'static str> {
         value.split([' ', '|', ',', ';']).any(is_word)
     };
     let is_code = |value: &str| is_token(value) && !value.chars().all(char::is_alphabetic);
+    let is_time =
+        |value: &str| time::is_written_date(value.as_bytes()) || time::is_clock(value.as_bytes());
+    let is_number = |value: &str| field::rating(value.as_bytes(), Numbers::Either).is_some();
+    let is_of_sale = names::is_stock(name) || names::has_word(name, "price currency status");
     Some(match () {
         _ if mostly(&is_year) => return None,
         _ if mostly(&is_address) => "addresses",
         _ if names::ends_with_key(name) => "ids",
-        _ if mostly(&|value| {
-            time::is_written_date(value.as_bytes()) || time::is_clock(value.as_bytes())
-        }) =>
-        {
-            "dates"
-        }
-        _ if mostly(&|value| field::rating(value.as_bytes(), field::Numbers::Either).is_some()) => {
-            "numbers or flags"
-        }
-        _ if !mostly(&has_word) || mostly(&is_code) && kinds == values.len() && kinds >= 10 => {
-            "ids"
-        }
-        _ if names::is_stock(name) || names::has_word(name, "price currency status") => {
-            "facts of sale"
-        }
+        _ if mostly(&is_time) => "dates",
+        _ if mostly(&is_number) => "numbers or flags",
+        _ if !mostly(&has_word) || mostly(&is_code) && kinds == values.len().max(10) => "ids",
+        _ if is_of_sale => "facts of sale",
         _ if kinds == 1 && is_full && values.len() > 2 => "the same for all",
         _ => return None,
     })

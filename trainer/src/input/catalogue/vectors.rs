@@ -3,11 +3,10 @@
 use ndarray::Array2;
 
 use crate::data::Catalogue;
-use crate::input::questions::Questions;
 use crate::input::summary::Role;
-use crate::input::table::{Batch, Hints, Holds, Row, Source, Table, for_each_table};
+use crate::input::table::{Batch, Hints, Holds, Row, Source, Table, read_tables};
 use crate::input::{MAX_COLUMNS, field, names};
-use crate::message::{Message, Result, counted, ensure, grouped, quoted};
+use crate::message::{Message, Result, bail, counted, ensure, grouped, quoted};
 
 /// The most numbers in all of a catalogue's vectors.
 const MAX_NUMBERS: usize = 1 << 31;
@@ -21,113 +20,69 @@ impl Catalogue {
         let (mut vectors, mut is_read) = (None::<Array2<f32>>, vec![false; items]);
         let (mut rows, mut extra, mut has_ids) = (0, 0, true);
         let hints = Hints { holds: Holds::Matrix, ..Hints::default() };
-        let mut add_table = |mut table: Table| {
+        read_tables(source, &hints, |mut table| {
             let (id, columns) = self.vector_columns(&table);
-            ensure!(
-                !columns.is_empty(),
-                Input,
-                "{name}: found no numbers; expected an id and its vector in each row"
-            );
+            if columns.is_empty() {
+                bail!(Input, "{name}: found no numbers; expected an id and its vector in each row");
+            }
             has_ids &= id.is_some();
             while let Some(batch) = table.next()? {
                 for (row, vector) in batch.rows().zip(read_numbers(&batch, &columns, &table)) {
-                    let item = id.map_or((rows < items).then_some(rows), |id| {
-                        self.ids.find(row.get(id)).map(|item| item as usize)
-                    });
+                    let item = match id {
+                        Some(id) => self.ids.find(row.get(id)).map(|item| item as usize),
+                        None => Some(rows).filter(|&row| row < items),
+                    };
                     (rows, extra) = (rows + 1, extra + usize::from(item.is_none()));
                     let Some(item) = item.filter(|_| !vector.is_empty()) else { continue };
-                    let (length, of) = (vector.len(), || {
-                        format!("{}: the vector of {}", row.place(), quoted(self.ids.ids.get(item)))
-                    });
-                    ensure!(
-                        length <= MAX_COLUMNS && length * items <= MAX_NUMBERS,
-                        Input,
-                        "{} is past the limit of {MAX_COLUMNS} numbers, or {MAX_NUMBERS} for all items",
-                        of()
-                    );
-                    let all = vectors.get_or_insert_with(|| Array2::zeros((items, length)));
-                    ensure!(
-                        length == all.ncols(),
-                        Input,
-                        "{} has {}; expected {}, as the first has",
-                        of(),
-                        counted(length, "number"),
-                        all.ncols()
-                    );
-                    let bad = vector.iter().position(|number| !number.is_finite());
-                    ensure!(
-                        bad.is_none(),
-                        Input,
-                        "{} has NaN, a gap or no finite number in place {}",
-                        of(),
-                        bad.unwrap_or(0) + 1
-                    );
-                    ensure!(
-                        !std::mem::replace(&mut is_read[item], true),
-                        Input,
-                        "{} is given twice",
-                        of()
-                    );
+                    let is_repeat = std::mem::replace(&mut is_read[item], true);
+                    if let Some(fault) = fault(&vector, vectors.as_ref(), items, is_repeat) {
+                        let id = quoted(self.ids.ids.get(item));
+                        bail!(Input, "{}: the vector of {id} {fault}", row.place());
+                    }
+                    let all = vectors.get_or_insert_with(|| Array2::zeros((items, vector.len())));
                     all.row_mut(item).assign(&ndarray::aview1(&vector));
                 }
             }
             Ok(())
-        };
-        Questions::during(|questions| {
-            for_each_table(vec![source], &hints, questions, &mut add_table)
         })?;
+
+        let (all_rows, all_items) = (counted(rows, "row"), counted(items, "item"));
         ensure!(
             has_ids || rows == items,
             Input,
-            "{name}: it has {} and no ids; expected one for each of the catalogue's {}, in its order",
-            counted(rows, "row"),
-            counted(items, "item")
+            "{name}: it has {all_rows} and no ids; expected one for each of the catalogue's {all_items}, in its order"
         );
-        let found = vectors
-            .iter()
-            .flat_map(|all| all.rows())
-            .filter(|row| row.iter().any(|&number| number != 0.0))
-            .count();
+        let vectors = vectors.unwrap_or_default();
+        let found = vectors.outer_iter().filter(|row| row.iter().any(|&own| own != 0.0)).count();
         ensure!(
             found > 0,
             Input,
             "{name}: no item of the catalogue has a vector there; the catalogue's ids look like {}",
             quoted(self.ids.ids.iter().next().unwrap_or_default())
         );
-        let length = vectors.as_ref().map_or(0, Array2::ncols);
+        let (length, gaps) = (vectors.ncols(), grouped(items - found));
         self.account += &format!("; {} of length {length} from {name}", counted(found, "vector"));
-        let notes = [
-            (
-                items - found,
-                format!(
-                    "{name} has no vector for {} of the catalogue's {}.",
-                    grouped(items - found),
-                    counted(items, "item")
-                ),
-            ),
-            (
-                extra,
-                format!(
-                    "{name}: left out {} whose id is not in the catalogue.",
-                    counted(extra, "row")
-                ),
-            ),
-        ];
-        self.notes
-            .extend(notes.into_iter().filter(|note| note.0 > 0).map(|note| Message::new(note.1)));
-        self.vectors = vectors;
+        if found < items {
+            let note = format!("{name} has no vector for {gaps} of the catalogue's {all_items}.");
+            self.notes.push(Message::new(note));
+        }
+        if extra > 0 {
+            let rows = counted(extra, "row");
+            let note = format!("{name}: left out {rows} whose id is not in the catalogue.");
+            self.notes.push(Message::new(note));
+        }
+        self.vectors = Some(vectors);
         Ok(())
     }
 
     /// The column of ids, if there is one, and those of the numbers.
     fn vector_columns(&self, table: &Table) -> (Option<usize>, Vec<usize>) {
-        let name = |column| table.name(column).unwrap_or_default();
         let is_listed = |id: &[u8]| self.ids.find(id).is_some();
         let is_number =
             |value: &[u8]| field::is_numeric(value, table.numbers()) || field::is_list(value);
         // pandas numbers the rows from 0, under no name.
         let has_index =
-            table.name(0).is_some_and(|name| names::is_row_number(name) && !Role::Id.fits(name))
+            table.heading(0).is_some_and(|name| names::is_row_number(name) && !Role::Id.fits(name))
                 && table.sample().all(|row| row.get(0) == row.at.to_string().as_bytes());
         let all = usize::from(has_index)..table.width;
         let is_first_id = |&column: &usize| {
@@ -137,9 +92,9 @@ impl Catalogue {
                     || !table.holds(column, is_number)
                     || table.sampled(column).all(|id| id.iter().all(u8::is_ascii_digit)))
         };
-        let named = all
-            .clone()
-            .filter(|&column| Role::Id.fits(name(column)) || names::ends_with_key(name(column)));
+        let named = all.clone().filter(|&column| {
+            Role::Id.fits(table.name(column)) || names::ends_with_key(table.name(column))
+        });
         let id = named
             .rev()
             .max_by_key(|&column| table.sampled(column).filter(|id| is_listed(id)).count())
@@ -148,11 +103,31 @@ impl Catalogue {
         let lists = all.clone().find(|&column| table.holds(column, field::is_list));
         let numbers = all.filter(|&column| {
             Some(column) != id
-                && !names::ends_with_key(name(column))
+                && !names::ends_with_key(table.name(column))
                 && table.holds(column, is_number)
         });
         (id, lists.map_or_else(|| numbers.collect(), |column| vec![column]))
     }
+}
+
+/// What is wrong with one item's vector, if anything is. `earlier` are those read so far.
+fn fault(
+    vector: &[f32],
+    earlier: Option<&Array2<f32>>,
+    items: usize,
+    is_repeat: bool,
+) -> Option<String> {
+    let (length, usual) = (vector.len(), earlier.map_or(vector.len(), Array2::ncols));
+    Some(match vector.iter().position(|number| !number.is_finite()) {
+        _ if length > MAX_COLUMNS || length * items > MAX_NUMBERS => {
+            format!("is past the limit of {MAX_COLUMNS} numbers, or {MAX_NUMBERS} for all items")
+        }
+        _ if length != usual => {
+            format!("has {}; expected {usual}, as the first has", counted(length, "number"))
+        }
+        Some(at) => format!("has NaN, a gap or no finite number in place {}", at + 1),
+        None => is_repeat.then(|| "is given twice".into())?,
+    })
 }
 
 /// Each row's numbers, with NaN for what is none. They are empty if the row has none at all.

@@ -6,7 +6,7 @@ use super::{Events, ids};
 use crate::data::{ENOUGH_ROWS, Log, Reaction, Timing, format_time};
 use crate::input::options::{Layout, Purpose};
 use crate::input::questions::{answer, ask};
-use crate::input::summary::{Certainty, Format, Role, Summary, UnusedColumn};
+use crate::input::summary::{Certainty, Format, Role, Summary, UnusedColumn, UsedColumn};
 use crate::message::{Result, counted, ensure, grouped, quoted};
 
 crate::message::mentions!(COUNT_COLUMN, IGNORE_COLUMN, ITEM_COLUMN, USER_COLUMN);
@@ -30,11 +30,9 @@ impl Events<'_> {
 
         let Self { log, summary, reading, row_users, .. } = &mut self;
         let (options, is_training) = (&reading.options, reading.purpose == Purpose::Training);
-        log.counts
-            .iter_mut()
-            .flatten()
-            .filter(|count| count.is_nan())
-            .for_each(|count| *count = 1.0);
+        for count in log.counts.iter_mut().flatten().filter(|count| count.is_nan()) {
+            *count = 1.0;
+        }
         log.group_by_user(std::mem::take(row_users));
         if options.layout == Some(Layout::Sequences) && log.times.is_none() {
             let positions =
@@ -43,7 +41,7 @@ impl Events<'_> {
                 (Some((0..log.users.len()).flat_map(positions).collect()), Timing::Positions);
         }
         if !options.exact_ids {
-            ids::leave_out_non_ids(log, is_training && !options.private, options.private, summary);
+            ids::leave_out_non_ids(log, reading, summary);
             ids::refuse_twins(&log.users, Role::User, &summary.file)?;
             let floats = ids::refuse_twins(&log.items, Role::Item, &summary.file)?;
             summary.float_items = if floats == log.items.len() { floats } else { 0 };
@@ -63,13 +61,8 @@ impl Events<'_> {
         if is_training {
             self.ask_about_users()?;
         }
-        ensure!(
-            !log.users.is_empty(),
-            Input,
-            "{}: no row is left: {}",
-            summary.file,
-            summary.left_out().join("; ")
-        );
+        let (file, reasons) = (&summary.file, summary.left_out().join("; "));
+        ensure!(!log.users.is_empty(), Input, "{file}: no row is left: {reasons}");
         Ok((self.log, self.summary))
     }
 
@@ -77,22 +70,13 @@ impl Events<'_> {
     fn ask_about_users(&self) -> Result<()> {
         let Self { summary, roles, reading, .. } = self;
         let (file, options) = (&summary.file, &reading.options);
-        let position = |role| {
-            summary.columns.iter().find(|used| used.role == role).map_or(0, |used| used.position)
-        };
+        let position = |role| summary.column(role).map_or(0, |used| used.position);
         let is_most = |rows: usize| summary.rows >= ENOUGH_ROWS && 2 * rows > summary.rows;
-        let others = if roles.other_ids.is_empty() {
-            String::new()
-        } else {
-            format!(" (the others are {})", roles.other_ids)
-        };
-        let is_assumed = |role| {
-            roles
-                .get(role)
-                .is_some_and(|used| used.name.is_none() && used.certainty != Certainty::Told)
-        };
-        if is_assumed(Role::User)
-            && is_assumed(Role::Item)
+        let others = format!(" (the others are {})", roles.other_ids);
+        let others = if roles.other_ids.is_empty() { "" } else { &others };
+        let is_assumed =
+            |used: &UsedColumn| used.name.is_none() && used.certainty != Certainty::Told;
+        if [Role::User, Role::Item].iter().all(|&role| roles.get(role).is_some_and(is_assumed))
             && summary.items_in_file > 10 * summary.users_in_file
         {
             ask!(reading.questions, [USER_COLUMN => 2, ITEM_COLUMN => 1],
@@ -100,25 +84,20 @@ impl Events<'_> {
                 counted(summary.users_in_file, "user"), grouped(summary.items_in_file),
                 USER_COLUMN.is(2), ITEM_COLUMN.is(1), USER_COLUMN.is(1), ITEM_COLUMN.is(2));
         }
-        if let Some(other) = roles
-            .other_user
-            .filter(|_| is_most(summary.without_user) && options.user_column.is_none())
-        {
-            // A private run protects the person, and so keeps to the rows that have one.
+        let lacks_users = is_most(summary.without_user) && options.user_column.is_none();
+        if let Some(other) = roles.other_user.filter(|_| lacks_users) {
             let user = position(Role::User);
-            let answer = if options.private {
-                answer![USER_COLUMN => user]
-            } else {
-                answer![USER_COLUMN => other + 1, IGNORE_COLUMN => user]
-            };
+            let (without, rows) = (grouped(summary.without_user), counted(summary.rows, "row"));
+            let (ignore, keep) = (IGNORE_COLUMN.is(user), USER_COLUMN.is(user));
             let question = format!(
-                "{file}: {} of {} have no user, or only a guest account; a session or an order can stand for one: \
-                 pass {} and {USER_COLUMN} with another column{others}, or {} to leave those rows out",
-                grouped(summary.without_user),
-                counted(summary.rows, "row"),
-                IGNORE_COLUMN.is(user),
-                USER_COLUMN.is(user)
+                "{file}: {without} of {rows} have no user, or only a guest account; a session or an order can stand for one: \
+                 pass {ignore} and {USER_COLUMN} with another column{others}, or {keep} to leave those rows out"
             );
+            // A private run protects the person, and so keeps to the rows that have one.
+            let answer = match options.private {
+                true => answer![USER_COLUMN => user],
+                false => answer![USER_COLUMN => other + 1, IGNORE_COLUMN => user],
+            };
             reading.questions.add(question, answer);
         }
         if is_most(summary.zero_counts + summary.returns) && options.count_column.is_none() {
@@ -186,14 +165,10 @@ impl Events<'_> {
     pub(super) fn set_aside(&mut self, role: Role, describes_item: bool) {
         let Summary { columns, unused_columns, file, .. } = &mut self.summary;
         self.reading.confirm(file, role.mention(), "none");
-        let roles = [role, if role == Role::Time { Role::TimeOfDay } else { role }];
-        for used in columns.extract_if(.., |used| roles.contains(&used.role)) {
-            let describes_item = describes_item && used.role == role;
-            unused_columns.push(UnusedColumn {
-                position: used.position,
-                name: used.name,
-                describes_item,
-            });
+        let is_gone = |own| own == role || (own, role) == (Role::TimeOfDay, Role::Time);
+        for used in columns.extract_if(.., |used| is_gone(used.role)) {
+            let (position, describes_item) = (used.position, describes_item && used.role == role);
+            unused_columns.push(UnusedColumn { position, name: used.name, describes_item });
         }
         unused_columns.sort_by_key(|unused| unused.position);
     }
@@ -217,13 +192,8 @@ fn summarise(log: &Log, summary: &mut Summary) -> Result<()> {
         summary.unrated = merged.filter(|entry| entry.rating.is_none()).count();
     }
     (summary.users, summary.items, summary.timing) = (log.users.len(), log.items.len(), log.timing);
-    let dates = || {
-        log.times
-            .iter()
-            .filter(|_| log.timing == Timing::Clock)
-            .flatten()
-            .filter(|&&time| time != Log::NO_TIME)
-    };
+    let times = log.times.as_deref().filter(|_| log.timing == Timing::Clock).unwrap_or_default();
+    let dates = || times.iter().filter(|&&time| time != Log::NO_TIME);
     let day = |&time: &i64| format_time(time).split('T').take(1).collect();
     summary.dates = dates().min().zip(dates().max()).map(|(first, last)| [day(first), day(last)]);
     summary.like_from_play = log.rules.play.as_ref().map(|play| play.like_from.to_string());

@@ -3,10 +3,9 @@
 use hashbrown::HashSet;
 
 use crate::data::{Damage, ENOUGH_ROWS, Ids, Interner, Log};
-use crate::input::questions::Questions;
 use crate::input::summary::{Role, Summary};
 use crate::input::table::{Batch, Row};
-use crate::input::{MAX_ID_BYTES, MAX_ITEMS, MAX_ROWS, field};
+use crate::input::{MAX_ID_BYTES, MAX_ITEMS, MAX_ROWS, Purpose, Reading, field};
 use crate::message::{Result, bail, quoted};
 
 crate::message::mentions!(EXACT_IDS);
@@ -34,11 +33,8 @@ impl Numbering {
     }
 
     /// The number of a row's id, unless it has none.
-    pub fn read(&mut self, row: Row, column: usize, questions: &Questions) -> Result<Option<u32>> {
-        if let Some(known) = self.interner.find(row.get(column)) {
-            return Ok(Some(known));
-        }
-        let (id, role) = (row.text(column, self.role, questions)?, self.role);
+    pub fn read(&mut self, row: Row, column: usize) -> Result<Option<u32>> {
+        let (id, role) = (row.text(column, self.role)?, self.role);
         let known = self.interner.find(id.as_bytes());
         if known.is_some() || id.is_empty() && !self.keeps_gaps {
             return Ok(known);
@@ -47,11 +43,6 @@ impl Numbering {
         // R writes 100000 as 1e+05, which still tells one from another, but is not how a device spells it.
         let is_rounded =
             !self.is_exact && Damage::is_rounded(&id) && (role == Role::Item || !id.contains("+0"));
-        let exact = if role == Role::Id {
-            String::new()
-        } else {
-            format!(", or pass {EXACT_IDS} if the ids really are so")
-        };
         let expected = match () {
             _ if id.len() > MAX_ID_BYTES => {
                 format!("an id within the limit of {MAX_ID_BYTES} bytes")
@@ -59,10 +50,13 @@ impl Numbering {
             _ if self.interner.ids.len() == limit => {
                 format!("no more than the limit of {limit} different ids")
             }
-            _ if is_rounded => format!(
-                "all of an id's digits, but this is {}; export the column as text or integers{exact}",
-                Damage::Rounded
-            ),
+            _ if is_rounded => {
+                let exact = format!(", or pass {EXACT_IDS} if the ids really are so");
+                let (cause, exact) = (Damage::Rounded, if role == Role::Id { "" } else { &exact });
+                format!(
+                    "all of an id's digits, but this is {cause}; export the column as text or integers{exact}"
+                )
+            }
             _ => return Ok(Some(self.interner.add(&id))),
         };
         Err(row.bad(column, role, expected))
@@ -70,12 +64,9 @@ impl Numbering {
 }
 
 /// Leaves out the rows of placeholders such as `NULL`, and of a guest account if one is looked for.
-pub fn leave_out_non_ids(
-    log: &mut Log,
-    seeks_guest: bool,
-    is_private: bool,
-    summary: &mut Summary,
-) {
+pub fn leave_out_non_ids(log: &mut Log, reading: &Reading, summary: &mut Summary) {
+    let is_private = reading.options.private;
+    let seeks_guest = reading.purpose == Purpose::Training && !is_private;
     let (no_users, no_items) =
         (placeholders(&log.users, &NO_USER, is_private), placeholders(&log.items, &[], is_private));
     let guest = seeks_guest.then(|| guest(log, &no_users)).flatten();
@@ -103,14 +94,11 @@ pub fn leave_out_non_ids(
 /// other rows may not decide that.
 fn placeholders(ids: &Ids, more_words: &[&str], is_private: bool) -> Vec<usize> {
     let is_code = |id: &&str| id.len() == 2 && id.bytes().all(|byte| byte.is_ascii_alphabetic());
-    let is_placeholder = |id: &str| match id {
-        _ if id.eq_ignore_ascii_case("na") => {
-            is_private || ids.iter().filter(is_code).count() < (ids.len() / 2).max(2)
-        }
-        _ => {
-            field::is_missing(id.as_bytes())
-                || NO_ID.iter().chain(more_words).any(|word| id.eq_ignore_ascii_case(word))
-        }
+    let are_codes = || !is_private && ids.iter().filter(is_code).count() >= (ids.len() / 2).max(2);
+    let is_placeholder = |id: &str| {
+        let is = |word: &&str| id.eq_ignore_ascii_case(word);
+        field::is_missing(id.as_bytes()) && !(is(&"na") && are_codes())
+            || NO_ID.iter().chain(more_words).any(is)
     };
     (0..ids.len()).filter(|&number| is_placeholder(ids.get(number))).collect()
 }

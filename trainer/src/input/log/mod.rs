@@ -9,15 +9,17 @@ mod words;
 
 use std::mem::take;
 
+use pocketrec_formats::RatingScale;
+
 use self::ids::Numbering;
 use self::unused::Watch;
 use self::words::Words;
-use super::field::{self, Numbers};
+use super::field;
 use super::options::{Purpose, Zero};
 use super::questions::ask;
 use super::roles::{Roles, layout};
 use super::summary::{Certainty, Role, Summary, UsedColumn};
-use super::table::{Batch, Row, Source, Table, for_each_table};
+use super::table::{Batch, Row, Source, Table, Typed, for_each_table};
 use super::time::{self, Times};
 use super::{MAX_ROWS, Reading, names};
 use crate::data::{FeedbackRules, Log};
@@ -57,10 +59,8 @@ impl<'r> Events<'r> {
         };
         let mut events: Option<Self> = None;
         for_each_table(sources, &reading.options.hints(), reading.questions, |table| {
-            let (mut reading, earlier_users) = (
-                reading.clone(),
-                events.as_ref().map_or(0, |events| events.users.interner.ids.len()),
-            );
+            let earlier_users = events.as_ref().map_or(0, |own| own.users.interner.ids.len());
+            let mut reading = reading.clone();
             let table = layout::unfold(table, &mut reading, earlier_users)?;
             ensure!(table.sample().len() > 0, Input, "{}: there are no events", table.origin.name);
             let roles = Roles::of(&table, &reading)?;
@@ -69,10 +69,9 @@ impl<'r> Events<'r> {
                 .read_table(table, &roles)
         })?;
         let mut events = events.expect("some table had rows");
-        (events.log.users, events.log.items) =
-            (take(&mut events.users.interner).ids, take(&mut events.items.interner).ids);
-        (events.summary.users_in_file, events.summary.items_in_file) =
-            (events.log.users.len(), events.log.items.len());
+        let Self { log, summary, users, items, .. } = &mut events;
+        (log.users, log.items) = (take(&mut users.interner).ids, take(&mut items.interner).ids);
+        (summary.users_in_file, summary.items_in_file) = (log.users.len(), log.items.len());
         Ok(events)
     }
 
@@ -84,16 +83,11 @@ impl<'r> Events<'r> {
         keeps_gaps: bool,
     ) -> Self {
         let options = &reading.options;
-        let is_zero = |value: &&String| value.parse() == Ok(0.0);
+        let markers = options.unrated.iter().filter(|value| *value != "none").cloned();
+        let (zeros, unrated) = markers.partition::<Vec<_>, _>(|value| value.parse() == Ok(0.0));
         let rules = FeedbackRules {
-            zero_is_unrated: options.zero == Some(Zero::Unrated)
-                || options.unrated.iter().any(|value| is_zero(&value)),
-            unrated: options
-                .unrated
-                .iter()
-                .filter(|value| !is_zero(value) && *value != "none")
-                .cloned()
-                .collect(),
+            zero_is_unrated: options.zero == Some(Zero::Unrated) || !zeros.is_empty(),
+            unrated,
             words: roles.words.clone(),
             exact_ids: options.exact_ids,
             play: options.earlier.play.clone().filter(|_| roles.get(Role::Rating).is_some()),
@@ -123,47 +117,32 @@ impl<'r> Events<'r> {
     }
 
     fn read_table(&mut self, mut table: Table, roles: &Roles) -> Result<()> {
-        let (file, questions) = (table.origin.name.clone(), self.reading.questions);
+        let file = table.origin.name.clone();
         let differs = |&role: &Role| roles.get(role).is_some() != self.roles.get(role).is_some();
         for role in FEEDBACK.into_iter().filter(differs) {
             let (setting, has) =
                 (role.mention(), if roles.get(role).is_some() { "a" } else { "no" });
-            ask!(questions, [setting => "none"],
+            ask!(self.reading.questions, [setting => "none"],
                 "{file}: it has {has} {role} column, unlike the log's first file; name one that every file has with {setting}, or pass {}", setting.is("none"));
         }
-        ensure!(
-            !FEEDBACK.iter().any(differs),
-            Input,
-            "{file}: its columns differ from the first file's"
-        );
+        let agrees = !FEEDBACK.iter().any(differs);
+        ensure!(agrees, Input, "{file}: its columns differ from the first file's");
         table.needed = roles.used.iter().map(|used| used.position).max();
         let has_feedback = self.reading.purpose != Purpose::Candidates;
         self.watch.start(&table, roles, has_feedback && roles.get(Role::Event).is_none());
+        let clock = roles.column(Role::TimeOfDay);
         while let Some(batch) = table.next()? {
             let first = self.row_users.len();
             let rows = self.add_ids(&table, &batch, roles)?;
-            self.watch.add(
-                &rows,
-                &self.row_users[first..],
-                &self.log.event_items[first..],
-                table.numbers(),
-            );
+            self.watch.add(&rows, &self.row_users[first..], &self.log.event_items[first..]);
             for used in &roles.used {
                 match used.role {
-                    Role::Rating => self.add_ratings(&batch, &rows, used, table.numbers())?,
-                    Role::Count => self.add_counts(&rows, used.column(), table.numbers())?,
-                    Role::Time => {
-                        self.add_times(&batch, &rows, used, roles.column(Role::TimeOfDay))?
-                    }
+                    Role::Rating => self.add_ratings(&batch, &rows, used)?,
+                    Role::Count => self.add_counts(&rows, used.column())?,
+                    Role::Time => self.add_times(&batch, &rows, used, clock)?,
                     Role::Event => {
                         let reactions = self.log.reactions.get_or_insert_default();
-                        self.words.add(
-                            &rows,
-                            used.column(),
-                            roles.words.as_ref(),
-                            questions,
-                            reactions,
-                        )?;
+                        self.words.add(&rows, used.column(), roles.words.as_ref(), reactions)?;
                     }
                     _ => {}
                 }
@@ -174,11 +153,9 @@ impl<'r> Events<'r> {
             }
         }
         self.summary.title_rows += table.skipped;
-        table
-            .late_names
-            .iter()
-            .filter(|_| has_feedback)
-            .for_each(|name| self.ask_about_late_key(&file, name));
+        for name in table.late_names.iter().filter(|_| has_feedback) {
+            self.ask_about_late_key(&file, name);
+        }
         Ok(())
     }
 
@@ -199,29 +176,24 @@ impl<'r> Events<'r> {
         let may_have_header =
             table.origin.format.is_freehand() && reading.options.header != Some(false);
         let mut kept = Vec::with_capacity(batch.rows().len());
-        for (row, known) in
-            batch.rows().zip(known_users.into_iter().zip(items.known(batch, item_column)))
-        {
+        let known_items = items.known(batch, item_column);
+        for ((row, mut user), mut item) in batch.rows().zip(known_users).zip(known_items) {
             // Names of columns have no digits, which rules out nearly every row at once.
             let has_digits = || row.filled().take(2).flatten().any(u8::is_ascii_digit);
-            if known == (None, None)
-                && may_have_header
+            if may_have_header
+                && user.or(item).is_none()
                 && !has_digits()
                 && table.is_header_again(row)?
             {
                 summary.title_rows += 1;
                 continue;
             }
-            let user = if known.0.is_some() {
-                known.0
-            } else {
-                users.read(row, user_column.unwrap_or(0), reading.questions)?
-            };
-            let item = if known.1.is_some() {
-                known.1
-            } else {
-                items.read(row, item_column, reading.questions)?
-            };
+            if let (None, Some(column)) = (user, user_column) {
+                user = users.read(row, column)?;
+            }
+            if item.is_none() {
+                item = items.read(row, item_column)?;
+            }
             summary.rows += 1;
             summary.without_user += usize::from(user.is_none());
             summary.without_item += usize::from(user.is_some() && item.is_none());
@@ -231,74 +203,35 @@ impl<'r> Events<'r> {
                 kept.push(row);
             }
         }
-        ensure!(
-            summary.rows <= MAX_ROWS,
-            Input,
-            "{}: the log is longer than the limit of {MAX_ROWS} rows",
-            summary.file
-        );
+        let (file, fits) = (&summary.file, summary.rows <= MAX_ROWS);
+        ensure!(fits, Input, "{file}: the log is longer than the limit of {MAX_ROWS} rows");
         Ok(kept)
     }
 
-    fn add_ratings(
-        &mut self,
-        batch: &Batch,
-        rows: &[Row],
-        used: &UsedColumn,
-        numbers: Numbers,
-    ) -> Result<()> {
-        let (column, rules) = (used.column(), &self.log.rules);
-        let typed = batch
-            .typed(column)
-            .filter(|_| rules.unrated.is_empty())
-            .and_then(|typed| typed.numbers());
-        let typed: Vec<_> = typed.iter().flatten().collect();
-        let scale = self.reading.purpose.scale();
+    fn add_ratings(&mut self, batch: &Batch, rows: &[Row], used: &UsedColumn) -> Result<()> {
+        let (column, rules, scale) = (used.column(), &self.log.rules, self.reading.purpose.scale());
+        let typed = batch.typed(column).filter(|_| rules.unrated.is_empty());
+        let typed = Vec::from_iter(typed.and_then(Typed::numbers).iter().flatten());
         let ratings = self.log.ratings.get_or_insert_default();
         for &row in rows {
-            let mut from_text = |text: &[u8]| {
-                if field::is_among(text, numbers, &rules.unrated) {
-                    return Ok(f32::NAN);
+            let mut rating = match typed.get(row.at).and_then(|&number| field::as_rating(number?)) {
+                Some(rating) => rating,
+                None if field::is_among(row.get(column), row.numbers(), &rules.unrated) => f32::NAN,
+                None => rating_in_text(row, used, &mut self.has_durations)?,
+            };
+            if rating == 0.0 && rules.zero_is_unrated {
+                rating = f32::NAN;
+            }
+            if let Some(RatingScale { min, max, .. }) = scale {
+                // Any longer play is a like too.
+                rating = rules.play.as_ref().map_or(rating, |play| play.capped(rating));
+                if rating < min || rating > max {
+                    let unrated = UNRATED.is(rating);
+                    let expected = format!(
+                        "a rating on the model's scale, from {min} to {max}, or {unrated} if it means no rating"
+                    );
+                    return Err(row.bad(column, Role::Rating, expected));
                 }
-                let other = || match used.certainty {
-                    _ if field::is_missing(text) => Some(f32::NAN),
-                    Certainty::Unsure => field::count(text, numbers),
-                    Certainty::Told => field::duration(text).inspect(|_| self.has_durations = true),
-                    Certainty::Named => None,
-                };
-                field::rating(text, numbers).or_else(other).ok_or_else(|| {
-                    let is_word = text.iter().all(u8::is_ascii_alphabetic)
-                        && !field::is_numeric(text, numbers);
-                    let advice =
-                        format!(", or {} if the column holds words", EVENT_COLUMN.is(column + 1));
-                    row.bad(
-                        column,
-                        Role::Rating,
-                        format!(
-                            "a finite number such as 4.5{}",
-                            if is_word { &advice } else { "" }
-                        ),
-                    )
-                })
-            };
-            let rating = match typed
-                .get(row.at)
-                .and_then(|&number| field::as_rating(number?))
-                .map_or_else(|| from_text(row.get(column)), Ok)?
-            {
-                rating if rating.is_nan() || rating == 0.0 && rules.zero_is_unrated => f32::NAN,
-                rating => rules
-                    .play
-                    .as_ref()
-                    .zip(scale)
-                    .map_or(rating, |(play, _)| rating.min(play.like_from).max(0.0)),
-            };
-            if let Some(scale) = scale.filter(|scale| rating < scale.min || rating > scale.max) {
-                let (min, max, unrated) = (scale.min, scale.max, UNRATED.is(rating));
-                let expected = format!(
-                    "a rating on the model's scale, from {min} to {max}, or {unrated} if it means no rating"
-                );
-                return Err(row.bad(column, Role::Rating, expected));
             }
             if rating.abs() > self.farthest.0.abs() {
                 self.farthest = (rating, row.place());
@@ -308,19 +241,21 @@ impl<'r> Events<'r> {
         Ok(())
     }
 
-    fn add_counts(&mut self, rows: &[Row], column: usize, numbers: Numbers) -> Result<()> {
+    fn add_counts(&mut self, rows: &[Row], column: usize) -> Result<()> {
         let counts = self.log.counts.get_or_insert_default();
+        let expected =
+            format!("a number such as 3, or -3 for a return, or {}", COUNT_COLUMN.is("none"));
         for row in rows {
-            let count = field::count(row.get(column), numbers)
-                .or_else(|| field::is_missing(row.get(column)).then_some(f32::NAN));
-            let expected = || {
-                format!("a number such as 3, or -3 for a return, or {}", COUNT_COLUMN.is("none"))
-            };
-            counts.push(count.ok_or_else(|| row.bad(column, Role::Count, expected()))?);
+            counts.push(match field::count(row.get(column), row.numbers()) {
+                Some(count) => count,
+                None if field::is_missing(row.get(column)) => f32::NAN,
+                None => return Err(row.bad(column, Role::Count, expected)),
+            });
         }
         Ok(())
     }
 
+    /// `clock` is the column of times of day, if there is one.
     fn add_times(
         &mut self,
         batch: &Batch,
@@ -329,30 +264,28 @@ impl<'r> Events<'r> {
         clock: Option<usize>,
     ) -> Result<()> {
         let (column, Some(times)) = (used.column(), &mut self.times) else { return Ok(()) };
-        let moments =
-            batch.typed(column).filter(|_| clock.is_none()).and_then(|typed| typed.moments());
+        let typed = batch.typed(column).filter(|_| clock.is_none());
+        let moments = typed.and_then(Typed::moments).unwrap_or_default();
         for row in rows {
             if moments
-                .as_ref()
-                .and_then(|moments| moments[row.at])
-                .is_some_and(|time| times.push_moment(time))
+                .get(row.at)
+                .is_some_and(|time| time.is_some_and(|time| times.push_moment(time)))
             {
                 continue;
             }
-            let read_clock = |at| {
-                time::time_of_day(row.get(at))
-                    .ok_or_else(|| row.bad(at, Role::TimeOfDay, "a time of day such as 14:30"))
+            let clock = match clock.filter(|&at| !field::is_missing(row.get(at))) {
+                Some(at) => time::time_of_day(row.get(at))
+                    .ok_or_else(|| row.bad(at, Role::TimeOfDay, "a time of day such as 14:30"))?,
+                None => 0,
             };
-            let clock =
-                clock.filter(|&at| !field::is_missing(row.get(at))).map_or(Ok(0), read_clock)?;
-            if let Err(expected) = times.push(row.get(column), clock, || row.place()) {
-                self.times = None;
-                return if used.certainty == Certainty::Unsure {
-                    Ok(())
-                } else {
-                    Err(row.bad(column, Role::Time, expected))
-                };
+            let Err(expected) = times.push(row.get(column), clock, || row.place()) else {
+                continue;
+            };
+            if used.certainty != Certainty::Unsure {
+                return Err(row.bad(column, Role::Time, expected));
             }
+            self.times = None;
+            break;
         }
         Ok(())
     }
@@ -375,4 +308,24 @@ impl<'r> Events<'r> {
                 "{file}: the key {key} appears only far down the file; pass {} to use it, or {}", role.mention().is(&key), IGNORE_COLUMN.is(&key));
         }
     }
+}
+
+/// NaN for none. A column that an option gives may hold durations, and one with no telling name counts.
+#[inline]
+fn rating_in_text(row: Row, used: &UsedColumn, has_durations: &mut bool) -> Result<f32> {
+    let (text, numbers) = (row.get(used.column()), row.numbers());
+    let other = || match used.certainty {
+        _ if field::is_missing(text) => Some(f32::NAN),
+        Certainty::Unsure => field::count(text, numbers),
+        Certainty::Told => field::duration(text).inspect(|_| *has_durations = true),
+        Certainty::Named => None,
+    };
+    field::rating(text, numbers).or_else(other).ok_or_else(|| {
+        let mut expected = String::from("a finite number such as 4.5");
+        if text.iter().all(u8::is_ascii_alphabetic) && !field::is_numeric(text, numbers) {
+            expected +=
+                &format!(", or {} if the column holds words", EVENT_COLUMN.is(used.position));
+        }
+        row.bad(used.column(), Role::Rating, expected)
+    })
 }

@@ -1,5 +1,7 @@
 //! What a log's numbers mean: whether they are ratings, lengths of play, counts or none of those.
 
+use pocketrec_formats::RatingScale;
+
 use super::Events;
 use super::assemble::is_fixed_for_each;
 use crate::data::{ENOUGH_ROWS, Play, Spread};
@@ -72,16 +74,15 @@ impl Events<'_> {
             return Ok(());
         };
         if let Some(like_from) = self.like_from_play(&used, &spread).filter(|_| is_training) {
+            let (asked, longest) = (LIKE_FROM.is(like_from), spread.max);
             ensure!(
-                like_from <= spread.max,
+                like_from <= longest,
                 Setting,
-                "{} would leave no likes; the longest play is {}",
-                LIKE_FROM.is(like_from),
-                spread.max
+                "{asked} would leave no likes; the longest play is {longest}"
             );
-            values.iter_mut().for_each(|length| *length = length.clamp(0.0, like_from));
-            (self.log.ratings, self.log.rules.play) =
-                (Some(values), Some(Play { column: name, like_from }));
+            let play = Play { column: name, like_from };
+            values.iter_mut().for_each(|length| *length = play.capped(*length));
+            (self.log.ratings, self.log.rules.play) = (Some(values), Some(play));
             return Ok(());
         }
 
@@ -96,21 +97,16 @@ impl Events<'_> {
             (describes_item, used.certainty) = (false, Told);
         }
         // A filler of zeros, or the ones that mark a matrix's events.
-        let is_matrix = self.reading.options.layout == Some(Layout::Matrix);
-        let is_filler = spread.min == spread.max
-            && if is_matrix {
-                spread.max == 1.0
-            } else {
-                spread.max == 0.0 && spread.rows >= ENOUGH_ROWS
-            };
+        let is_filler = match self.reading.options.layout {
+            Some(Layout::Matrix) => [spread.min, spread.max] == [1.0; 2],
+            _ => [spread.min, spread.max] == [0.0; 2] && spread.rows >= ENOUGH_ROWS,
+        };
         if describes_item || is_filler && used.certainty == Unsure {
             self.set_aside(Role::Rating, describes_item);
             return Ok(());
         }
 
-        if let Some(marker) =
-            is_training.then(|| self.ask_about_marker(&values, &spread, column)).flatten()
-        {
+        if is_training && let Some(marker) = self.ask_about_marker(&values, &spread, column) {
             values.iter_mut().filter(|value| **value == marker).for_each(|value| *value = f32::NAN);
         }
         let spread = Spread::of(&values).unwrap_or(spread);
@@ -121,11 +117,8 @@ impl Events<'_> {
             self.ask_about_zero(&values, &spread, column);
         }
         if used.certainty == Unsure {
-            self.reading.confirm(
-                &file,
-                if are_counts { COUNT_COLUMN } else { RATING_COLUMN },
-                column,
-            );
+            let setting = if are_counts { COUNT_COLUMN } else { RATING_COLUMN };
+            self.reading.confirm(&file, setting, column);
         }
         if !are_counts {
             self.log.ratings = Some(values);
@@ -133,11 +126,9 @@ impl Events<'_> {
             self.set_aside(Role::Rating, false);
         } else {
             self.log.counts = Some(values);
-            self.summary
-                .columns
-                .iter_mut()
-                .filter(|own| own.position == column)
-                .for_each(|own| own.role = Role::Count);
+            for own in self.summary.columns.iter_mut().filter(|own| own.position == column) {
+                own.role = Role::Count;
+            }
         }
         Ok(())
     }
@@ -145,10 +136,8 @@ impl Events<'_> {
     /// The shortest play that is a like, if these ratings are lengths of play.
     fn like_from_play(&self, used: &UsedColumn, spread: &Spread) -> Option<f32> {
         let (options, earlier) = (&self.reading.options, self.log.rules.play.as_ref());
-        let like_from = options
-            .like_from
-            .or(earlier.map(|play| play.like_from))
-            .filter(|&length| length > 0.0)?;
+        let like_from = options.like_from.or(earlier.map(|play| play.like_from));
+        let like_from = like_from.filter(|&length| length > 0.0)?;
         let is_said = earlier.is_some()
             || like_from > WIDEST_SCALE
             || used.name.as_deref().is_some_and(names::is_length);
@@ -163,12 +152,10 @@ impl Events<'_> {
     fn describes_items(&self, used: &UsedColumn, values: &[f32]) -> bool {
         let is_outright =
             used.name.as_deref().is_some_and(|name| used.role.is_named_outright(name));
+        let known = values.iter().map(|&value| (!value.is_nan()).then_some(value));
         used.certainty != Told
             && self.reading.options.layout != Some(Layout::Matrix)
-            && is_fixed_for_each(
-                &self.log.event_items,
-                values.iter().map(|&value| (!value.is_nan()).then_some(value)),
-            )
+            && is_fixed_for_each(&self.log.event_items, known)
             && !(is_outright && Spread::of(values).is_some_and(|spread| spread.whole))
     }
 
@@ -215,11 +202,9 @@ impl Events<'_> {
             && self.reading.options.like_from.is_none()
             && spread.rows >= ENOUGH_ROWS
             && 4 * likes < spread.rows;
-        let likeliest = if used.certainty == Unsure && spread.whole && shape != Shape::Strays {
-            COUNT_COLUMN
-        } else {
-            RATING_COLUMN
-        };
+        let are_counts = used.certainty == Unsure && spread.whole && shape != Shape::Strays;
+        let likeliest = if are_counts { COUNT_COLUMN } else { RATING_COLUMN };
+        let RatingScale { min, max, like_from } = scale;
         let (farthest, place) = &self.farthest;
         let question = match (shape, used.certainty) {
             (Shape::Strays, _) => format!(
@@ -232,25 +217,20 @@ impl Events<'_> {
                 spread.min, spread.max
             ),
             (Shape::Ratings, _) | (Shape::Either, Named) if has_few_likes => format!(
-                "{file}: as ratings from {} to {}, column {column} makes only {} of {} rows a like ({} or more), and the rest would teach nothing; \
+                "{file}: as ratings from {min} to {max}, column {column} makes only {} of {} rows a like ({like_from} or more), and the rest would teach nothing; \
                  pass {as_counts} if it counts plays or units, {LIKE_FROM} to move the line, {} if the highest is a slip or means no rating, or {as_ratings} if this is right",
-                scale.min,
-                scale.max,
                 grouped(likes),
                 grouped(spread.rows),
-                scale.like_from,
                 UNRATED.is(spread.max)
             ),
             _ => return true,
         };
         let mut answer = answer![likeliest => column];
-        if shape == Shape::Strays
-            || likeliest == RATING_COLUMN && has_few_likes && 20 * likes < spread.rows
-        {
+        if shape == Shape::Strays || !are_counts && has_few_likes && 20 * likes < spread.rows {
             answer.push((UNRATED.into(), farthest.to_string()));
         }
         questions.add(question, answer);
-        likeliest == RATING_COLUMN
+        !are_counts
     }
 
     fn ask_about_zero(&self, ratings: &[f32], spread: &Spread, column: usize) {

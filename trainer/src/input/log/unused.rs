@@ -8,27 +8,18 @@
 use std::cmp::Reverse;
 use std::hash::BuildHasher;
 
-use super::words::{likeliest_meaning, with_counts};
+use super::words::likeliest_meaning;
 use crate::input::field::{self, Numbers};
 use crate::input::options::Purpose;
 use crate::input::questions::{Answer, answer};
 use crate::input::roles::Roles;
-use crate::input::summary::Role;
+use crate::input::summary::{Role, with_counts};
 use crate::input::table::{Row, Table};
 use crate::input::{Reading, names, time};
-use crate::message::{for_terminal, quoted};
+use crate::message::{Message, quoted};
 
-crate::message::mentions!(
-    COUNT_COLUMN,
-    DISLIKES,
-    EVENT_COLUMN,
-    IGNORE_COLUMN,
-    LIKES,
-    LIKE_FROM,
-    RATING_COLUMN,
-    UNRATED,
-    ZERO
-);
+crate::message::mentions!(COUNT_COLUMN, EVENT_COLUMN, IGNORE_COLUMN, RATING_COLUMN);
+crate::message::mentions!(DISLIKES, LIKE_FROM, LIKES, UNRATED, ZERO);
 
 /// The most different values in a column of event words or stars.
 const FEW_VALUES: usize = 24;
@@ -53,8 +44,8 @@ impl Variation {
         match &mut self.first[owner as usize] {
             first @ 0 => *first = hash,
             first => {
-                (self.compared, self.differing) =
-                    (self.compared + rows, self.differing + rows * usize::from(*first != hash))
+                self.compared += rows;
+                self.differing += rows * usize::from(*first != hash);
             }
         }
     }
@@ -103,9 +94,9 @@ impl Watched {
 
     fn learn(&mut self, value: &[u8], numbers: Numbers) {
         self.values.take_if(|values| values.len() == FEW_VALUES || value.len() > LONGEST_WORD);
-        self.values
-            .iter_mut()
-            .for_each(|values| values.push((String::from_utf8_lossy(value).into(), 1)));
+        if let Some(values) = &mut self.values {
+            values.push((String::from_utf8_lossy(value).into(), 1));
+        }
         if let Some((low, high)) = self.range.filter(|_| !value.is_empty()) {
             let number = field::rating(value, numbers).or_else(|| field::duration(value));
             self.has_fractions |= number.is_some_and(|number| number.fract() != 0.0);
@@ -123,21 +114,16 @@ impl Watched {
     }
 
     fn may_be_feedback(&self) -> bool {
-        if self.range.is_some() {
-            self.is_on_a_scale() || self.is_named_for_feedback
-        } else {
-            self.values.is_some()
+        match self.range {
+            Some(_) => self.is_on_a_scale() || self.is_named_for_feedback,
+            None => self.values.is_some(),
         }
     }
 
     /// Its different values that are not missing, if they are few.
     fn words(&self) -> Vec<&str> {
-        self.values
-            .iter()
-            .flatten()
-            .map(|(value, _)| &**value)
-            .filter(|value| !value.is_empty())
-            .collect()
+        let values = self.values.iter().flatten().map(|(value, _)| &**value);
+        values.filter(|value| !value.is_empty()).collect()
     }
 
     fn holds_a_rejection(&self) -> bool {
@@ -161,103 +147,71 @@ impl Watched {
         let is_share = self.range.is_some_and(|(low, high)| low >= -1.0 && high <= 1.0);
         let is_verdict = (2..=3).contains(&self.words().len())
             && (self.range.is_none() || is_share && !self.has_fractions);
+        let (name, has_name) = (&self.name, !self.name.is_empty());
+        let is_verdict_scale =
+            self.range.is_none() || is_share || self.is_on_a_scale() && !self.has_fractions;
         match self.words()[..] {
             _ if self.holds_verbs() => true,
             _ if !by_user => false,
             // An order's status is often written on its first line alone.
             [word] if names::is_verb(word) => false,
-            _ if self.is_length() && self.is_named_for_feedback => by_item,
-            _ if self.is_named_for_feedback => {
-                by_item
-                    || self.range.is_none()
-                    || self.is_on_a_scale() && !self.has_fractions
-                    || is_share
-            }
-            _ if self.is_counter
-                || !self.name.is_empty() && names::suggests_circumstance(&self.name) =>
-            {
-                false
-            }
+            _ if self.is_named_for_feedback => by_item || is_verdict_scale && !self.is_length(),
+            _ if self.is_counter || has_name && names::suggests_circumstance(name) => false,
             // Two or three values that never vary within an item may mark one that everyone rejects.
-            _ => {
-                by_item
-                    || is_verdict && !self.name.is_empty() && !names::suggests_attribute(&self.name)
-            }
+            _ => by_item || is_verdict && has_name && !names::suggests_attribute(name),
         }
     }
 
     /// The question about it, and the answer that would make feedback of it.
     fn question(&self, has_count: bool, is_training: bool) -> (String, Answer) {
-        let (position, mut values) = (self.position, self.values.clone().unwrap_or_default());
+        let (at, mut values) = (self.position, self.values.clone().unwrap_or_default());
         values.sort_by(|a, b| (Reverse(a.1), &a.0).cmp(&(Reverse(b.1), &b.0)));
         let (low, high) = self.range.unwrap_or_default();
-        let holds = if values.is_empty() {
-            format!("numbers from {low} to {high}")
-        } else {
-            with_counts(&values)
-        };
-        let (as_ratings, as_counts) = (RATING_COLUMN.is(position), COUNT_COLUMN.is(position));
-        let mut offers = Vec::new();
+        let own_words = format!("if so, or your own {LIKES} and {DISLIKES}");
+
+        let mut offers: Vec<(Answer, &str)> = Vec::new();
         if self.is_length() && is_training {
-            // Half a minute, in milliseconds or in seconds, is where music services count a play.
-            let like_from = [30_000.0, 30.0].into_iter().find(|&length| {
-                high > 1.5 * length
-                    && (length < 100.0 || names::has_word(&self.name, "ms milli millisecond"))
-            });
-            let like_from = like_from.unwrap_or((high / 2.0).ceil());
-            let offer = format!(
-                "{as_ratings} {} if a play of that length or more is a like",
-                LIKE_FROM.is(like_from)
-            );
-            offers.push((offer, answer![RATING_COLUMN => position, LIKE_FROM => like_from]));
+            let answer = answer![RATING_COLUMN => at, LIKE_FROM => usual_like(&self.name, high)];
+            offers.push((answer, "if a play of that length or more is a like"));
         }
-        if self.range.is_none()
-            || (1..=4).contains(&values.len()) && !self.has_fractions && high <= 1.0
-        {
-            let answer =
-                [answer![EVENT_COLUMN => position], likeliest_meaning(&self.name, &values)]
-                    .concat();
-            let flags: Vec<_> = answer
-                .iter()
-                .map(|(setting, value)| setting.mention().is(for_terminal(value)))
-                .collect();
-            offers.push((
-                format!(
-                    "{}, with your own {LIKES} and {DISLIKES} if the values mean otherwise",
-                    flags.join(" ")
-                ),
-                answer,
-            ));
+        let are_codes = (1..=4).contains(&values.len()) && !self.has_fractions && high <= 1.0;
+        if self.range.is_none() || are_codes {
+            let meaning = likeliest_meaning(&self.name, values.iter().map(|own| &*own.0));
+            offers.push(([answer![EVENT_COLUMN => at], meaning].concat(), &own_words));
         }
         if self.range.is_some() && !names::is_rejection(&self.name) {
-            let mut answer = answer![RATING_COLUMN => position];
+            let mut answer = answer![RATING_COLUMN => at];
             answer.extend((low <= 0.0).then(|| (ZERO.into(), "rating".into())));
             answer.extend((low < 0.0 || high > 10.0).then(|| (UNRATED.into(), "none".into())));
-            offers.push((format!("{as_ratings} if higher is better"), answer));
+            offers.push((answer, "if higher is better"));
         }
         if high > 1.0 && !has_count {
-            offers.push((
-                format!("{as_counts} if it counts plays or units"),
-                answer![COUNT_COLUMN => position],
-            ));
+            offers.push((answer![COUNT_COLUMN => at], "if it counts plays or units"));
         }
-        offers.push((
-            format!("{} if every row is a like", IGNORE_COLUMN.is(position)),
-            answer![IGNORE_COLUMN => position],
-        ));
-        let column = if self.name.is_empty() {
-            position.to_string()
-        } else {
-            format!("{position} {}", quoted(&self.name))
+        offers.push((answer![IGNORE_COLUMN => at], "if every row is a like"));
+
+        let spelled =
+            |(answer, when): &(Answer, _)| format!("{} {when}", Message::options_text(answer));
+        let all = offers.iter().map(spelled).collect::<Vec<_>>().join(", or ");
+        let name =
+            if self.name.is_empty() { String::new() } else { format!(" {}", quoted(&self.name)) };
+        let holds = match values[..] {
+            [] => format!("numbers from {low} to {high}"),
+            _ => with_counts(values.iter().map(|(value, rows)| (value, *rows))),
         };
-        let (offers, mut answers): (Vec<_>, Vec<_>) = offers.into_iter().unzip();
-        let offers = offers.join(", or ");
-        (
-            format!(
-                "column {column} may be feedback, and a rejection must not be learned as a like; it holds {holds}; pass {offers}"
-            ),
-            answers.remove(0),
-        )
+        let question = format!(
+            "column {at}{name} may be feedback, and a rejection must not be learned as a like; it holds {holds}; pass {all}"
+        );
+        (question, offers.remove(0).0)
+    }
+}
+
+/// The length of play to offer as a like. Music services count a play from half a minute.
+fn usual_like(name: &str, longest: f32) -> f32 {
+    match longest {
+        45_000.0.. if names::has_word(name, "ms milli millisecond") => 30_000.0,
+        45.0.. => 30.0,
+        _ => (longest / 2.0).ceil(),
     }
 }
 
@@ -272,38 +226,32 @@ pub struct Watch {
 impl Watch {
     /// Chooses which columns of a new file to watch, if any are to be.
     pub fn start(&mut self, table: &Table, roles: &Roles, is_needed: bool) {
-        let name = |column| table.name(column).unwrap_or_default();
         let is_named = |column| {
-            names::suggests_feedback(name(column))
-                || names::is_length(name(column)) && !names::has_word(name(column), "hour")
+            let name = table.name(column);
+            names::suggests_feedback(name)
+                || names::is_length(name) && !names::has_word(name, "hour")
         };
+        let is_time = |value: &[u8]| time::is_time(value) || time::is_clock(value);
+        let is_other = |value: &[u8]| is_time(value) || value.starts_with(&[field::LIST_MARK]);
+        let is_duration = |value: &[u8]| field::duration(value).is_some();
         let mut unused: Vec<_> = roles.unused.iter().map(|unused| unused.position - 1).collect();
         unused.retain(|&column| is_needed && !roles.ignored.contains(&column));
         unused.sort_by_cached_key(|&column| !is_named(column));
         self.current.clear();
         for column in unused.into_iter().take(MOST_COLUMNS) {
-            let is_other = |value: &[u8]| {
-                time::is_time(value)
-                    || time::is_clock(value)
-                    || value.starts_with(&[field::LIST_MARK])
-            };
-            if table.holds(column, is_other)
-                && !(names::is_length(name(column))
-                    && table.holds(column, |value| field::duration(value).is_some()))
-            {
+            let name = table.name(column);
+            let is_length = names::is_length(name) && table.holds(column, is_duration);
+            if table.holds(column, is_other) && !is_length {
                 continue;
             }
-            let is_same = |known: &Watched| {
-                if name(column).is_empty() {
-                    known.position == column + 1
-                } else {
-                    names::same(&known.name, name(column))
-                }
+            let is_same = |known: &Watched| match name {
+                "" => known.position == column + 1,
+                _ => names::same(&known.name, name),
             };
             let place = self.columns.iter().position(is_same).unwrap_or(self.columns.len());
             self.columns.extend((place == self.columns.len()).then(|| Watched {
                 position: column + 1,
-                name: name(column).into(),
+                name: name.into(),
                 is_named_for_feedback: is_named(column),
                 is_counter: counts_up(table, roles.column(Role::User), column),
                 values: Some(Vec::new()),
@@ -319,11 +267,11 @@ impl Watch {
     }
 
     /// Looks at some rows, and stops watching the columns that can no longer be feedback.
-    pub fn add(&mut self, rows: &[Row], users: &[u32], items: &[u32], numbers: Numbers) {
+    pub fn add(&mut self, rows: &[Row], users: &[u32], items: &[u32]) {
         self.current.retain(|&(column, place)| {
             let watched = &mut self.columns[place];
             for ((row, &user), &item) in rows.iter().zip(users).zip(items) {
-                watched.push(row.get(column), numbers, user, item);
+                watched.push(row.get(column), row.numbers(), user, item);
             }
             watched.may_be_feedback()
         });
@@ -347,37 +295,25 @@ impl Watch {
             (None, Purpose::Scoring { .. }) => column.holds_a_rejection(),
             _ => true,
         };
-        let mut asked: Vec<_> = self
-            .columns
-            .iter()
-            .filter(|column| {
-                column.may_be_feedback() && is_open(column) && column.looks_like_feedback()
-            })
-            .collect();
+        let mut asked: Vec<_> = self.columns.iter().filter(|column| is_open(column)).collect();
+        asked.retain(|column| column.may_be_feedback() && column.looks_like_feedback());
         asked.sort_by_key(|column| column.position);
         // One column can be the feedback: that which speaks of it most plainly, if any does.
         let evidence = |column: &Watched| {
+            let rejects = column.holds_a_rejection() || names::is_rejection(&column.name);
             let is_scale = column.range.is_some_and(|(_, high)| high > 1.0) || column.has_fractions;
-            (
-                column.holds_a_rejection() || names::is_rejection(&column.name),
-                column.is_named_for_feedback || column.holds_verbs(),
-                is_scale,
-            )
+            [rejects, column.is_named_for_feedback || column.holds_verbs(), is_scale]
         };
-        let likeliest = asked
-            .iter()
-            .rev()
-            .filter(|column| evidence(column) != Default::default())
-            .max_by_key(|column| evidence(column));
-        for column in &asked {
+        let mut plainest =
+            asked.iter().map(|column| evidence(column)).max().filter(|own| own.contains(&true));
+        for column in asked {
             let (question, answer) =
                 column.question(has_count, reading.purpose == Purpose::Training);
-            let is_likeliest =
-                likeliest.is_some_and(|likeliest| likeliest.position == column.position);
-            reading.questions.add(
-                format!("{file}: {question}"),
-                if is_likeliest { answer } else { answer![IGNORE_COLUMN => column.position] },
-            );
+            let answer = match plainest.take_if(|own| *own == evidence(column)) {
+                Some(_) => answer,
+                None => answer![IGNORE_COLUMN => column.position],
+            };
+            reading.questions.add(format!("{file}: {question}"), answer);
         }
     }
 }

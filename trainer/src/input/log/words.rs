@@ -4,12 +4,13 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use crate::data::{EventWords, Interner, Reaction};
+use crate::input::field::{self, Numbers};
 use crate::input::options::Purpose;
-use crate::input::questions::{Answer, Questions, answer};
-use crate::input::summary::{EventWord, Role, listed};
+use crate::input::questions::{Answer, answer};
+use crate::input::summary::{EventWord, Role, with_counts};
 use crate::input::table::Row;
-use crate::input::{Reading, field, names};
-use crate::message::{Result, ensure, grouped, quoted};
+use crate::input::{Reading, names};
+use crate::message::{Result, ensure};
 
 crate::message::mentions!(DISLIKES, LIKES);
 
@@ -31,20 +32,17 @@ impl Words {
         rows: &[Row],
         column: usize,
         rule: Option<&EventWords>,
-        questions: &Questions,
         reactions: &mut Vec<Option<Reaction>>,
     ) -> Result<()> {
         for row in rows {
             let number = match self.words.find(row.get(column)) {
                 Some(known) => known,
-                None => self.words.number(&row.text(column, Role::Event, questions)?),
+                None => self.words.number(&row.text(column, Role::Event)?),
             } as usize;
             if number == MOST_WORDS {
-                return Err(row.bad(
-                    column,
-                    Role::Event,
-                    format!("no more than the limit of {MOST_WORDS} different event words"),
-                ));
+                let expected =
+                    format!("no more than the limit of {MOST_WORDS} different event words");
+                return Err(row.bad(column, Role::Event, expected));
             } else if number == self.counts.len() {
                 let word = self.words.ids.get(number);
                 self.counts.push((rule.map_or(Reaction::Like, |rule| rule.reaction(word)), 0));
@@ -67,25 +65,23 @@ impl Words {
         for (word, &(reaction, rows)) in self.words.ids.iter().zip(&self.counts) {
             *counts.entry((EventWords::plain(word), reaction)).or_default() += rows;
         }
-        let mut words: Vec<_> = counts
-            .into_iter()
-            .map(|((word, reaction), rows)| EventWord { word, rows, reaction })
-            .collect();
+        let word = |((word, reaction), rows)| EventWord { word, rows, reaction };
+        let mut words: Vec<_> = counts.into_iter().map(word).collect();
         words.sort_by_key(|word| Reverse(word.rows));
-        let counted: Vec<_> = words.iter().map(|word| (word.word.clone(), word.rows)).collect();
-        let found = with_counts(&counted);
+        let found = with_counts(words.iter().map(|own| (&own.word, own.rows)));
         let Some(rule) = rule else {
             let question = format!(
                 "{file}: the event words are {found}; say which are likes with {LIKES}, and which are dislikes with {DISLIKES}"
             );
-            reading.questions.add(question, likeliest_meaning(name, &counted));
+            reading
+                .questions
+                .add(question, likeliest_meaning(name, words.iter().map(|own| &*own.word)));
             return Ok(words);
         };
         // A misspelt word would leave no likes, or make a like of every rejection.
-        let (needed, setting) = if rule.likes.is_empty() {
-            (Reaction::Dislike, DISLIKES)
-        } else {
-            (Reaction::Like, LIKES)
+        let (needed, setting) = match rule.likes[..] {
+            [] => (Reaction::Dislike, DISLIKES),
+            _ => (Reaction::Like, LIKES),
         };
         ensure!(
             reading.purpose != Purpose::Training
@@ -99,29 +95,18 @@ impl Words {
 }
 
 /// Which of a column's words, given commonest first, are likes or dislikes, going by them and by its name.
-pub fn likeliest_meaning(name: &str, words: &[(String, usize)]) -> Answer {
-    let all = |passes: &dyn Fn(&str) -> bool| {
-        let words = words
-            .iter()
-            .map(|(word, _)| &**word)
-            .filter(|word| !word.is_empty() && !word.contains(','));
-        Some(words.filter(|word| passes(word)).collect::<Vec<_>>())
-            .filter(|words| !words.is_empty())
+pub fn likeliest_meaning<'a>(name: &str, words: impl Iterator<Item = &'a str>) -> Answer {
+    let words: Vec<_> = words.filter(|word| !word.is_empty() && !word.contains(',')).collect();
+    let all = |passes: fn(&str) -> bool| {
+        let passed: Vec<_> = words.iter().copied().filter(|word| passes(word)).collect();
+        (!passed.is_empty()).then(|| passed.join(","))
     };
-    let says_yes = |word: &str| {
-        word == "x" || field::rating(word.as_bytes(), field::Numbers::Either) == Some(1.0)
-    };
-    match (all(&names::is_rejection), all(&says_yes)) {
-        (Some(rejections), _) => answer![DISLIKES => rejections.join(",")],
-        (_, Some(yes)) if names::is_rejection(name) => answer![DISLIKES => yes.join(",")],
-        (_, Some(yes)) => answer![LIKES => yes.join(",")],
-        _ => {
-            answer![LIKES => all(&names::is_verb).or_else(|| all(&|_| true).map(|all| all[..1].to_vec())).unwrap_or_default().join(",")]
-        }
+    let says_yes =
+        |word: &str| word == "x" || field::rating(word.as_bytes(), Numbers::Either) == Some(1.0);
+    match (all(names::is_rejection), all(says_yes), all(names::is_verb)) {
+        (Some(rejections), ..) => answer![DISLIKES => rejections],
+        (_, Some(yes), _) if names::is_rejection(name) => answer![DISLIKES => yes],
+        (_, Some(likes), _) | (.., Some(likes)) => answer![LIKES => likes],
+        _ => answer![LIKES => words.first().unwrap_or(&"")],
     }
-}
-
-/// Values with their numbers of rows, as a question shows them.
-pub fn with_counts(values: &[(String, usize)]) -> String {
-    listed(values.iter().map(|(value, rows)| format!("{} ({})", quoted(value), grouped(*rows))))
 }

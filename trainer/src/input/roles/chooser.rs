@@ -1,7 +1,7 @@
 //! Hands out a table's columns by option or by name, each at most once.
 
 use crate::input::options::Column;
-use crate::input::questions::{Questions, ask};
+use crate::input::questions::ask;
 use crate::input::summary::{Certainty, Role, UsedColumn, listed};
 use crate::input::table::Table;
 use crate::input::{names, time};
@@ -9,26 +9,29 @@ use crate::message::{Mention, Result, bail, quoted};
 
 pub struct Chooser<'t, 'a> {
     pub table: &'t Table<'a>,
-    pub questions: &'t Questions,
     pub used: Vec<UsedColumn>,
     pub ignored: Vec<usize>,
 }
 
 impl<'t, 'a> Chooser<'t, 'a> {
-    pub fn new(table: &'t Table<'a>, questions: &'t Questions) -> Self {
-        Self { table, questions, used: Vec::new(), ignored: Vec::new() }
+    pub fn new(table: &'t Table<'a>) -> Self {
+        Self { table, used: Vec::new(), ignored: Vec::new() }
     }
 
     /// A column's name, which is empty if it has none.
     pub fn name(&self, column: usize) -> &'t str {
-        self.table.name(column).unwrap_or_default()
+        self.table.name(column)
     }
 
     /// Columns by position and name, or by first value where they have no names.
     pub fn list(&self, columns: impl IntoIterator<Item = usize>) -> String {
         let first = |column| self.table.sampled(column).next().unwrap_or_default();
-        let text = |column| self.table.name(column).map_or_else(|| first(column), str::as_bytes);
+        let text = |column| self.table.heading(column).map_or_else(|| first(column), str::as_bytes);
         listed(columns.into_iter().map(|column| format!("{} {}", column + 1, quoted(text(column)))))
+    }
+
+    fn list_all(&self) -> String {
+        self.list(0..self.table.width)
     }
 
     pub fn is_free(&self, column: usize) -> bool {
@@ -50,19 +53,17 @@ impl<'t, 'a> Chooser<'t, 'a> {
     /// The free columns that could hold ids: they have several values, which are not dates, and no name
     /// that says otherwise.
     pub fn could_hold_ids(&self) -> Vec<usize> {
+        let is_time = |value: &[u8]| time::is_written_date(value) || time::is_clock(value);
+        let others = [Role::Rating, Role::Count, Role::Time];
         self.free(|column| {
             self.table.distinct(column).len() >= self.table.sample().len().min(2)
-                && !self
-                    .table
-                    .holds(column, |value| time::is_written_date(value) || time::is_clock(value))
-                && ![Role::Rating, Role::Count, Role::Time]
-                    .iter()
-                    .any(|role| role.fits(self.name(column)))
+                && !self.table.holds(column, is_time)
+                && !others.iter().any(|role| role.fits(self.name(column)))
         })
     }
 
     pub fn take(&mut self, column: usize, role: Role, certainty: Certainty) -> usize {
-        let name = self.table.name(column).map(str::to_owned);
+        let name = self.table.heading(column).map(str::to_owned);
         self.used.push(UsedColumn { role, position: column + 1, name, certainty });
         column
     }
@@ -74,8 +75,8 @@ impl<'t, 'a> Chooser<'t, 'a> {
         };
         let readings: [Vec<_>; 3] = [
             all(&|column| given.parse() == Ok(column + 1)),
-            all(&|column| self.table.name(column) == Some(given)),
-            all(&|column| self.table.name(column).is_some_and(|name| names::same(name, given))),
+            all(&|column| self.table.heading(column) == Some(given)),
+            all(&|column| self.table.heading(column).is_some_and(|name| names::same(name, given))),
         ];
         readings.into_iter().find(|found| !found.is_empty()).unwrap_or_default()
     }
@@ -83,21 +84,13 @@ impl<'t, 'a> Chooser<'t, 'a> {
     /// The one free column that a setting gives.
     pub fn find(&self, given: &Column, setting: Mention) -> Result<usize> {
         let (file, asked) = (&self.table.origin.name, setting.is(quoted(&given.0)));
-        let all = || self.list(0..self.table.width);
-        match &self.meant_by(given)[..] {
-            &[column] if self.is_free(column) => Ok(column),
-            [_] => bail!(Setting, "{file}: {asked} gives a column that another option has taken"),
-            [] => bail!(
-                Setting,
-                "{file}: {asked} is no column; give a name or position among {}",
-                all()
-            ),
-            several => bail!(
-                Setting,
-                "{file}: {asked} fits columns {}; give the position",
-                self.list(several.to_vec())
-            ),
-        }
+        let fault = match &self.meant_by(given)[..] {
+            &[column] if self.is_free(column) => return Ok(column),
+            [_] => "gives a column that another option has taken".into(),
+            [] => format!("is no column; give a name or position among {}", self.list_all()),
+            several => format!("fits columns {}; give the position", self.list(several.to_vec())),
+        };
+        bail!(Setting, "{file}: {asked} {fault}")
     }
 
     /// Takes the column that an option gives, unless it says `none`.
@@ -129,7 +122,7 @@ impl<'t, 'a> Chooser<'t, 'a> {
         }
         let (file, columns, setting) =
             (&self.table.origin.name, self.list(columns), role.mention());
-        ask!(self.questions, [setting => likeliest + 1], "{file}: the {role} could be any of columns {columns}; choose one with {setting}");
+        ask!(self.table.origin.questions, [setting => likeliest + 1], "{file}: the {role} could be any of columns {columns}; choose one with {setting}");
         Some(self.take(likeliest, role, Certainty::Told))
     }
 
@@ -145,15 +138,13 @@ impl<'t, 'a> Chooser<'t, 'a> {
         let (table, setting) = (self.table, role.mention());
         let place =
             table.header_line.map_or(table.origin.name.clone(), |line| table.origin.place(line));
-        let Some(&likeliest) = candidates.first() else {
-            bail!(
-                Question,
-                "{place}: found no {role} among columns {}; pass {setting} with a name or position{more}",
-                self.list(0..table.width)
-            );
-        };
-        let columns = self.list(candidates);
-        ask!(self.questions, [setting => likeliest + 1], "{place}: found no {role} among columns {columns}; pass {setting} with a name or position{more}");
+        let likeliest = candidates.first().copied();
+        let columns = if candidates.is_empty() { self.list_all() } else { self.list(candidates) };
+        let question = format!(
+            "{place}: found no {role} among columns {columns}; pass {setting} with a name or position{more}"
+        );
+        let Some(likeliest) = likeliest else { bail!(Question, "{question}") };
+        ask!(table.origin.questions, [setting => likeliest + 1], "{question}");
         Ok(self.take(likeliest, role, Certainty::Told))
     }
 }

@@ -120,7 +120,7 @@ fn take_usual(chooser: &mut Chooser, role: Role) {
     };
     let Some(&likeliest) = others.first() else { return };
     let (file, setting, others) = (&table.origin.name, role.mention(), chooser.list(others));
-    ask!(chooser.questions, [setting => likeliest + 1],
+    ask!(table.origin.questions, [setting => likeliest + 1],
         "{file}: column {} would be the {role}, but it holds {what}; pass {setting} with one of columns {others}", column + 1);
     chooser.used.pop();
     chooser.take(likeliest, role, Certainty::Told);
@@ -160,7 +160,7 @@ fn ask_about_person(chooser: &mut Chooser, is_private: bool) {
     let Some(&person) = people.first() else { return };
     let (file, positions) =
         (&table.origin.name, listed(people.iter().map(|column| column + 1)).replace(' ', ""));
-    ask!(chooser.questions, [USER_COLUMN => person + 1],
+    ask!(table.origin.questions, [USER_COLUMN => person + 1],
         "{file}: column {} holds orders or sessions, and {} may name the person, whom {MIN_USERS} and {EPSILON} are to protect; \
          pass {}, or {} to count each order or session as a person",
         chooser.list([order]), chooser.list(people), USER_COLUMN.is(person + 1), IGNORE_COLUMN.is(positions));

@@ -35,19 +35,16 @@ pub fn unfold<'a>(
         _ => return Ok(table),
     };
     let (mut folded, mut at, mut user) = (Batch::default(), 0, earlier_users + 1);
-    Table::new(table.origin.clone(), Some(header), move |batch, _| {
-        batch.fill(|batch| {
-            while folded.row(at).is_none() {
-                let Some(next) = table.next()? else { return Ok(false) };
-                (folded, at) = (next, 0);
-            }
-            let before = batch.rows().len();
-            folded.row(at).map_or(Ok(()), |row| {
-                add_events(row, itoa::Buffer::new().format(user).as_bytes(), batch)
-            })?;
-            (at, user) = (at + 1, user + usize::from(batch.rows().len() > before));
-            Ok(true)
-        })
+    Table::of_rows(table.origin.clone(), Some(header), move |batch| {
+        let Some(row) = folded.row(at) else {
+            let Some(next) = table.next()? else { return Ok(false) };
+            (folded, at) = (next, 0);
+            return Ok(true);
+        };
+        let before = batch.rows().len();
+        add_events(row, itoa::Buffer::new().format(user).as_bytes(), batch)?;
+        (at, user) = (at + 1, user + usize::from(batch.rows().len() > before));
+        Ok(true)
     })
 }
 
@@ -62,13 +59,13 @@ fn add_event<'f>(
 ) -> Result<()> {
     fields
         .into_iter()
-        .for_each(|field| batch.fields.push(field.get(..=MAX_ID_BYTES).unwrap_or(field)));
+        .for_each(|field| batch.fields.push_field(field.get(..=MAX_ID_BYTES).unwrap_or(field)));
     batch.end_row(row.line())
 }
 
 /// The layout that a table seems to have, if its rows cannot be a user, an item and a few more columns.
 fn ask_about_layout(table: &Table, reading: &Reading) -> Option<Layout> {
-    let (chooser, options) = (Chooser::new(table, reading.questions), &reading.options);
+    let (chooser, options) = (Chooser::new(table), &reading.options);
     let named = |role| {
         options.column(role).map_or_else(|| chooser.fitting(role), |given| chooser.meant_by(given))
     };
@@ -149,7 +146,7 @@ pub fn holds_lists(table: &Table, column: usize) -> bool {
     let lists: Vec<_> = values.iter().map(|list| members(list, mark)).collect();
     let lengths: HashSet<_> = lists.iter().map(Vec::len).collect();
     let parts: HashSet<_> = lists.iter().flatten().collect();
-    let is_plural = table.name(column).is_some_and(|name| name.ends_with(['s', 'S']));
+    let is_plural = table.heading(column).is_some_and(|name| name.ends_with(['s', 'S']));
     table.holds(column, field::is_list)
         || lengths.len() >= 3
             && (mark != Some(b',') || is_plural || parts.len() < table.distinct(column).len())
@@ -157,7 +154,7 @@ pub fn holds_lists(table: &Table, column: usize) -> bool {
 
 /// The column that holds each row's items, unless they stand side by side.
 fn list_column(table: &Table, reading: &Reading) -> Result<Option<usize>> {
-    let chooser = Chooser::new(table, reading.questions);
+    let chooser = Chooser::new(table);
     let fits = table.sample().all(|row| row.width() <= table.width);
     let found = match (&reading.options.item_column, &chooser.fitting(Role::Item)[..]) {
         (Some(given), _) => return chooser.find(given, ITEM_COLUMN).map(Some),
@@ -184,8 +181,7 @@ fn lists(table: &mut Table, column: usize, reading: &mut Reading) -> Unfolding {
     let mark = mark_of(&Vec::from_iter(table.sampled(column)));
     let unnamed = || (0..width).map(|at| if at == 0 { "user" } else { "items" }.into()).collect();
     let mut header: Vec<String> = table.header.clone().unwrap_or_else(unnamed);
-    let is_named = table.header.is_none()
-        || !Chooser::new(table, reading.questions).fitting(Role::User).is_empty();
+    let is_named = table.header.is_none() || !Chooser::new(table).fitting(Role::User).is_empty();
     let has_user = options.user_column.as_ref().map_or(is_named, |given| !given.is_none());
     if !has_user {
         header.push("line".into());
@@ -227,7 +223,7 @@ fn reserve<'t, 'a>(
     reading: &Reading<'t>,
     events: impl Fn(Row) -> usize,
 ) -> Result<Chooser<'t, 'a>> {
-    let mut chooser = Chooser::new(table, reading.questions);
+    let mut chooser = Chooser::new(table);
     for given in &reading.options.ignore_column {
         chooser.ignored.push(chooser.find(given, IGNORE_COLUMN)?);
     }
@@ -345,7 +341,7 @@ fn matrix(table: &mut Table, reading: &mut Reading) -> Result<Unfolding> {
     };
     let mut chooser =
         reserve(table, reading, |row| row.fields().skip(1).filter(|cell| is_event(cell)).count())?;
-    let numbers_rows = table.name(0).is_some_and(names::is_row_number);
+    let numbers_rows = table.heading(0).is_some_and(names::is_row_number);
     let are_ids = table.distinct(0).len() == table.sample().len()
         && table.sampled(0).all(|id| !id.contains(&b'.'));
     let is_cell = move |value: &[u8]| {
@@ -354,7 +350,7 @@ fn matrix(table: &mut Table, reading: &mut Reading) -> Result<Unfolding> {
     let are_names = table.holds(0, |value| !is_cell(value) && !value.eq_ignore_ascii_case(b"x"));
     let user = user_column(&mut chooser, reading, numbers_rows || are_ids || are_names);
     let item = |(column, number): (usize, usize)| {
-        (column, table.name(column).map_or(number.to_string(), String::from))
+        (column, table.heading(column).map_or(number.to_string(), String::from))
     };
     let items: Vec<_> =
         chooser.free(|column| column > 0 || !numbers_rows).into_iter().zip(1..).map(item).collect();

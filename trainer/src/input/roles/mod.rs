@@ -45,7 +45,7 @@ impl Roles {
     /// Gives the columns their roles. Where that leaves a question, it takes the likeliest answer.
     pub fn of(table: &Table, reading: &Reading) -> Result<Self> {
         let (options, purpose) = (&reading.options, reading.purpose);
-        let mut chooser = Chooser::new(table, reading.questions);
+        let mut chooser = Chooser::new(table);
         for given in &options.ignore_column {
             // One command's logs need not all have the column, nor all rows of JSON.
             let must_exist = purpose == Purpose::Training && !table.origin.format.is_json();
@@ -75,8 +75,10 @@ impl Roles {
             (chooser.is_free(column) || chooser.ignored.contains(&column))
                 && !(table.is_empty(column) && chooser.name(column).is_empty())
         };
-        let unused =
-            |column: usize| UnusedColumn::new(column + 1, table.name(column).map(str::to_owned));
+        let unused = |column: usize| {
+            let name = table.heading(column).map(String::from);
+            UnusedColumn { position: column + 1, name, describes_item: false }
+        };
         // Orders of one item each would teach nothing.
         let could_be_user = |&column: &usize| {
             let values: HashSet<_> = table.first.rows().map(|row| row.get(column)).collect();
@@ -160,33 +162,24 @@ fn find_numbers(chooser: &mut Chooser, reading: &Reading) {
         table.holds(column, |value| field::is_numeric(value, table.numbers()))
             || table.sampled(column).all(|value| field::rating(value, table.numbers()).is_some())
     };
-    let is_play = |column| {
-        options.earlier.play.as_ref().is_some_and(|play| {
-            !play.column.is_empty() && names::same(&play.column, chooser.name(column))
-        })
-    };
+    let play = options.earlier.play.as_ref().filter(|play| !play.column.is_empty());
+    let is_play = |column| play.is_some_and(|play| names::same(&play.column, table.name(column)));
     let has_no_count = chooser.get(Role::Count).is_none();
     let mut unnamed = match table.header {
         Some(_) => chooser.free(|column| has_no_count && names::is_value(chooser.name(column))),
-        None => chooser
-            .free(|column| has_no_count && !table.holds(column, time::is_time))
-            .into_iter()
-            .take(1)
-            .collect(),
+        None => {
+            let untimed = chooser.free(|column| !table.holds(column, time::is_time));
+            Vec::from_iter(untimed.first().copied().filter(|_| has_no_count))
+        }
     };
     unnamed.retain(holds_numbers);
     // Names such as "label" head text as often as numbers.
     let mut named = chooser.fitting(Role::Rating);
     let is_plain = named.iter().all(|&column| Role::Rating.rank(chooser.name(column)) == Some(0));
     named.retain(|column| is_plain || holds_numbers(column));
-    let readings = [
-        (chooser.free(is_play), Told),
-        (named, if options.private && !is_plain { Unsure } else { Named }),
-        (unnamed, Unsure),
-    ];
-    if let Some((columns, certainty)) =
-        readings.into_iter().find(|(columns, _)| !columns.is_empty())
-    {
+    let by_name = if options.private && !is_plain { Unsure } else { Named };
+    let readings = [(chooser.free(is_play), Told), (named, by_name), (unnamed, Unsure)];
+    if let Some((columns, certainty)) = readings.into_iter().find(|own| !own.0.is_empty()) {
         let model_rates = reading.purpose.scale().is_some();
         chooser.only(columns, Role::Rating, if model_rates { Told } else { certainty });
     }
@@ -196,11 +189,8 @@ fn find_numbers(chooser: &mut Chooser, reading: &Reading) {
 fn find_words(chooser: &mut Chooser, reading: &Reading) -> Result<Option<EventWords>> {
     let (table, options, standard) = (chooser.table, &reading.options, EventWords::standard());
     let is_told = !options.likes.is_empty() || !options.dislikes.is_empty();
-    let told = EventWords {
-        column: String::new(),
-        likes: options.likes.clone(),
-        dislikes: options.dislikes.clone(),
-    };
+    let (likes, dislikes) = (options.likes.clone(), options.dislikes.clone());
+    let told = EventWords { column: String::new(), likes, dislikes };
     let words = if is_told { Some(told) } else { options.earlier.words.clone() };
 
     // A split's files have their own words, whatever was said of the log that they came from.
@@ -222,32 +212,22 @@ fn find_words(chooser: &mut Chooser, reading: &Reading) -> Result<Option<EventWo
             .filter(|word| is_told || word.len() > 1 && !field::is_number(word.as_bytes()))
             .map(|word| EventWords::plain(word))
             .collect();
+        let is_word = |value| all.contains(&EventWords::plain(&String::from_utf8_lossy(value)));
         let has_word = |column| {
-            let may_be = match table.name(column) {
+            let may_be = match table.heading(column) {
                 Some(name) => !Role::User.fits(name) && !Role::Item.fits(name),
                 None => column > 1 || !chooser.used.is_empty(),
             };
-            may_be
-                && table
-                    .distinct(column)
-                    .iter()
-                    .any(|value| all.contains(&EventWords::plain(&String::from_utf8_lossy(value))))
+            may_be && table.distinct(column).into_iter().any(is_word)
         };
-        let readings = [
-            (
-                chooser.free(|at| {
-                    !words.column.is_empty() && names::same(chooser.name(at), &words.column)
-                }),
-                Named,
-            ),
-            (chooser.free(has_word), Unsure),
-            (chooser.fitting(Role::Event), Named),
-        ];
-        let found = readings.into_iter().find(|(columns, _)| !columns.is_empty());
-        column = found.and_then(|(columns, certainty)| {
-            let is_named = columns == chooser.fitting(Role::Event);
-            chooser.only(columns, Role::Event, if is_named { Named } else { certainty })
-        });
+        let is_same = |at| !words.column.is_empty() && names::same(table.name(at), &words.column);
+        let (same, named) = (chooser.free(is_same), chooser.fitting(Role::Event));
+        let (columns, certainty) = match chooser.free(has_word) {
+            _ if !same.is_empty() => (same, Named),
+            holding if holding.is_empty() || holding == named => (named, Named),
+            holding => (holding, Unsure),
+        };
+        column = chooser.only(columns, Role::Event, certainty);
         ensure!(
             column.is_some() || !is_told || reading.purpose != Purpose::Training,
             Setting,

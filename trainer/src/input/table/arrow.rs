@@ -1,6 +1,7 @@
 //! Arrow's record batches, which Parquet files and data frames both give.
 
 use std::cell::OnceCell;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
@@ -8,18 +9,19 @@ use arrow_array::types::{Float32Type, Float64Type, Int64Type};
 use arrow_array::{Array, ArrayRef, Float64Array, LargeListArray, ListArray, RecordBatch};
 use arrow_array::{RecordBatchReader, StringArray, new_null_array};
 use arrow_cast::cast;
-use arrow_cast::display::ArrayFormatter;
 use arrow_schema::{ArrowError, DataType, Field, TimeUnit};
+use csv::ByteRecord;
 
-use super::batch::{BATCH_ROWS, Batch, Fields};
-use super::value::{Value, spell_bytes};
+use super::batch::{BATCH_ROWS, Batch};
+use super::value::{EXACT_IN_F32, EXACT_IN_F64, PushValue};
+use super::{Origin, Table};
 use crate::data::format_time;
-use crate::input::field::LIST_MARK;
+use crate::message::{Result, error, for_terminal};
 
 /// A column of single values, or of lists of them. It is spelled only if its text is wanted.
 pub struct Typed {
     array: ArrayRef,
-    spelled: OnceCell<Fields>,
+    spelled: OnceCell<ByteRecord>,
 }
 
 /// The array as another type, or all nulls if Arrow has no such cast.
@@ -68,72 +70,62 @@ impl Typed {
     }
 
     #[inline]
-    pub(super) fn spelled(&self) -> &Fields {
+    pub(super) fn spelled(&self) -> &ByteRecord {
         self.spelled.get_or_init(|| self.spell())
     }
 
-    fn spell(&self) -> Fields {
+    fn spell(&self) -> ByteRecord {
         use DataType as Of;
-        fn each<T: Value>(values: impl IntoIterator<Item = T>) -> Fields {
-            let mut fields = Fields::default();
-            values.into_iter().for_each(|value| fields.push_value(&value));
-            fields
-        }
-        let array = &self.array;
-        let by_row = |write: &dyn Fn(usize, &mut Vec<u8>)| {
-            let (mut fields, nulls) = (Fields::default(), array.logical_nulls());
-            for row in 0..array.len() {
-                let is_valid = nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row));
-                fields.push_with(|out| {
-                    if is_valid {
-                        write(row, out)
-                    }
-                });
-            }
-            fields
-        };
-        let milliseconds = self.milliseconds().into_iter().flatten();
+        let (array, milliseconds) = (&self.array, self.milliseconds().unwrap_or_default());
         match array.data_type() {
-            Of::Utf8 => each(array.as_string::<i32>()),
-            Of::LargeUtf8 => each(array.as_string::<i64>()),
-            Of::Utf8View => each(array.as_string_view()),
             Of::Float16 | Of::Float32 => {
-                each(as_type(array, Of::Float32).as_primitive::<Float32Type>())
-            }
-            Of::Float64 => each(array.as_primitive::<Float64Type>()),
-            kind if kind.is_integer() && *kind != Of::UInt64 => {
-                each(as_type(array, Of::Int64).as_primitive::<Int64Type>())
-            }
-            Of::Date32 | Of::Date64 | Of::Timestamp(..) => {
-                each(milliseconds.map(|time| time.map(format_time)))
-            }
-            Of::Duration(_) => each(milliseconds.map(|length| Some(length? as f64 / 1000.0))),
-            Of::Binary | Of::LargeBinary | Of::BinaryView | Of::FixedSizeBinary(_) => {
-                let blobs = as_type(array, Of::LargeBinary);
-                by_row(&|row, out| spell_bytes(blobs.as_binary::<i64>().value(row), out))
-            }
-            Of::LargeList(_) => by_row(&|row, out| {
-                let list = Self::new(array.as_list::<i64>().value(row));
-                for member in 0..list.array.len() {
-                    out.push(LIST_MARK);
-                    out.extend_from_slice(list.spelled().get(member));
-                }
-            }),
-            kind => {
-                let formatter = ArrayFormatter::try_new(array, &Default::default()).ok();
-                by_row(&|row, out| {
-                    let text =
-                        formatter.as_ref().and_then(|all| all.value(row).try_to_string().ok());
-                    // A decimal 101.00 is the id 101.
-                    let is_decimal =
-                        kind.is_numeric() && text.iter().any(|text| text.contains('.'));
-                    let text = text.as_deref().unwrap_or_default();
-                    if is_decimal { text.trim_end_matches('0').trim_end_matches('.') } else { text }
-                        .spell(out)
+                each(as_type(array, Of::Float32).as_primitive::<Float32Type>(), |fields, number| {
+                    fields.push_float(number, EXACT_IN_F32)
                 })
             }
+            Of::Float64 => each(array.as_primitive::<Float64Type>(), |fields, number| {
+                fields.push_float(number, EXACT_IN_F64)
+            }),
+            // Arrow's own cast to text would take twice as long.
+            kind if kind.is_integer() && *kind != Of::UInt64 => {
+                each(as_type(array, Of::Int64).as_primitive::<Int64Type>(), PushValue::push_integer)
+            }
+            Of::Date32 | Of::Date64 | Of::Timestamp(..) => {
+                each(milliseconds, |fields, time| fields.push_text(format_time(time)))
+            }
+            Of::Duration(_) => each(milliseconds, |fields, length| {
+                fields.push_float(length as f64 / 1000.0, EXACT_IN_F64)
+            }),
+            Of::Binary | Of::LargeBinary | Of::BinaryView | Of::FixedSizeBinary(_) => {
+                each(as_type(array, Of::LargeBinary).as_binary::<i64>(), PushValue::push_blob)
+            }
+            Of::LargeList(_) => each(array.as_list::<i64>().iter(), |fields, members| {
+                fields.push_list(&Self::new(members).spell())
+            }),
+            kind => each(as_type(array, Of::LargeUtf8).as_string::<i64>(), |fields, text| {
+                // A decimal 101.00 is the id 101.
+                match kind.is_numeric() && text.contains('.') {
+                    true => fields.push_text(text.trim_end_matches('0').trim_end_matches('.')),
+                    false => fields.push_text(text),
+                }
+            }),
         }
     }
+}
+
+/// A field for each value, which is empty for a null.
+fn each<T>(
+    values: impl IntoIterator<Item = Option<T>>,
+    push: impl Fn(&mut ByteRecord, T),
+) -> ByteRecord {
+    let mut fields = ByteRecord::new();
+    for value in values {
+        match value {
+            Some(value) => push(&mut fields, value),
+            None => fields.push_text(""),
+        }
+    }
+    fields
 }
 
 /// Columns of single values or lists, with their names.
@@ -173,6 +165,22 @@ pub fn columns(rows: &RecordBatch) -> Leaves {
     let named = rows.schema_ref().fields().iter().zip(rows.columns());
     let all = named.map(|(field, array)| leaves(field.name(), array));
     Ok(all.collect::<Result<Vec<_>, _>>()?.concat())
+}
+
+/// If no column has a name, the table has no header.
+pub fn open<'a>(origin: Rc<Origin>, frame: impl RecordBatchReader + 'a) -> Result<Table<'a>> {
+    let columns = columns(&RecordBatch::new_empty(frame.schema()));
+    let columns = columns.map_err(|cause| origin.unreadable(cause))?;
+    let header: Vec<_> = columns.into_iter().map(|(name, _)| name).collect();
+    let header = header.iter().any(|name| !name.is_empty()).then_some(header);
+    let (mut batches, mut rows_read) = (in_batches(frame).fuse(), 0);
+    Table::new(origin.clone(), header, move |batch, _| {
+        let rows = batches.next().transpose().map_err(|cause| {
+            error!(Io, "{}: {}", origin.place(rows_read + 1), for_terminal(&cause.to_string()))
+        })?;
+        let Some(rows) = rows else { return Ok(()) };
+        batch.set_typed(&rows, 0.., &mut rows_read).map_err(|cause| origin.unreadable(cause))
+    })
 }
 
 /// A frame's rows in batches of the usual size, however it holds them.

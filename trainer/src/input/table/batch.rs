@@ -1,29 +1,33 @@
 //! Some rows of a table, which are fields of text or Arrow's typed columns.
 
 use std::borrow::Cow;
+use std::fmt::Display;
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::Format;
+use csv::ByteRecord;
+
 use super::arrow::Typed;
-use crate::input::field::{self, LIST_MARK};
+use super::{Format, Separator};
+use crate::input::field::{LIST_MARK, Numbers};
 use crate::input::questions::{Questions, ask};
 use crate::input::summary::Role;
 use crate::input::{MAX_COLUMNS, MAX_ROW_BYTES};
-use crate::message::{Error, Result, ensure, error, quoted};
+use crate::message::{Error, Result, error, for_terminal, quoted};
 
 crate::message::mentions!(ENCODING);
 
 /// A batch ends at this many rows, or sooner if they are long.
 pub const BATCH_ROWS: usize = 1024;
 
-/// What messages say of where rows come from.
+/// Where rows come from.
 #[derive(Default)]
 pub struct Origin {
     pub name: String,
     pub format: Format,
     /// Whether naming an encoding could mend text that is not UTF-8.
     pub needs_encoding: bool,
+    pub questions: Questions,
 }
 
 impl Origin {
@@ -34,40 +38,36 @@ impl Origin {
             _ => format!("{}, row {line}", self.name),
         }
     }
-}
 
-/// Fields, without the blanks around them, in one allocation.
-#[derive(Default)]
-pub struct Fields {
-    text: Vec<u8>,
-    spans: Vec<Range<usize>>,
-}
-
-impl Fields {
-    #[inline]
-    pub fn push(&mut self, field: &[u8]) {
-        self.push_with(|text| text.extend_from_slice(field::trim(field)));
+    /// Which marks may stand in its numbers.
+    pub fn numbers(&self) -> Numbers {
+        match self.format {
+            Format::Text(Separator::Mark(b';')) => Numbers::DecimalComma,
+            Format::Text(separator) if separator != Separator::Mark(b',') => Numbers::Either,
+            _ => Numbers::DecimalPoint,
+        }
     }
 
-    /// Adds a field, which `write` appends to the text.
-    #[inline]
-    pub fn push_with(&mut self, write: impl FnOnce(&mut Vec<u8>)) {
-        let start = self.text.len();
-        write(&mut self.text);
-        self.spans.push(start..self.text.len());
+    pub fn unreadable(&self, cause: impl Display) -> Error {
+        let Self { name, format, .. } = self;
+        error!(Input, "{name} ({format}): cannot read it: {}", for_terminal(&cause.to_string()))
     }
 
-    #[inline]
-    pub fn get(&self, at: usize) -> &[u8] {
-        &self.text[self.spans[at].clone()]
+    #[cold]
+    pub fn row_too_long(&self, line: u64) -> Error {
+        let place = self.place(line);
+        error!(
+            Input,
+            "{place}: the row is past the limit of {MAX_COLUMNS} columns or {MAX_ROW_BYTES} bytes"
+        )
     }
 }
 
 #[derive(Default)]
 pub struct Batch {
     pub origin: Rc<Origin>,
-    /// The fields of text, row after row.
-    pub fields: Fields,
+    /// The fields of text, row after row, without the blanks around them.
+    pub fields: ByteRecord,
     /// Each row's fields, and where it starts in its file, counted from 1.
     pub(super) rows: Vec<(Range<usize>, u64)>,
     /// `[columns]`: those that are typed, in place of fields.
@@ -76,46 +76,46 @@ pub struct Batch {
     pub(super) least_width: usize,
     /// The columns that first appear in these rows, where rows bring their own names.
     pub(super) new_names: Vec<String>,
-    /// The first field of the row that is being added.
-    row_start: usize,
+    /// The first field and the first byte of the row that is being added.
+    row_start: (usize, usize),
 }
 
 impl Batch {
+    pub fn new(origin: Rc<Origin>) -> Self {
+        Self { origin, ..Self::default() }
+    }
+
     /// Calls `add_row` until the batch is full, or it says that no row is left.
+    #[inline]
     pub fn fill(&mut self, mut add_row: impl FnMut(&mut Self) -> Result<bool>) -> Result<()> {
-        let size = |Fields { text, spans }: &Fields| text.len() + 4 * spans.len();
-        while self.rows.len() < BATCH_ROWS && size(&self.fields) < 4 * MAX_ROW_BYTES {
-            if !add_row(self)? {
-                break;
-            }
-        }
+        let has_room = |(fields, bytes)| bytes + 4 * fields < 4 * MAX_ROW_BYTES;
+        while self.rows.len() < BATCH_ROWS && has_room(self.row_start) && add_row(self)? {}
         Ok(())
+    }
+
+    /// The fields and the bytes so far.
+    #[inline]
+    fn size(&self) -> (usize, usize) {
+        (self.fields.len(), self.fields.as_slice().len())
     }
 
     /// How many fields the row that is being added has, unless it is past a limit.
     #[inline]
     pub fn checked_width(&self, line: u64) -> Result<usize> {
-        let spans = &self.fields.spans[self.row_start..];
-        let bytes = spans.first().map_or(0, |first| self.fields.text.len() - first.start);
-        ensure!(
-            spans.len() <= MAX_COLUMNS && bytes <= MAX_ROW_BYTES,
-            Input,
-            "{}: the row is past the limit of {MAX_COLUMNS} columns or {MAX_ROW_BYTES} bytes",
-            self.origin.place(line)
-        );
-        Ok(spans.len())
+        let (width, bytes) = (self.size().0 - self.row_start.0, self.size().1 - self.row_start.1);
+        let fits = width <= MAX_COLUMNS && bytes <= MAX_ROW_BYTES;
+        if fits { Ok(width) } else { Err(self.origin.row_too_long(line)) }
     }
 
     /// Makes a row of the fields since the last one. A blank row of text or of a sheet is dropped.
     #[inline]
     pub fn end_row(&mut self, line: u64) -> Result<()> {
-        let fields = self.row_start..self.row_start + self.checked_width(line)?;
-        let is_blank = self.fields.spans[fields.clone()].iter().all(Range::is_empty);
-        if is_blank && self.origin.format.is_freehand() {
-            self.fields.spans.truncate(fields.start);
+        let (start, width) = (self.row_start.0, self.checked_width(line)?);
+        if self.size().1 == self.row_start.1 && self.origin.format.is_freehand() {
+            self.fields.truncate(start);
         } else {
-            self.row_start = fields.end;
-            self.rows.push((fields, line));
+            self.rows.push((start..start + width, line));
+            self.row_start = self.size();
         }
         Ok(())
     }
@@ -147,14 +147,18 @@ impl<'b> Row<'b> {
     pub fn get(self, column: usize) -> &'b [u8] {
         let fields = &self.batch.rows[self.at].0;
         match self.batch.typed(column) {
-            Some(typed) => typed.spelled().get(self.at),
-            None if column < fields.len() => self.batch.fields.get(fields.start + column),
+            Some(typed) => &typed.spelled()[self.at],
+            None if column < fields.len() => &self.batch.fields[fields.start + column],
             None => &[],
         }
     }
 
     pub fn width(self) -> usize {
         self.batch.rows[self.at].0.len().max(self.batch.least_width)
+    }
+
+    pub fn numbers(self) -> Numbers {
+        self.batch.origin.numbers()
     }
 
     pub fn line(self) -> u64 {
@@ -179,7 +183,7 @@ impl<'b> Row<'b> {
     }
 
     /// A field that must be one value, and valid text.
-    pub fn text(self, column: usize, role: Role, questions: &Questions) -> Result<Cow<'b, str>> {
+    pub fn text(self, column: usize, role: Role) -> Result<Cow<'b, str>> {
         let text = String::from_utf8_lossy(self.get(column));
         if let Cow::Owned(_) = text {
             let error = self.bad(column, role, "one value in the file's encoding");
@@ -187,14 +191,14 @@ impl<'b> Row<'b> {
                 return Err(error);
             }
             let latin = ENCODING.is("latin1");
-            ask!(questions, [ENCODING => "latin1"], "{error}; if that is not UTF-8, name it, as in {latin}");
+            ask!(self.batch.origin.questions, [ENCODING => "latin1"], "{error}; if that is not UTF-8, name it, as in {latin}");
         }
         Ok(text)
     }
 
     /// The error for a field that cannot be what its column holds.
     #[cold]
-    pub fn bad(self, column: usize, role: Role, expected: impl AsRef<str>) -> Error {
+    pub fn bad(self, column: usize, role: impl Display, expected: impl AsRef<str>) -> Error {
         let found = match self.get(column) {
             [LIST_MARK, ..] if !self.batch.origin.format.is_freehand() => "a list".to_owned(),
             field => quoted(field),

@@ -7,8 +7,8 @@ use rusqlite::limits::Limit;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, OpenFlags};
 
-use super::open::{Opener, unreadable};
-use super::value::{Value, spell_bytes};
+use super::open::{Opener, guarded};
+use super::value::{EXACT_IN_F64, PushValue};
 use super::{Origin, Table};
 use crate::input::MAX_ROW_BYTES;
 use crate::message::Result;
@@ -17,7 +17,7 @@ use crate::message::Result;
 const TABLES: &str = "SELECT name FROM sqlite_schema WHERE type = 'table' AND rootpage > 0 AND name NOT GLOB 'sqlite_*'";
 
 pub fn open(origin: Rc<Origin>, path: &Path, opener: &mut Opener) -> Result<()> {
-    let fault = |cause| unreadable(&origin, cause);
+    let fault = |cause| origin.unreadable(cause);
     let database =
         Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY).map_err(fault)?;
     database.set_limit(Limit::SQLITE_LIMIT_LENGTH, MAX_ROW_BYTES as i32).map_err(fault)?;
@@ -28,29 +28,21 @@ pub fn open(origin: Rc<Origin>, path: &Path, opener: &mut Opener) -> Result<()> 
         database.prepare(&format!("SELECT * FROM \"{name}\" NOT INDEXED")).map_err(fault)?;
     // rusqlite panics on a name that is not UTF-8.
     let header = || Ok::<Vec<_>, &str>(query.column_names().map(String::from).collect());
-    let header = super::open::guarded(&origin, header)?;
+    let header = guarded(&origin, header)?;
     let (width, mut rows, mut line) = (header.len(), query.query([]).map_err(fault)?, 0);
-    opener.visit(Table::new(origin.clone(), Some(header), |batch, _| {
-        batch.fill(|batch| {
-            let Some(row) = rows.next().map_err(fault)? else { return Ok(false) };
-            line += 1;
-            for column in 0..width {
-                batch.fields.push_value(&row.get_ref(column).map_err(fault)?);
-                batch.checked_width(line)?;
+    opener.visit(Table::of_rows(origin.clone(), Some(header), |batch| {
+        let Some(row) = rows.next().map_err(fault)? else { return Ok(false) };
+        line += 1;
+        for column in 0..width {
+            match row.get_ref(column).map_err(fault)? {
+                ValueRef::Null => batch.fields.push_text(""),
+                ValueRef::Integer(number) => batch.fields.push_integer(number),
+                ValueRef::Real(number) => batch.fields.push_float(number, EXACT_IN_F64),
+                ValueRef::Text(text) => batch.fields.push_text(text),
+                ValueRef::Blob(bytes) => batch.fields.push_blob(bytes),
             }
-            batch.end_row(line).map(|()| true)
-        })
-    })?)
-}
-
-impl Value for ValueRef<'_> {
-    fn spell(&self, out: &mut Vec<u8>) {
-        match *self {
-            Self::Null => {}
-            Self::Integer(number) => number.spell(out),
-            Self::Real(number) => number.spell(out),
-            Self::Text(text) => out.extend_from_slice(crate::input::field::trim(text)),
-            Self::Blob(bytes) => spell_bytes(bytes, out),
+            batch.checked_width(line)?;
         }
-    }
+        batch.end_row(line).map(|()| true)
+    })?)
 }

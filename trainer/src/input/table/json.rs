@@ -4,23 +4,39 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::rc::Rc;
+use std::sync::LazyLock;
 
-use serde::de::{Deserializer, Error, MapAccess, Visitor};
+use regex::bytes::{Captures, Regex};
+use serde::de::{Deserializer, Error, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::text::Lines;
+use super::text::Text;
+use super::value::PushValue;
 use super::{Batch, Format, Hints, Origin, Table};
 use crate::data::Interner;
-use crate::input::field::{self, LIST_MARK};
-use crate::input::{MAX_COLUMNS, MAX_ID_BYTES, names};
+use crate::input::field::LIST_MARK;
+use crate::input::{MAX_COLUMNS, MAX_ID_BYTES, MAX_ROW_BYTES, names};
 use crate::message::{Result, ensure, error, for_terminal};
 
 /// Objects nested deeper than this hold no columns.
 const MAX_DEPTH: usize = 4;
 
-pub fn open<'a>(origin: Rc<Origin>, lines: Lines<'a>, hints: &Hints) -> Result<Table<'a>> {
-    let mut objects =
-        Objects { lines, text: Vec::new(), row: Members::default(), is_closed: false };
+/// The kind of JSON that some text is, if it is any. The second line counts too, so that a stray
+/// first line is reported as what it is.
+pub fn format_of(text: &[u8]) -> Option<Format> {
+    let opens = |text: &[u8], marks: &[u8]| {
+        text.iter().filter(|byte| !byte.is_ascii_whitespace()).take(2).eq(marks)
+    };
+    let second = text.split(|&byte| byte == b'\n').nth(1).unwrap_or_default().trim_ascii();
+    let has_object = opens(text, b"{\"")
+        || opens(text, b"{}")
+        || opens(second, b"{\"") && second.ends_with(b"}");
+    let is_array = opens(text, b"[{") || opens(text, b"[]");
+    if is_array { Some(Format::JsonArray) } else { has_object.then_some(Format::JsonLines) }
+}
+
+pub fn open<'a>(origin: Rc<Origin>, text: Text<'a>, hints: &Hints) -> Result<Table<'a>> {
+    let mut objects = Objects { text, row: Members::default(), count: 0, is_open: false };
     let mut promised: Vec<_> = hints.names.iter().map(|&name| name.to_owned()).collect();
     let mut table = Table::new(origin, None, move |batch, _| {
         let known = objects.row.values.len();
@@ -41,88 +57,61 @@ pub fn open<'a>(origin: Rc<Origin>, lines: Lines<'a>, hints: &Hints) -> Result<T
 }
 
 struct Objects<'a> {
-    lines: Lines<'a>,
-    text: Vec<u8>,
+    text: Text<'a>,
     row: Members,
-    /// Whether an array's end has been read.
-    is_closed: bool,
+    count: u64,
+    /// Whether an array has begun and not ended.
+    is_open: bool,
 }
 
 impl Objects<'_> {
     fn add_row(&mut self, batch: &mut Batch) -> Result<bool> {
-        let Self { lines, text, row, is_closed } = self;
-        text.clear();
-        let object = if batch.origin.format == Format::JsonArray {
-            let (mut depth, mut strings) = (0, Strings::default());
-            let mut closes = |&byte: &u8| {
-                let is_code = !strings.hold(byte);
-                depth += i32::from(is_code && byte == b'{') - i32::from(is_code && byte == b'}');
-                is_code && byte == b'}' && depth == 0
-            };
-            let found = lines.append_until(text, |piece| piece.iter().position(&mut closes))?;
-            ensure!(found || *is_closed, Input, "{}: the array is cut short", batch.origin.name);
-            let member = text.trim_ascii().get(1..).unwrap_or_default();
-            *is_closed |= member.trim_ascii().is_empty() && text.contains(&b']')
-                || member.trim_ascii() == b"]";
-            if *is_closed {
-                return Ok(false);
-            }
-            member
-        } else if lines.append(text)? {
-            field::trim(text)
-        } else {
+        let (Self { text, row, count, is_open }, origin) = (self, &batch.origin);
+        if !text.skip(b" \t\r\n,")? {
+            ensure!(!*is_open, Input, "{}: the array is cut short", origin.name);
             return Ok(false);
-        };
-        if !object.is_empty() {
-            row.parse(object).or_else(|_| row.parse(&without_nan(object))).map_err(|cause| {
-                let (place, cause) = (
-                    batch.origin.place(lines.number),
-                    cause.to_string().replace("line 1 column", "byte"),
-                );
-                error!(
-                    Input,
-                    "{place}: {}; expected a whole JSON object for each row, in UTF-8",
-                    for_terminal(&cause)
-                )
-            })?;
-            row.values.iter().for_each(|value| batch.fields.push(value));
-            batch.end_row(lines.number)?;
         }
-        Ok(true)
+        let is_array = origin.format == Format::JsonArray;
+        if is_array && text.rest()[0] == if *is_open { b']' } else { b'[' } {
+            *is_open = !*is_open;
+            return text.advance(1).map(|()| true);
+        }
+        *count += 1;
+        let line = if is_array { *count } else { text.line };
+        let length = row.parse(text.rest()).or_else(|_| {
+            text.replace_rest(without_nan(text.rest()));
+            row.parse(text.rest())
+        });
+        let length = length.map_err(|cause| {
+            if cause.is_eof() && text.rest().len() > MAX_ROW_BYTES {
+                return origin.row_too_long(line);
+            }
+            let (place, cause) =
+                (origin.place(line), cause.to_string().replace("line 1 column", "byte"));
+            error!(
+                Input,
+                "{place}: {}; expected a whole JSON object for each row, in UTF-8",
+                for_terminal(&cause)
+            )
+        })?;
+        text.advance(length)?;
+        row.values.iter().for_each(|value| batch.fields.push_text(value));
+        batch.end_row(line).map(|()| true)
     }
 }
 
-/// Follows JSON's strings, byte by byte.
-#[derive(Default)]
-struct Strings {
-    is_open: bool,
-    is_escaped: bool,
-}
-
-impl Strings {
-    /// Whether the next byte is in one.
-    fn hold(&mut self, byte: u8) -> bool {
-        self.is_open ^= byte == b'"' && !self.is_escaped;
-        self.is_escaped = byte == b'\\' && !self.is_escaped;
-        self.is_open
-    }
-}
-
-/// Python writes `NaN` and `Infinity`, which JSON does not have. This makes them null and a number
-/// that is too large.
-fn without_nan(mut text: &[u8]) -> Vec<u8> {
-    let (mut mended, mut strings) = (Vec::new(), Strings::default());
-    while let Some(first) = text.get(..1) {
-        let is_code = !strings.hold(first[0]);
-        let words = [(&b"NaN"[..], &b"null"[..]), (b"Infinity", b"1e999")];
-        let (old, new) = words
-            .into_iter()
-            .find(|word| is_code && text.starts_with(word.0))
-            .unwrap_or((first, first));
-        mended.extend_from_slice(new);
-        text = &text[old.len()..];
-    }
-    mended
+/// Python writes `NaN` and `Infinity`, which JSON does not have. Outside strings, this makes them
+/// null and a number that is too large.
+fn without_nan(text: &[u8]) -> Vec<u8> {
+    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?s-u)"(?:[^"\\]|\\.)*"?|NaN|Infinity"#).expect("it is valid")
+    });
+    let mended = |token: &Captures| match &token[0] {
+        b"NaN" => b"null".to_vec(),
+        b"Infinity" => b"1e999".to_vec(),
+        string => string.to_vec(),
+    };
+    TOKEN.replace_all(text, mended).into()
 }
 
 /// One object's values.
@@ -143,12 +132,13 @@ struct Members {
 struct Path<'a>(&'a str, usize, Option<usize>);
 
 impl Members {
-    fn parse(&mut self, text: &[u8]) -> serde_json::Result<()> {
+    /// Reads the object that starts some text, and gives its length.
+    fn parse(&mut self, text: &[u8]) -> serde_json::Result<usize> {
         self.values.iter_mut().for_each(Vec::clear);
         self.lengths.fill(0);
         let mut json = serde_json::Deserializer::from_slice(text);
         json.deserialize_map(Object(self, Path("", 0, None)))?;
-        json.end()
+        Ok(json.into_iter::<IgnoredAny>().byte_offset())
     }
 
     /// A key's column. One more than the limit is kept, so that the row is refused.
@@ -191,7 +181,7 @@ impl Members {
                 *length += marks;
                 // As bytes, so that half a surrogate pair matters only in a column that is used.
                 match (first == b'"').then(|| serde_json::from_str(json)) {
-                    Some(Ok(Text(text))) => field.extend_from_slice(&text),
+                    Some(Ok(Bytes(text))) => field.extend_from_slice(&text),
                     _ if json == "null" => {}
                     _ => field.extend_from_slice(json.as_bytes()),
                 }
@@ -203,7 +193,7 @@ impl Members {
 
 /// A string's bytes, borrowed where it has no escapes.
 #[derive(serde::Deserialize)]
-struct Text<'a>(#[serde(borrow)] Cow<'a, [u8]>);
+struct Bytes<'a>(#[serde(borrow)] Cow<'a, [u8]>);
 
 struct Object<'a>(&'a mut Members, Path<'a>);
 
@@ -216,7 +206,7 @@ impl<'de> Visitor<'de> for Object<'_> {
 
     fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<(), A::Error> {
         let Self(row, Path(outer, depth, place)) = self;
-        while let Some((Text(key), value)) = members.next_entry::<Text, &RawValue>()? {
+        while let Some((Bytes(key), value)) = members.next_entry::<Bytes, &RawValue>()? {
             let key = String::from_utf8_lossy(&key);
             let name = if depth == 0 { key } else { format!("{outer}.{key}").into() };
             row.visit(value, Path(&name, depth, place)).map_err(A::Error::custom)?;

@@ -3,8 +3,9 @@
 mod arrow;
 mod batch;
 mod database;
-mod device;
+mod delimited;
 mod json;
+mod memory;
 mod npy;
 mod open;
 mod parquet;
@@ -19,11 +20,11 @@ use std::rc::Rc;
 use encoding_rs::Encoding;
 use hashbrown::HashSet;
 
+pub use self::arrow::{Typed, in_batches};
 pub use self::batch::{BATCH_ROWS, Batch, Origin, Row};
-pub use self::open::for_each_table;
+pub use self::delimited::Separator;
+pub use self::open::{for_each_table, is_data, read_tables};
 pub use self::source::Source;
-pub use self::text::Separator;
-pub use self::value::{IntoRow, Value};
 use super::field::{self, Numbers};
 use super::names;
 use super::summary::{Format, Role};
@@ -91,8 +92,7 @@ impl<'a> Table<'a> {
         header: Option<Vec<String>>,
         mut fill: impl FnMut(&mut Batch, &[usize]) -> Result<()> + 'a,
     ) -> Result<Self> {
-        let mut first = Batch::default();
-        first.origin = origin.clone();
+        let mut first = Batch::new(origin.clone());
         fill(&mut first, &[])?;
         let width = header.as_ref().map_or_else(|| top::usual_width(first.rows()).0, Vec::len);
         Ok(Self {
@@ -108,6 +108,15 @@ impl<'a> Table<'a> {
             constants: Vec::new(),
             fill: Box::new(fill),
         })
+    }
+
+    /// The same for a source that [adds](Batch::fill) a row at a time.
+    pub fn of_rows(
+        origin: Rc<Origin>,
+        header: Option<Vec<String>>,
+        mut add_row: impl FnMut(&mut Batch) -> Result<bool> + 'a,
+    ) -> Result<Self> {
+        Self::new(origin, header, move |batch, _| batch.fill(&mut add_row))
     }
 
     /// The next rows, if there are any.
@@ -139,23 +148,19 @@ impl<'a> Table<'a> {
 
     fn check_width(&self, row: Row, needed: usize, width: usize) -> Result<()> {
         let is_long = row.fields().skip(width).any(|field| !field.is_empty());
-        if is_long || row.width() < needed {
-            self.is_header_again(row)?;
-            bail!(
-                Input,
-                "{}: the row that starts with {} has {}; expected {width}, {}{}",
-                row.place(),
-                quoted(row.get(0)),
-                counted(row.width(), "field"),
-                self.origin.format,
-                if is_long {
-                    " (a field that holds the separator needs double quotes)"
-                } else {
-                    ""
-                }
-            );
+        if !is_long && row.width() >= needed {
+            return Ok(());
         }
-        Ok(())
+        self.is_header_again(row)?;
+        let (place, first, fields) =
+            (row.place(), quoted(row.get(0)), counted(row.width(), "field"));
+        let advice =
+            if is_long { " (a field that holds the separator needs double quotes)" } else { "" };
+        bail!(
+            Input,
+            "{place}: the row that starts with {first} has {fields}; expected {width}, {}{advice}",
+            self.origin.format
+        )
     }
 
     /// Whether a row is the header again, but for its spelling. Any other header is an error: the
@@ -189,17 +194,23 @@ impl<'a> Table<'a> {
         }
     }
 
-    pub fn name(&self, column: usize) -> Option<&str> {
+    /// A column's name, if the table has a header.
+    pub fn heading(&self, column: usize) -> Option<&str> {
         Some(self.header.as_ref()?.get(column)?)
     }
 
-    /// Which marks may stand in this table's numbers.
+    /// The same, or else the empty name.
+    pub fn name(&self, column: usize) -> &str {
+        self.heading(column).unwrap_or_default()
+    }
+
+    /// The same, or else its position in words.
+    pub fn label(&self, column: usize) -> String {
+        self.heading(column).map_or_else(|| format!("column {}", column + 1), String::from)
+    }
+
     pub fn numbers(&self) -> Numbers {
-        match self.origin.format {
-            Format::Text(Separator::Mark(b';')) => Numbers::DecimalComma,
-            Format::Text(separator) if separator != Separator::Mark(b',') => Numbers::Either,
-            _ => Numbers::DecimalPoint,
-        }
+        self.origin.numbers()
     }
 
     pub fn sample(&self) -> impl ExactSizeIterator<Item = Row<'_>> + Clone {

@@ -2,20 +2,20 @@
 
 use std::fs::File;
 use std::io::{self, BufReader};
+use std::rc::Rc;
 use std::sync::Arc;
 
-use arrow_array::{ArrayRef, FixedSizeListArray, Float32Array, RecordBatch};
-use arrow_array::{RecordBatchIterator, RecordBatchReader};
+use arrow_array::{ArrayRef, FixedSizeListArray, Float32Array, RecordBatch, RecordBatchIterator};
 use arrow_schema::{DataType, Field};
 use ndarray::{Array2, ShapeBuilder};
 use npyz::{NpyFile, Order};
 
-use super::Origin;
 use super::open::guarded;
+use super::{Origin, Table, arrow};
 use crate::message::Result;
 
-pub fn open(origin: &Origin, file: File) -> Result<impl RecordBatchReader + use<>> {
-    let rows = guarded(origin, || -> Result<_, Box<dyn std::error::Error>> {
+pub fn open(origin: Rc<Origin>, file: File) -> Result<Table<'static>> {
+    let rows = guarded(&origin, || -> Result<_, Box<dyn std::error::Error>> {
         let size = file.metadata()?.len();
         let file = NpyFile::new(BufReader::new(file))?;
         let &[rows, length] = file.shape() else {
@@ -38,5 +38,5 @@ pub fn open(origin: &Origin, file: File) -> Result<impl RecordBatchReader + use<
             FixedSizeListArray::try_new(member, length.try_into()?, Arc::new(numbers), None)?;
         Ok(RecordBatch::try_from_iter([("vector", Arc::new(lists) as ArrayRef)])?)
     })?;
-    Ok(RecordBatchIterator::new([Ok(rows.clone())], rows.schema()))
+    arrow::open(origin, RecordBatchIterator::new([Ok(rows.clone())], rows.schema()))
 }

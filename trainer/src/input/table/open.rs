@@ -1,6 +1,7 @@
 //! Walks folders and archives, and knows each file's format by its first bytes.
 
 use std::cell::Cell;
+use std::ffi::OsStr;
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, BufReader, Cursor, Read};
@@ -10,8 +11,6 @@ use std::rc::Rc;
 use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use arrow_array::{RecordBatch, RecordBatchReader};
-use arrow_schema::ArrowError;
 use flate2::read::MultiGzDecoder;
 use hashbrown::HashSet;
 use pocketrec_formats::owner::Saved;
@@ -20,7 +19,7 @@ use zip::ZipArchive;
 
 use super::source::{Content, Source};
 use super::{
-    Format, Hints, Holds, Origin, Table, arrow, database, device, npy, parquet, sheet, text,
+    Format, Hints, Holds, Origin, Table, arrow, database, memory, npy, parquet, sheet, text,
 };
 use crate::input::questions::{Questions, ask};
 use crate::input::summary::listed;
@@ -57,6 +56,15 @@ pub fn for_each_table(
     if opener.has_rows || hints.holds == Holds::Ids { Ok(()) } else { Err(opener.emptiness) }
 }
 
+/// The same for one source, with its questions as an error.
+pub fn read_tables(
+    source: Source,
+    hints: &Hints,
+    visit: impl FnMut(Table) -> Result<()>,
+) -> Result<()> {
+    Questions::during(|questions| for_each_table(vec![source], hints, questions, visit))
+}
+
 pub struct Opener<'a> {
     pub hints: &'a Hints<'a>,
     questions: &'a Questions,
@@ -72,13 +80,13 @@ pub struct Opener<'a> {
 impl Opener<'_> {
     pub fn visit(&mut self, mut table: Table) -> Result<()> {
         if table.first.rows.is_empty() {
-            let (place, what) = match table.header_line {
-                Some(line) => (table.origin.place(line), "there are no rows below this header"),
+            let place = table.origin.place(table.header_line.unwrap_or(1));
+            self.emptiness = match table.header_line {
+                Some(_) => error!(Input, "{place}: there are no rows below this header"),
                 None => {
-                    (table.origin.place(1), "the file has no rows; expected rows such as user,item")
+                    error!(Input, "{place}: the file has no rows; expected rows such as user,item")
                 }
             };
-            self.emptiness = error!(Input, "{place}: {what}");
             return Ok(());
         }
         ensure!(
@@ -102,10 +110,8 @@ impl Opener<'_> {
             let is_meant = |name: &String| {
                 name.rsplit('/').chain([&**name]).any(|name| name.eq_ignore_ascii_case(given))
             };
-            let found = names
-                .iter()
-                .position(|name| name == given)
-                .or_else(|| names.iter().position(is_meant));
+            let found = names.iter().position(|name| name == given);
+            let found = found.or_else(|| names.iter().position(is_meant));
             return found.ok_or_else(|| {
                 error!(Setting, "{file}: {} is no {noun}; it has {all}", setting.is(quoted(given)))
             });
@@ -117,6 +123,10 @@ impl Opener<'_> {
             ask!(self.questions, [setting => names[likeliest]], "{file}: it has {several}, {all}; choose one with {setting}");
         }
         Ok(likeliest)
+    }
+
+    fn origin(&self, name: String, format: Format) -> Origin {
+        Origin { name, format, needs_encoding: false, questions: self.questions.clone() }
     }
 
     fn source(&mut self, Source { name, content }: Source) -> Result<()> {
@@ -133,57 +143,20 @@ impl Opener<'_> {
             Content::Path(path) if path.is_dir() => self.folder(&name, &path),
             Content::Path(path) => self.file(&path),
             Content::Bytes(bytes) => self.stream(name, &mut bytes.as_slice(), None, 0),
-            Content::Frame(frame) => self.frame(origin(name, Format::Memory), frame),
-            Content::Rows(header, mut next_row) => {
-                let (width, mut line) = (header.len(), 0);
-                self.visit(Table::new(origin(name, Format::Memory), Some(header), |batch, _| {
-                    batch.fill(|batch| {
-                        if !next_row(&mut batch.fields) {
-                            return Ok(false);
-                        }
-                        line += 1;
-                        let values = batch.checked_width(line)?;
-                        ensure!(
-                            values == width,
-                            Input,
-                            "rows, row {line}: it has {}; expected {width}",
-                            counted(values, "value")
-                        );
-                        batch.end_row(line).map(|()| true)
-                    })
-                })?)
+            Content::Frame(frame) => {
+                self.visit(arrow::open(self.origin(name, Format::Memory).into(), frame)?)
+            }
+            Content::Rows(header, rows) => {
+                self.visit(memory::rows(self.origin(name, Format::Memory).into(), header, rows)?)
             }
         }
-    }
-
-    fn frame(&mut self, origin: Rc<Origin>, frame: impl RecordBatchReader) -> Result<()> {
-        let fault = |cause| unreadable(&origin, cause);
-        let columns = arrow::columns(&RecordBatch::new_empty(frame.schema())).map_err(fault)?;
-        let header: Vec<_> = columns.into_iter().map(|(name, _)| name).collect();
-        let header = header.iter().any(|name| !name.is_empty()).then_some(header);
-        let (mut batches, mut rows_read) = (arrow::in_batches(frame).fuse(), 0);
-        self.visit(Table::new(origin.clone(), header, |batch, _| {
-            let failure = |cause: ArrowError| {
-                error!(
-                    Io,
-                    "{}, row {}: {}",
-                    origin.name,
-                    rows_read + 1,
-                    for_terminal(&cause.to_string())
-                )
-            };
-            let Some(rows) = batches.next().transpose().map_err(failure)? else { return Ok(()) };
-            batch.set_typed(&rows, 0.., &mut rows_read).map_err(fault)
-        })?)
     }
 
     /// Reads the files below a folder in the order of their names.
     fn folder(&mut self, name: &str, folder: &Path) -> Result<()> {
         self.emptiness = error!(Input, "{name}: the folder has no files");
         let walk = WalkDir::new(folder).min_depth(1).follow_links(true).sort_by_file_name();
-        for found in
-            walk.into_iter().filter_entry(|found| is_data(&found.file_name().to_string_lossy()))
-        {
+        for found in walk.into_iter().filter_entry(|found| is_data(found.file_name())) {
             let found = found.map_err(|cause| {
                 error!(Io, "cannot read {name}: {}", for_terminal(&cause.to_string()))
             })?;
@@ -224,42 +197,43 @@ impl Opener<'_> {
                 return self.stream(name, &mut MultiGzDecoder::new(bytes), None, depth + 1);
             }
             [b'P', b'A', b'R', b'1', 0 | 0x15, ..] => Format::Parquet,
-            [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => Format::Workbook,
+            [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => Format::Zip,
             b"SQLite format 3\0" => Format::Sqlite,
             [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => Format::Npy,
             _ if start.contains(&0) && Saved::is_recognised(&start) => Format::Device,
-            _ => return self.visit(text::open(name, bytes, self.hints)?),
+            _ => {
+                return self.visit(text::open(
+                    self.origin(name, Format::default()),
+                    bytes,
+                    self.hints,
+                )?);
+            }
         };
-        let mut copy = None;
-        if path.is_none() {
-            let copy = copy.insert(tempfile::NamedTempFile::new()?);
-            let size = io::copy(&mut bytes.take(MAX_COPY_BYTES + 1), copy).map_err(fault)?;
+        // These formats are not read from start to end, so they need a file.
+        let Some(path) = path else {
+            let mut copy = tempfile::NamedTempFile::new()?;
+            let size = io::copy(&mut bytes.take(MAX_COPY_BYTES + 1), &mut copy).map_err(fault)?;
             ensure!(
                 size <= MAX_COPY_BYTES,
                 Input,
                 "{name}: it is past the limit of {MAX_COPY_BYTES} bytes; save it as a file"
             );
-        }
-        let path =
-            copy.as_ref().map(|copy| copy.path()).or(path).expect("there is a file or a copy");
-        let origin = origin(name, format);
+            return self.stream(name, &mut copy.reopen()?, Some(copy.path()), depth);
+        };
+        let origin = Rc::new(self.origin(name, format));
         match format {
             Format::Parquet => self.visit(parquet::open(origin, File::open(path)?)?),
             Format::Sqlite => database::open(origin, path, self),
-            Format::Npy => self.frame(origin.clone(), npy::open(&origin, File::open(path)?)?),
-            Format::Device => self.visit(device::open(origin, &std::fs::read(path)?)?),
+            Format::Npy => self.visit(npy::open(origin, File::open(path)?)?),
+            Format::Device => self.visit(memory::saved(origin, &std::fs::read(path)?)?),
             _ => self.zip(origin, path, depth),
         }
     }
 
     /// A workbook is a zip too.
     fn zip(&mut self, origin: Rc<Origin>, path: &Path, depth: usize) -> Result<()> {
-        let name = &origin.name;
-        let fault = |cause: &dyn Display| {
-            error!(Input, "{name}: cannot read this zip ({})", for_terminal(&cause.to_string()))
-        };
-        let mut zip =
-            ZipArchive::new(BufReader::new(File::open(path)?)).map_err(|cause| fault(&cause))?;
+        let (name, fault) = (&origin.name, |cause| origin.unreadable(cause));
+        let mut zip = ZipArchive::new(BufReader::new(File::open(path)?)).map_err(fault)?;
         let mut files: Vec<_> = zip.file_names().flatten().map(String::from).collect();
         let is_workbook = files.iter().any(|file| file.ends_with("workbook.xml"));
         ensure!(
@@ -277,9 +251,9 @@ impl Opener<'_> {
         let limit = MAX_UNPACKED.max(MAX_RATIO * path.metadata()?.len());
         let mut unpacked = 0;
         for file in &files {
-            let entry = zip.by_name(file).map_err(|cause| fault(&cause))?;
-            unpacked += io::copy(&mut entry.take(limit + 1 - unpacked), &mut io::sink())
-                .map_err(|cause| fault(&cause))?;
+            let mut entry = zip.by_name(file).map_err(fault)?.take(limit + 1 - unpacked);
+            unpacked +=
+                io::copy(&mut entry, &mut io::sink()).map_err(|cause| fault(cause.into()))?;
             if unpacked > limit {
                 bail!(
                     Input,
@@ -288,22 +262,22 @@ impl Opener<'_> {
             }
         }
         if is_workbook {
-            return sheet::open(origin, File::open(path)?, self);
+            return sheet::open(
+                self.origin(name.clone(), Format::Workbook).into(),
+                File::open(path)?,
+                self,
+            );
         }
         files.iter().try_for_each(|file| {
-            let mut entry = zip.by_name(file).map_err(|cause| fault(&cause))?;
+            let mut entry = zip.by_name(file).map_err(fault)?;
             self.stream(format!("{name}/{}", for_terminal(file)), &mut entry, None, depth + 1)
         })
     }
 }
 
-fn origin(name: String, format: Format) -> Rc<Origin> {
-    Rc::new(Origin { name, format, needs_encoding: false })
-}
-
 /// Names that start with `.` or `_` are a writer's own bookkeeping, such as Spark's `_SUCCESS`.
-fn is_data(name: &str) -> bool {
-    !name.starts_with(['.', '_'])
+pub fn is_data(name: impl AsRef<OsStr>) -> bool {
+    !name.as_ref().to_string_lossy().starts_with(['.', '_'])
 }
 
 /// The column and value that a folder such as `event=add%20to%20cart` stands for.
@@ -313,11 +287,6 @@ fn partition_column(folder: &Path) -> Option<(String, String)> {
     let decoded =
         |text| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
     Some((decoded(name), decoded(value)))
-}
-
-pub fn unreadable(origin: &Origin, cause: impl Display) -> Error {
-    let Origin { name, format, .. } = origin;
-    error!(Input, "{name} ({format}): cannot read it: {}", for_terminal(&cause.to_string()))
 }
 
 /// Calls a library that panics on some damaged files. Those panics become errors, and are not printed.
@@ -336,6 +305,6 @@ pub fn guarded<T, E: Display>(origin: &Origin, read: impl FnOnce() -> Result<T, 
     let outcome = catch_unwind(AssertUnwindSafe(read));
     GUARDED.set(false);
     outcome
-        .map_err(|_| unreadable(origin, "it is damaged"))?
-        .map_err(|cause| unreadable(origin, cause))
+        .map_err(|_| origin.unreadable("it is damaged"))?
+        .map_err(|cause| origin.unreadable(cause))
 }

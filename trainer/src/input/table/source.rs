@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use arrow_array::RecordBatchReader;
+use serde::Serialize;
+use serde_json::Value;
 
-use super::batch::Fields;
-use super::value::IntoRow;
 use crate::message::for_terminal;
 
 /// Something to read. Every kind goes through the same checks and questions.
@@ -15,14 +15,11 @@ pub struct Source<'a> {
     pub(super) content: Content<'a>,
 }
 
-/// Adds the next row's fields, or says that there is none.
-type NextRow<'a> = Box<dyn FnMut(&mut Fields) -> bool + 'a>;
-
 pub(super) enum Content<'a> {
     Path(PathBuf),
     Bytes(Vec<u8>),
     Frame(Box<dyn RecordBatchReader + 'a>),
-    Rows(Vec<String>, NextRow<'a>),
+    Rows(Vec<String>, Box<dyn Iterator<Item = serde_json::Result<Value>> + 'a>),
 }
 
 impl<'a> Source<'a> {
@@ -47,8 +44,8 @@ impl<'a> Source<'a> {
         Self::new(name, Content::Frame(Box::new(batches)))
     }
 
-    /// Tuples or arrays of [values](super::Value). The columns' names say what each holds, as a
-    /// file's header does.
+    /// Tuples or arrays of text, numbers, truth values, or an `Option` or a `Vec` of those. The
+    /// columns' names say what each holds, as a file's header does.
     ///
     /// ```
     /// use pocketrec::input::{Purpose, Source, read_log};
@@ -61,14 +58,11 @@ impl<'a> Source<'a> {
     /// ```
     pub fn rows(
         columns: impl IntoIterator<Item: Into<String>>,
-        rows: impl IntoIterator<Item: IntoRow, IntoIter: 'a>,
+        rows: impl IntoIterator<Item: Serialize + 'a, IntoIter: 'a>,
     ) -> Self {
-        let mut rows = rows.into_iter().fuse();
-        let next_row = move |fields: &mut Fields| {
-            rows.next().map(|row| row.each(|value| fields.push_value(value))).is_some()
-        };
+        let rows = rows.into_iter().fuse().map(serde_json::to_value);
         let columns = columns.into_iter().map(Into::into).collect();
-        Self::new("rows", Content::Rows(columns, Box::new(next_row)))
+        Self::new("rows", Content::Rows(columns, Box::new(rows)))
     }
 }
 

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::text::{Delimited, Lines, Separator};
+use super::delimited::{Delimited, Separator};
+use super::text::Text;
 use super::{Batch, Format, Hints, Holds, Origin, Row, SAMPLE_ROWS, Table};
 use crate::input::field::{self, Numbers};
 use crate::input::summary::Role;
@@ -49,14 +50,21 @@ impl Hints<'_> {
 }
 
 /// The separator that reveals a header, or else splits the most rows alike.
-pub fn find_separator(top: &[u8], hints: &Hints) -> Separator {
+pub fn find_separator(text: &[u8], hints: &Hints) -> Separator {
+    let lines = text.split_inclusive(|byte| b"\r\n".contains(byte));
+    let mut filled = 0;
+    let sample = lines.take_while(|line| {
+        filled += usize::from(!line.trim_ascii().is_empty());
+        filled <= SAMPLE_ROWS
+    });
+    let top = &text[..sample.map(<[u8]>::len).sum()];
     let [spaces, bar, comma, semicolon, tab] = b" |,;\t".map(Separator::Mark);
     let evidence = |&separator: &Separator| {
-        let mut batch = Batch::default();
-        batch.origin = Origin { format: Format::Text(separator), ..Origin::default() }.into();
+        let origin = Origin { format: Format::Text(separator), ..Origin::default() };
+        let mut batch = Batch::new(origin.into());
         // A row that cannot be read is reported when the file itself is.
-        let mut reader = Lines::new("", top, 0).map(|lines| Delimited::new(lines, separator));
-        _ = batch.fill(|batch| reader.as_mut().map_or(Ok(false), |reader| reader.add_row(batch)));
+        let reader = Text::new("", top).map(|text| Delimited::new(text, separator));
+        _ = reader.and_then(|mut reader| batch.fill(|batch| reader.add_row(batch)));
         let ((width, alike), rows) = (usual_width(batch.rows()), batch.rows().len());
         let header = batch.rows().take(TOP_ROWS).find(|&row| hints.knows_several(row));
         let is_regular = alike > 0 && 10 * alike >= 9 * rows;

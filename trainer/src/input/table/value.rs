@@ -1,122 +1,51 @@
 //! Typed values, each as the field that a text file would have. That is why the same rows give the
 //! same result in every format.
 
-use std::io::Write;
-use std::time::SystemTime;
+use csv::ByteRecord;
 
-use jiff::Timestamp;
-
-use super::batch::Fields;
-use crate::data::format_time;
 use crate::input::field::{self, LIST_MARK};
 
-/// Text, a number, a truth value, a time, a `Vec` of those, or an `Option` of any.
-pub trait Value {
-    /// Appends its text.
-    fn spell(&self, out: &mut Vec<u8>);
-}
+/// Adds typed values to some fields.
+pub trait PushValue {
+    fn push_text(&mut self, text: impl AsRef<[u8]>);
 
-impl Fields {
     #[inline]
-    pub(super) fn push_value(&mut self, value: &(impl Value + ?Sized)) {
-        self.push_with(|out| value.spell(out));
+    fn push_integer(&mut self, number: impl itoa::Integer) {
+        self.push_text(itoa::Buffer::new().format(number));
     }
-}
 
-/// A float, which holds every whole number below `exact`. Above that it is written as a
-/// spreadsheet would write it, and so is refused as an id. NaN is no value.
-#[inline]
-pub(super) fn spell_float(number: f64, exact: f64, out: &mut Vec<u8>) {
-    match number {
-        _ if number.is_nan() => {}
-        _ if number.abs() >= exact => out.extend(format!("{number:E}").replace('E', "E+").bytes()),
-        _ if number as i64 as f64 == number => (number as i64).spell(out),
-        _ => _ = write!(out, "{number}"),
-    }
-}
-
-/// A blob. One of 16 bytes that are not text is a UUID.
-pub(super) fn spell_bytes(bytes: &[u8], out: &mut Vec<u8>) {
-    match uuid::Uuid::from_slice(bytes) {
-        Ok(uuid) if !bytes.iter().all(u8::is_ascii_graphic) => _ = write!(out, "{uuid}"),
-        _ => out.extend_from_slice(field::trim(bytes)),
-    }
-}
-
-macro_rules! values {
-    ($($($type:ty),+ => |$value:ident, $out:ident| $spell:expr;)*) => {$($(
-        impl Value for $type {
-            #[inline]
-            fn spell(&self, $out: &mut Vec<u8>) {
-                let $value = self;
-                $spell
-            }
-        }
-    )+)*};
-}
-
-values! {
-    str, String => |text, out| out.extend_from_slice(field::trim(text.as_bytes()));
-    i8, i16, i32, i64, i128, u8, u16, u32, u64, usize =>
-        |number, out| out.extend_from_slice(itoa::Buffer::new().format(*number).as_bytes());
-    f64 => |number, out| spell_float(*number, 2f64.powi(53), out);
-    f32 => |number, out| match number.fract().abs() > 0.0 {
-        true => _ = write!(out, "{number}"),
-        false => spell_float((*number).into(), 2f64.powi(24), out),
-    };
-    bool => |truth, out| _ = write!(out, "{truth}");
-    SystemTime => |time, out| {
-        format_time(Timestamp::try_from(*time).map_or(i64::MAX, Timestamp::as_millisecond)).spell(out)
-    };
-}
-
-impl<T: Value + ?Sized> Value for &T {
-    fn spell(&self, out: &mut Vec<u8>) {
-        T::spell(self, out);
-    }
-}
-
-impl<T: Value> Value for Option<T> {
-    fn spell(&self, out: &mut Vec<u8>) {
-        self.iter().for_each(|value| value.spell(out));
-    }
-}
-
-impl<T: Value> Value for Vec<T> {
-    fn spell(&self, out: &mut Vec<u8>) {
-        for member in self {
-            out.push(LIST_MARK);
-            member.spell(out);
+    /// Its type holds every whole number below `exact`. Above that it is written as a spreadsheet
+    /// would write it, and so is refused as an id. NaN is no value.
+    #[inline]
+    fn push_float(&mut self, number: impl Into<f64> + ToString + Copy, exact: f64) {
+        match number.into() {
+            wide if wide.is_nan() => self.push_text(""),
+            wide if wide.abs() >= exact => self.push_text(format!("{wide:E}").replace('E', "E+")),
+            wide if wide as i64 as f64 == wide => self.push_integer(wide as i64),
+            _ => self.push_text(number.to_string()),
         }
     }
-}
 
-/// A tuple or array of [`Value`]s.
-pub trait IntoRow {
-    /// Visits each value in turn.
-    fn each(&self, visit: impl FnMut(&dyn Value));
-}
+    /// One of 16 bytes that are not text is a UUID.
+    fn push_blob(&mut self, bytes: &[u8]) {
+        match uuid::Uuid::from_slice(bytes) {
+            Ok(uuid) if !bytes.iter().all(u8::is_ascii_graphic) => self.push_text(uuid.to_string()),
+            _ => self.push_text(bytes),
+        }
+    }
 
-impl<T: Value, const N: usize> IntoRow for [T; N] {
-    fn each(&self, mut visit: impl FnMut(&dyn Value)) {
-        self.iter().for_each(|value| visit(value));
+    fn push_list(&mut self, members: &ByteRecord) {
+        let marked = members.iter().flat_map(|member| [&[LIST_MARK], member]);
+        self.push_text(Vec::from_iter(marked).concat());
     }
 }
 
-macro_rules! rows_from_tuples {
-    ($(($($type:ident $at:tt),*))*) => {$(
-        impl<$($type: Value),*> IntoRow for ($($type,)*) {
-            fn each(&self, mut visit: impl FnMut(&dyn Value)) {
-                $(visit(&self.$at);)*
-            }
-        }
-    )*};
-}
+pub const EXACT_IN_F64: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+pub const EXACT_IN_F32: f64 = (1u64 << f32::MANTISSA_DIGITS) as f64;
 
-rows_from_tuples! {
-    (A 0, B 1)
-    (A 0, B 1, C 2)
-    (A 0, B 1, C 2, D 3)
-    (A 0, B 1, C 2, D 3, E 4)
-    (A 0, B 1, C 2, D 3, E 4, F 5)
+impl PushValue for ByteRecord {
+    #[inline]
+    fn push_text(&mut self, text: impl AsRef<[u8]>) {
+        self.push_field(field::trim(text.as_ref()));
+    }
 }
