@@ -102,3 +102,13 @@ fn lists_that_are_printed_in_batches_make_one_table() {
         rows.as_array().unwrap().iter().step_by(100).map(|row| row["user"].clone()).collect();
     assert_eq!(users, (1..=1500).map(|reader| format!("reader-{reader}")).collect::<Vec<_>>());
 }
+
+#[test]
+fn a_split_replaces_nothing_unasked() {
+    let folder = Folder::new();
+    folder.write("truth.csv", "mine");
+    folder.refuses("split log.csv", "truth.csv already exists");
+    assert_eq!(folder.read("truth.csv"), b"mine");
+    folder.ok("split log.csv --force");
+    assert!(folder.read("truth.csv").starts_with(b"user,item"));
+}

@@ -14,7 +14,7 @@ fn the_demo_says_that_it_is_synthetic_and_suggests_what_comes_next() {
         "{list}"
     );
     assert_eq!(folder.json("inspect saved/shelf.pocketrec")["items"], 150);
-    folder.refuses("demo --save saved", "already has a log.csv");
+    folder.refuses("demo --save saved", "log.csv already exists");
 }
 
 #[test]

@@ -76,3 +76,21 @@ fn lost_items_or_titles_fail_the_gate_and_so_does_a_format_that_old_firmware_can
     assert_eq!(folder.json(&upgrade)["needs_newer_runtime"], true);
     folder.refuses(&format!("{upgrade} --same-firmware"), "needs more of the firmware");
 }
+
+#[test]
+fn a_loosened_limit_on_exposure_fails_and_a_tightened_one_passes() {
+    let folder = Folder::new();
+    folder.ok("split log.csv");
+    for (name, limit) in [("strict", 0.5), ("loose", 0.9), ("open", 1.0)] {
+        folder.ok(&format!(
+            "train train.csv -o {name} {QUICK} --user-noise 0.1 --max-exposure {limit}"
+        ));
+    }
+    let line = |models| format!("compare {models} {TRUTH} --tolerance 0.99");
+    for models in ["strict loose", "strict open"] {
+        folder.refuses(&line(models), "was held to --max-exposure 0.5, and the new one not");
+    }
+    for models in ["strict strict", "loose strict", "open strict"] {
+        assert!(folder.json(&line(models))["loosens_exposure"].is_null());
+    }
+}

@@ -4,7 +4,6 @@ use ndarray::{Array1, Array2};
 use pocketrec::data::Catalogue;
 use pocketrec::data::Log;
 use pocketrec::data::{Dataset, Entry, History, Limits};
-use pocketrec::evaluate::tune_index_alone;
 use pocketrec::export::{Bits, Contents, export};
 use pocketrec::input::{CatalogueOptions, read_catalogue_bytes};
 use pocketrec::network::{
@@ -12,7 +11,8 @@ use pocketrec::network::{
     Repeats, Scorer, Sequence,
 };
 use pocketrec::numeric::Random;
-use pocketrec::serve::{Owner, Recommender};
+use pocketrec::tune_index_alone;
+use pocketrec::{Owner, Recommender};
 use pocketrec_formats::RatingScale;
 use pocketrec_runtime::Interaction;
 use rand::seq::index;

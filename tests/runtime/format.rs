@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use pocketrec::serve::Recommender;
+use pocketrec::Recommender;
 use pocketrec_formats::packed::Record;
 use pocketrec_formats::write::{self, Sections};
 use pocketrec_formats::{

@@ -3,9 +3,9 @@
 use std::cell::Cell;
 use std::collections::HashSet;
 
+use pocketrec::Owner;
 use pocketrec::export::with_reach;
 use pocketrec::numeric::Random;
-use pocketrec::serve::Owner;
 use pocketrec_formats::index::{Reach, top_level};
 use pocketrec_formats::{Bits, FormatError, Section};
 use pocketrec_harness::flash::Flash;

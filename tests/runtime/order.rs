@@ -1,7 +1,7 @@
 //! What steps, counts and dislikes do to a list.
 
+use pocketrec::Owner;
 use pocketrec::numeric::Random;
-use pocketrec::serve::Owner;
 use pocketrec_harness::generated::{
     Generated, Recipe, Steps, Weights, any_interaction, float_history,
 };

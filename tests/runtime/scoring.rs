@@ -4,7 +4,7 @@ use pocketrec::data::{self, History};
 use pocketrec::export::{Bits, Contents, export};
 use pocketrec::network::Scorer;
 use pocketrec::numeric::Random;
-use pocketrec::serve::{Owner, Recommender};
+use pocketrec::{Owner, Recommender};
 use pocketrec_harness::generated::{Generated, Recipe, SCALE, Steps, TAG_PERIODS, Weights};
 use pocketrec_runtime::{Allow, Entry, Interaction, Query, Scored, Tags};
 use rand::{RngExt, SeedableRng};

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use pocketrec::export::{Contents, export};
 use pocketrec::input::{CatalogueOptions, read_catalogue_bytes};
 use pocketrec::numeric::Random;
-use pocketrec::serve::{Owner, Recommender};
+use pocketrec::{Owner, Recommender};
 use pocketrec_formats::Bits;
 use pocketrec_harness::generated::{GROUP_SIZE, Generated, Recipe, Steps, Weights};
 use pocketrec_runtime::{Allow, Boost, Boosts, Entry, Error, Query, Scored, Stamp, Tags};

@@ -3,8 +3,8 @@
 use std::cell::Cell;
 
 use embedded_storage::nor_flash::{ErrorType, NorFlashErrorKind, ReadNorFlash, check_read};
+use pocketrec::Owner;
 use pocketrec::numeric::Random;
-use pocketrec::serve::Owner;
 use pocketrec_harness::generated::{Recipe, Steps};
 use pocketrec_runtime::{Entry, Error, External, Model, Nor, Query, Scored, Source, Tags};
 use rand::SeedableRng;

@@ -2,9 +2,9 @@
 
 use anyhow::{Result, bail};
 use clap::Parser;
+use pocketrec::Recommender;
 use pocketrec::cli::Format;
 use pocketrec::input::{ReadOptions, read_log};
-use pocketrec::serve::Recommender;
 use pocketrec_harness::{Board, Options, Report, Trial, firmware};
 use std::{path::PathBuf, process::ExitCode};
 

@@ -7,7 +7,7 @@ use std::time::Instant;
 use anyhow::Result;
 use clap::Parser;
 use pocketrec::input::read_log;
-use pocketrec::serve::{Owner, Recommender};
+use pocketrec::{Owner, Recommender};
 
 /// Prints the best round's mean microseconds from ids to a list of ids
 #[derive(Parser)]

@@ -24,7 +24,6 @@ class SparseMatrix(Protocol):
 
 Data: TypeAlias = Path | ArrowStream | SparseMatrix
 Logs: TypeAlias = Data | list[Data] | tuple[Data, ...]
-Source: TypeAlias = Path | tuple[str, ArrowStream]
 
 
 def _is_a(value: object, library: str, name: str) -> bool:
@@ -37,22 +36,20 @@ def is_data(value: object) -> bool:
     return is_table or isinstance(value, str | os.PathLike)
 
 
-def source(name: str, data: Any, layout: str | None = None) -> Source:
-    """What the compiled part reads. Messages call a frame `name`."""
-    if isinstance(data, str | os.PathLike):
-        return data
+def stream(name: str, data: Any, layout: str | None = None) -> ArrowStream:
+    """What the compiled part reads. Messages call it `name`."""
     if _is_a(data, "pandas", "Series") or _is_a(data, "polars", "Series"):
         data = data.to_frame()
     if _is_a(data, "pandas", "DataFrame"):
-        return name, _from_pandas(data, labels_are_items=layout == "matrix")
+        return _from_pandas(data, labels_are_items=layout == "matrix")
     if _is_a(data, "polars", "DataFrame") or _is_a(data, "polars", "LazyFrame"):
-        return name, _from_polars(data)
+        return _from_polars(data)
     if name == "item_vectors" and _is_a(data, "numpy", "ndarray"):
-        return name, _from_vectors(data)
+        return _from_vectors(data)
     if hasattr(data, "tocsr"):
-        return name, _from_sparse(data)
+        return _from_sparse(data)
     if hasattr(data, "__arrow_c_stream__"):
-        return name, data
+        return data
     raise TypeError(
         f"{name} is a {type(data).__name__}; expected a path, a pandas or polars frame, "
         "an Arrow table or a SciPy sparse matrix"

@@ -9,8 +9,7 @@ use std::time::Instant;
 
 use arrow_schema::SchemaRef;
 use pocketrec::input::{Source, Summary};
-use pocketrec::jobs::{Format, Host, Table};
-use pocketrec::serve::Interaction;
+use pocketrec::jobs::{Format, Host, Interaction, Table};
 use pocketrec::train::{Note, Progress};
 use pocketrec::{Checkpoint, Message, Observer, Recommender, Result};
 

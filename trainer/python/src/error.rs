@@ -1,8 +1,7 @@
 //! The library's errors as exceptions.
 
 use pocketrec::ErrorKind;
-use pocketrec::jobs::Given;
-use pocketrec::message::for_terminal;
+use pocketrec::jobs::{Given, for_terminal};
 use pyo3::{PyErr, import_exception};
 
 use crate::objects::json;

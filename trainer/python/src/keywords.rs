@@ -6,10 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::{Arg, ArgAction, ArgMatches, Command};
-use pocketrec::jobs::{Given, Kind, keyword};
-use pocketrec::message::declared::refusal;
-use pocketrec::message::quoted;
-use pocketrec::serve::Interaction;
+use pocketrec::jobs::{Given, Interaction, Kind, keyword, quoted, refusal};
 use pocketrec::{Checkpoint, Recommender};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
@@ -55,10 +52,18 @@ pub fn for_python(options: Command) -> Command {
     })
 }
 
+/// Most options are ruled out by their length, which spares spelling each one.
+pub fn is_keyword(option: &Arg, name: &str) -> bool {
+    let may_be = option
+        .get_long()
+        .is_none_or(|long| long.len() == name.len() || ["as", "from"].contains(&long));
+    may_be && keyword(option) == name
+}
+
 /// The keywords of one call.
 #[derive(Default)]
 pub struct Keywords {
-    flags: Vec<OsString>,
+    pub flags: Vec<OsString>,
     positional: Vec<(usize, OsString)>,
     /// All but the files.
     pub given: Given,
@@ -71,7 +76,7 @@ impl Keywords {
         let mut all = Self::default();
         for (name, value) in keywords {
             let name = text(&name)?;
-            let found = options.get_arguments().enumerate().find(|own| keyword(own.1) == name);
+            let found = options.get_arguments().enumerate().find(|own| is_keyword(own.1, &name));
             let unexpected =
                 || PyTypeError::new_err(format!("unexpected keyword argument '{name}'"));
             let (place, option) = found.ok_or_else(unexpected)?;
@@ -147,8 +152,8 @@ impl Keywords {
             Lent::Checkpoint(checkpoint.get().0.clone())
         } else {
             let frames = value.py().import("pocketrec._frames")?;
-            let source = frames.call_method1("source", (&name, value, layout))?;
-            Lent::Frame(Frame::new(name, &source.get_item(1)?)?)
+            let stream = frames.call_method1("stream", (&name, value, layout))?;
+            Lent::Frame(Frame::new(name, &stream)?)
         };
         self.lent.insert(path.as_str().into(), lent);
         Ok(path.into())

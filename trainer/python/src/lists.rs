@@ -2,21 +2,21 @@
 
 use std::borrow::Cow;
 use std::cell::RefCell;
+use std::collections::HashMap;
+use std::ffi::OsString;
 use std::thread::LocalKey;
 
 use clap::{ArgMatches, Args, Command, FromArgMatches};
 use pocketrec::input::ReadOptions;
-use pocketrec::jobs::{Choosing, Host, Listed, option};
-use pocketrec::message::quoted;
-use pocketrec::serve::{Interaction, List, Lister, Owner, Tally, list_length};
-use pocketrec::{Recommender, Request};
+use pocketrec::jobs::{Choosing, Host, Interaction, Listed, Tally, list_length, quoted};
+use pocketrec::{List, Lister, Owner, Recommender, Request};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyString, PyTuple};
 
 use crate::caller::Caller;
 use crate::error::{Failure, Result};
-use crate::keywords::{Keywords, for_python, text};
+use crate::keywords::{Keywords, for_python, is_keyword, text};
 use crate::objects::Model;
 
 /// A list of tuples, and what its caller should be warned of.
@@ -26,10 +26,51 @@ fn parser<Options: Args>() -> Command {
     for_python(Options::augment_args(Command::new("query"))).disable_help_flag(true)
 }
 
-// To build a parser takes longer than a query.
+/// How many requests a thread remembers, and the most bytes of words for each.
+const REMEMBERED: usize = 256;
+const REMEMBERED_BYTES: usize = 4096;
+
+/// To build a parser takes longer than a query, and to run it nearly as long.
+struct Kept {
+    parser: Command,
+    requests: HashMap<Vec<OsString>, Request>,
+}
+
 thread_local! {
-    static REQUEST: RefCell<Command> = parser::<Request>().into();
-    static CHOOSING: RefCell<Command> = parser::<Choosing>().into();
+    static REQUEST: RefCell<Kept> = Kept::new::<Request>().into();
+    static CHOOSING: RefCell<Kept> = Kept::new::<Choosing>().into();
+}
+
+impl Kept {
+    fn new<Options: Args>() -> Self {
+        Self { parser: parser::<Options>(), requests: HashMap::new() }
+    }
+
+    /// It lacks the options for files.
+    fn takes(&self, keywords: &Bound<PyDict>) -> bool {
+        let is_known = |name: &str| self.parser.get_arguments().any(|own| is_keyword(own, name));
+        keywords.iter().all(|(key, _)| key.extract().is_ok_and(is_known))
+    }
+
+    fn request<Options: FromArgMatches + Into<Request>>(
+        &mut self,
+        keywords: &Bound<PyDict>,
+    ) -> Result<Request> {
+        let mut keywords = Keywords::new(&self.parser, keywords)?;
+        if let Some(request) = self.requests.get(&keywords.flags) {
+            return Ok(request.clone());
+        }
+        let words = keywords.flags.clone();
+        let request: Request =
+            taken::<Options>(&mut keywords.parse(&mut self.parser, None)?).into();
+        if self.requests.len() == REMEMBERED {
+            self.requests.clear();
+        }
+        if words.iter().map(|word| word.len()).sum::<usize>() <= REMEMBERED_BYTES {
+            self.requests.insert(words, request.clone());
+        }
+        Ok(request)
+    }
 }
 
 /// A whole number from 1.
@@ -43,35 +84,29 @@ fn positive(keyword: &str, value: &Bound<PyAny>) -> Result<usize> {
 }
 
 /// Asks for one list, without the GIL. `Options` are those of the `kept` parser.
-fn answer<'py, 'a, Options: Args + FromArgMatches + Default + Into<Request>>(
+fn answer<'py, 'a, Options: Args + FromArgMatches + Into<Request>>(
     model: &'a Recommender,
-    kept: &'static LocalKey<RefCell<Command>>,
+    kept: &'static LocalKey<RefCell<Kept>>,
     (n, keywords): (&Bound<'py, PyAny>, &Bound<PyDict>),
     ask: impl FnOnce(&Lister<'a>, &mut dyn Host) -> pocketrec::Result<List<'a>> + Send,
 ) -> Result<Answer<'py>> {
     let (py, mut caller) = (n.py(), Caller::default());
-    let mut parse = |parser: &mut Command| {
-        let mut keywords = Keywords::new(parser, keywords)?;
-        caller.lent = std::mem::take(&mut keywords.lent);
-        keywords.parse(parser, None)
+    // The kept parser is busy if a keyword's own code is asking.
+    let quickly = |kept: &RefCell<Kept>| {
+        let mut kept = kept.try_borrow_mut().ok().filter(|kept| kept.takes(keywords))?;
+        Some(kept.request::<Options>(keywords))
     };
-    // The kept parser lacks the options for files, and is busy if a keyword's own code is asking.
-    let parse_quickly = |kept: &RefCell<Command>| {
-        let mut parser = kept.try_borrow_mut().ok()?;
-        let setting = |key: Bound<PyAny>| key.extract::<&str>().ok()?.parse().ok();
-        let is_known = |(key, _)| setting(key).is_some_and(|own| option(&parser, own).is_some());
-        keywords.iter().all(is_known).then(|| parse(&mut parser))
+    let (request, (listed, read)): (_, (Listed, ReadOptions)) = match kept.with(quickly) {
+        Some(request) => (request?, Default::default()),
+        None => {
+            let mut whole = ReadOptions::augment_args(Listed::augment_args(parser::<Options>()));
+            let mut keywords = Keywords::new(&whole, keywords)?;
+            let parsed = &mut keywords.parse(&mut whole, None)?;
+            caller.lent = keywords.lent;
+            (taken::<Options>(parsed).into(), (taken(parsed), taken(parsed)))
+        }
     };
-    let (options, (listed, read)): (Options, (Listed, ReadOptions)) = if keywords.is_empty() {
-        Default::default()
-    } else if let Some(parsed) = kept.with(parse_quickly) {
-        (taken(&mut parsed?), Default::default())
-    } else {
-        let mut whole = ReadOptions::augment_args(Listed::augment_args(parser::<Options>()));
-        let parsed = &mut parse(&mut whole)?;
-        (taken(parsed), (taken(parsed), taken(parsed)))
-    };
-    let request = Request { n: positive("n", n)?, ..options.into() };
+    let request = Request { n: positive("n", n)?, ..request };
     let because = request.because;
     let list =
         py.detach(|| ask(&listed.lister(model, request, &read, &mut caller)?, &mut caller))?;

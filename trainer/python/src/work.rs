@@ -8,8 +8,7 @@ use std::time::Duration;
 
 use clap::{Arg, Args, FromArgMatches};
 use pocketrec::data::StagedFile;
-use pocketrec::jobs::{self, Host, Made, Threads, Verb, amended};
-use pocketrec::message::declared::refusal;
+use pocketrec::jobs::{self, Host, Made, Threads, Verb, amended, refusal};
 use pocketrec::train::{Phase, Progress};
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyRuntimeError;

@@ -61,12 +61,10 @@ pub fn run(words: impl IntoIterator<Item = OsString>) -> u8 {
     };
     let typed = Typed::new(&command, &parsed);
     let failure = cli.run(&typed).unwrap_or_else(|error| {
+        let (message, line) = (error.message().clone(), typed.line(&[], error.answers()));
         Some(match error.answers() {
-            [] => error.message().clone(),
-            answers => error
-                .message()
-                .clone()
-                .and(format!("\nWith the suggested answers:\n  {}", typed.line(&[], answers))),
+            [] => message,
+            _ => message.and(format!("\nWith the suggested answers:\n  {line}")),
         })
     });
     failure.inspect(|failure| note(format!("error: {}", spell(failure)))).is_some().into()
@@ -94,7 +92,7 @@ impl Cli {
         {
             let command = typed.line(&Run::SEARCH_OPTIONS, &run.repeat);
             outcome.lines.push(Message::new(format!("Repeat   {command}")));
-            record.add("command", command)?;
+            record["command"] = command.into();
         }
         // Whatever can fail comes before any file is replaced.
         print::outcome(&outcome, terminal.finish())?;

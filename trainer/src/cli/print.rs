@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{Format, Printer, spell};
 use crate::jobs::{Outcome, Table};
-use crate::message::{Record, Result, to_json};
+use crate::message::{Result, to_json};
 
 /// Prints a line. A reader that stops early, like `head`, is no failure.
 pub fn text(line: &str) -> Result<()> {
@@ -44,7 +44,7 @@ pub fn outcome(outcome: &Outcome, printer: Printer) -> Result<()> {
 }
 
 /// A table of `key` and `value`, in which a nested key is `outer.inner`.
-fn flattened(record: &Record, format: Format) -> Table {
+fn flattened(record: &Value, format: Format) -> Table {
     fn add(rows: &mut Vec<(String, String)>, key: String, value: &Value, format: Format) {
         let word = |value: &Value| value.as_str().map_or_else(|| value.to_string(), Into::into);
         let text = match (value, value.as_f64().filter(|_| value.is_f64())) {
@@ -61,7 +61,9 @@ fn flattened(record: &Record, format: Format) -> Table {
         rows.push((key, text));
     }
     let mut rows = Vec::new();
-    record.fields().for_each(|(key, value)| add(&mut rows, key.clone(), value, format));
+    for (key, value) in record.as_object().into_iter().flatten() {
+        add(&mut rows, key.clone(), value, format);
+    }
     Table::default()
         .texts("key", rows.iter().map(|row| Some(&row.0)))
         .texts("value", rows.iter().map(|row| Some(&row.1)))

@@ -7,17 +7,14 @@ use std::sync::Arc;
 use pocketrec_formats::RatingScale;
 use rayon::prelude::*;
 use serde::Serialize;
-use strum::{EnumMessage, EnumString, IntoStaticStr, VariantArray};
 use twox_hash::XxHash64;
 
-use super::{Examples, FeedbackRules};
+use super::timeline::latest_of_each;
+use super::{Entry, Events, Examples, FeedbackRules, History, Ids, Log, Occurrence, Timeline};
 use crate::message::{Result, ensure, mentions};
+use crate::numeric::{Blur, Sparse, places};
 
 mentions!(MAX_ITEMS, MIN_USERS);
-
-use super::timeline::latest_of_each;
-use super::{Entry, History, Ids, Log, Occurrence, Timeline};
-use crate::numeric::{Blur, Sparse, places};
 
 /// Which items are kept, and which are learned from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,10 +41,7 @@ impl Limits {
 }
 
 /// What a model is for.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr, VariantArray, EnumMessage,
-)]
-#[strum(serialize_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Goal {
     /// Top-N lists, learned from likes and judged by NDCG@10.
     Lists,
@@ -92,7 +86,7 @@ pub struct Dataset {
     pub items: Arc<Ids>,
     /// `[users, items]`, without rare items' events. With a scale the values are the ratings, NaN
     /// where an event has none.
-    pub events: Sparse,
+    pub events: Events,
     /// The same events in order, unless the log has no times, no counts and under 1% repeats.
     pub timeline: Option<Arc<Timeline>>,
     /// `[items, words]`: what a catalogue says of the items, if there is one.
@@ -205,7 +199,7 @@ impl Dataset {
         let dataset = Self {
             users,
             items,
-            events,
+            events: events.into(),
             timeline,
             words: None,
             scale,
@@ -293,28 +287,19 @@ impl Dataset {
     /// The dataset with only the first `kept(user)` of each user's occurrences, or without a
     /// timeline their events. Everyone keeps their number.
     pub fn shortened(&self, kept: impl Fn(usize) -> usize) -> Self {
-        let mut events =
-            Sparse::with_capacity(self.items.len(), self.events.len(), self.scale.is_some());
-        let timeline = self.timeline.as_ref().map(|whole| whole.shortened(&kept));
-        for user in 0..self.users.len() {
-            let Some(timeline) = &timeline else {
-                events.push_row(self.events.entries(user).take(kept(user)));
-                continue;
-            };
-            let latest = latest_of_each(timeline.of(user));
-            events.push_row(latest.iter().map(|occurrence| (occurrence.item, occurrence.rating)));
-        }
-        let (users, items) = (self.users.clone(), self.items.clone());
-        Self {
-            users,
-            items,
-            events,
-            timeline: timeline.map(Arc::new),
-            words: self.words.clone(),
-            rules: self.rules.clone(),
-            ..*self
-        }
-        .digested()
+        let timeline = self.timeline.as_ref().map(|whole| Arc::new(whole.shortened(&kept)));
+        let merged = timeline.as_ref().map(|timeline| {
+            let mut events =
+                Sparse::with_capacity(self.items.len(), self.events.len(), self.scale.is_some());
+            for user in 0..self.users.len() {
+                events.push_row(
+                    latest_of_each(timeline.of(user)).iter().map(|had| (had.item, had.rating)),
+                );
+            }
+            events.into()
+        });
+        let events = merged.unwrap_or_else(|| self.events.shortened(&kept));
+        Self { events, timeline, ..self.clone() }.digested()
     }
 
     /// The likes or the ratings. An item needs `min_users` of that very kind: otherwise two

@@ -52,7 +52,7 @@ const BOOKS_IN_GENRE: usize = 25;
 const READERS: usize = 1500;
 
 /// The histories that the demo shows, oldest first: the same books, in two orders.
-pub const HISTORIES: [[&str; 3]; 2] =
+pub(crate) const HISTORIES: [[&str; 3]; 2] =
     [["cooking-03", "mystery-01", "mystery-02"], ["mystery-01", "mystery-02", "cooking-03"]];
 
 /// `item,title,genres`, with ids such as `mystery-07`.

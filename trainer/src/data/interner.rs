@@ -11,14 +11,14 @@ use super::Ids;
 ///
 /// Comparing long ids themselves would cost two more cache misses a row, which is a third of the
 /// time to read a log. Among 100 million ids, the chance that any two share a key is 2 × 10⁻¹¹.
-type Key = [u8; 12];
-const HASHED: u8 = u8::MAX;
+type Key = (u64, u32);
+const HASHED: u32 = 0xff;
 
 #[derive(Clone, Debug, Default)]
 pub struct Interner {
     pub ids: Ids,
-    /// Keys and numbers.
-    table: HashTable<(Key, u32)>,
+    /// Keys and numbers, in 16 bytes each.
+    table: HashTable<(u64, u32, u32)>,
     /// Seeded at random, so that no file can be made to collide.
     hasher: DefaultHashBuilder,
 }
@@ -26,19 +26,19 @@ pub struct Interner {
 impl Interner {
     #[inline]
     fn key(&self, id: &[u8]) -> Key {
-        let (text, mark) = if id.len() < size_of::<Key>() {
-            (u128::from(packed(id, 8)) << 64 | u128::from(packed(id, 0)), id.len() as u8)
-        } else {
-            let other_hash = XxHash64::oneshot(0, id) >> 40;
-            (u128::from(other_hash) << 64 | u128::from(self.hasher.hash_one(id)), HASHED)
-        };
-        let [key @ .., _, _, _, _] = (text | u128::from(mark) << 88).to_le_bytes();
-        key
+        let short = |bytes: &[u8]| bytes.iter().fold(0, |word, &byte| word << 8 | u64::from(byte));
+        match id.split_first_chunk() {
+            None => (short(id), id.len() as u32),
+            Some((&first, rest)) if rest.len() <= 3 => {
+                (u64::from_le_bytes(first), (short(rest) as u32) << 8 | id.len() as u32)
+            }
+            _ => (self.hasher.hash_one(id), XxHash64::oneshot(0, id) as u32 | HASHED),
+        }
     }
 
     #[inline]
     fn find_key(&self, key: Key) -> Option<u32> {
-        self.table.find(self.hasher.hash_one(key), |found| found.0 == key).map(|found| found.1)
+        self.table.find(self.hasher.hash_one(key), |own| (own.0, own.1) == key).map(|own| own.2)
     }
 
     #[inline]
@@ -63,19 +63,10 @@ impl Interner {
     pub fn add(&mut self, id: &str) -> u32 {
         let (key, number) = (self.key(id.as_bytes()), self.ids.len() as u32);
         self.ids.push(id);
-        self.table.insert_unique(self.hasher.hash_one(key), (key, number), |&(key, _)| {
-            self.hasher.hash_one(key)
-        });
+        let hash = |own: &(u64, u32, u32)| self.hasher.hash_one((own.0, own.1));
+        self.table.insert_unique(self.hasher.hash_one(key), (key.0, key.1, number), hash);
         number
     }
-}
-
-/// Up to eight of an id's bytes, from `start` on. Two words cost less than one of 128 bits.
-#[inline]
-fn packed(id: &[u8], start: usize) -> u64 {
-    let part = id.get(start..).unwrap_or_default();
-    let of_few = || part.iter().fold(0, |word, &byte| word << 8 | u64::from(byte));
-    part.first_chunk().map_or_else(of_few, |&word| u64::from_le_bytes(word))
 }
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
 mod catalogue;
 mod dataset;
 pub mod demo;
+mod events;
 mod examples;
 mod feedback;
 mod file;
@@ -24,6 +25,7 @@ pub use self::catalogue::Catalogue;
 pub(crate) use self::catalogue::parse_boost;
 pub(crate) use self::catalogue::{normalised, tag_key};
 pub(crate) use self::dataset::is_like;
+pub(crate) use self::events::Events;
 pub(crate) use self::examples::Examples;
 pub(crate) use self::feedback::Play;
 pub(crate) use self::file::Access;

@@ -1,23 +1,17 @@
 //! Cuts a log into what a model trains on, what it is told, and what it is judged against.
 
-use std::path::{Path, PathBuf};
-
-use strum::{EnumMessage, EnumString, IntoStaticStr, VariantArray};
 use twox_hash::XxHash64;
 
-use super::{Access, Log, StagedFile, write_csv};
-use crate::message::{Message, Result, bail, counted, ensure, error, shown};
+use super::Log;
+use crate::message::{Message, Result, bail, counted, ensure};
 
-crate::message::mentions!(BY, DATE, FORCE, HOLDOUT, TIME_COLUMN);
+crate::message::mentions!(BY, DATE, HOLDOUT, TIME_COLUMN);
 
 /// The part of a held-out user's items that is the truth.
 const TRUTH_SHARE: f64 = 0.2;
 
 /// What is held out.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr, VariantArray, EnumMessage,
-)]
-#[strum(serialize_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Method {
     /// Whole users, with a random fifth of each one's items as the truth.
     Users,
@@ -276,7 +270,7 @@ impl Cut<'_> {
 
 impl Split {
     /// Says where a split by date was made.
-    pub fn note(&self) -> Option<Message> {
+    pub(crate) fn note(&self) -> Option<Message> {
         let from = self.truth.timing.spell(self.from?);
         Some(Message::new(format!("The truth starts at {from}.")))
     }
@@ -284,27 +278,5 @@ impl Split {
     /// Each part, with the name of its file.
     pub fn parts(&self) -> [(&'static str, &Log); 3] {
         [("train.csv", &self.train), ("history.csv", &self.history), ("truth.csv", &self.truth)]
-    }
-
-    /// Writes `train.csv`, `history.csv` and `truth.csv` into a folder, which is made if need be.
-    /// None is put in place until all are written, and none replaces a file unless `overwrite`.
-    pub fn write(&self, folder: &Path, overwrite: bool) -> Result<[PathBuf; 3]> {
-        let paths = self.parts().map(|(name, _)| folder.join(name));
-        if let Some(taken) = paths.iter().find(|path| !overwrite && path.symlink_metadata().is_ok())
-        {
-            bail!(
-                Io,
-                "{} already exists; choose another folder, or pass {FORCE} to replace it",
-                shown(taken)
-            );
-        }
-        std::fs::create_dir_all(folder)
-            .map_err(|cause| error!(Io, "cannot make the folder {}: {cause}", shown(folder)))?;
-        let stage = |(path, (_, log)): (&PathBuf, (_, &Log))| {
-            StagedFile::write(path, Access::Private, |out| Ok(write_csv(log, out)?))
-        };
-        let staged = paths.iter().zip(self.parts()).map(stage).collect::<Result<Vec<_>>>()?;
-        staged.into_iter().try_for_each(StagedFile::commit)?;
-        Ok(paths)
     }
 }

@@ -71,6 +71,7 @@ impl<'a> Case<'a> {
             rows
         };
         let seen = sorted(&mut history.known.iter());
+        let is_seen = |entry: &&Entry| seen.binary_search(&entry.item).is_ok();
         let wanted = sorted(&mut truth.known.iter().filter(|entry| entry.liked));
         let relevant = wanted.len() + truth.unknown.iter().filter(|entry| entry.liked).count();
         let rated = truth.known.iter().map(|entry| (Some(entry.item), entry.rating));
@@ -84,11 +85,7 @@ impl<'a> Case<'a> {
                 questions: 1,
                 truth_events: truth.known.len() + truth.unknown.len(),
                 unknown_truth_events: truth.unknown.len(),
-                seen_truth_events: truth
-                    .known
-                    .iter()
-                    .filter(|entry| seen.binary_search(&entry.item).is_ok())
-                    .count(),
+                seen_truth_events: truth.known.iter().filter(is_seen).count(),
                 users_without_likes: usize::from(relevant == 0),
                 unknown_history_events: history.unknown.len(),
                 ..Counts::default()

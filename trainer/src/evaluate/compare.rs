@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
-use pocketrec_formats::FormatError;
+use pocketrec_formats::{FormatError, RatingScale};
 use serde::Serialize;
 
 use super::{Estimate, Evaluation, Metric, TestSet};
-use crate::message::{Message, Result, ensure, mentions, quoted};
+use crate::message::{Message, Result, bail, ensure, mentions, quoted};
 use crate::serve::{Footprint, Recommender};
 
 mentions!(BOOST_COLUMN, EPSILON, GROUP_COLUMN, MAX_EXPOSURE, MAX_LOST, TOLERANCE);
@@ -77,15 +77,11 @@ pub struct Comparison {
 /// Scores both models on the same users.
 pub fn compare(old: &Recommender, new: &Recommender, test: &TestSet) -> Result<Comparison> {
     let [was, is] = [old, new].map(|model| model.model().rating_scale());
-    if let (Some(was), Some(is)) = (was, is) {
-        ensure!(
-            (was.min, was.max) == (is.min, is.max),
+    let ends = |scale: Option<RatingScale>| scale.map(|own| format!("{} to {}", own.min, own.max));
+    if let Some((was, is)) = ends(was).zip(ends(is)).filter(|(was, is)| was != is) {
+        bail!(
             Input,
-            "the old model's ratings run from {} to {} and the new one's from {} to {}, so no log suits both",
-            was.min,
-            was.max,
-            is.min,
-            is.max
+            "the old model's ratings run from {was} and the new one's from {is}, so no log suits both"
         );
     }
     test.check_ids(old)?;
@@ -98,28 +94,18 @@ pub fn compare(old: &Recommender, new: &Recommender, test: &TestSet) -> Result<C
         counts.unknown_truth_events == counts.truth_events
             || counts.users_served_popular + counts.users_without_likes >= counts.questions
     };
-    ensure!(
-        !(is_blind(&before) && is_blind(&after)),
-        Input,
-        "these logs test neither model: {}",
-        after.counts.reasons()
-    );
+    if is_blind(&before) && is_blind(&after) {
+        bail!(Input, "these logs test neither model: {}", after.counts.reasons());
+    }
     let change = |metric| {
         let value = |evaluation: &Evaluation| Some(evaluation.figure(metric)?.model.value);
-        Some(Change {
-            metric,
-            old: value(&before)?,
-            new: value(&after)?,
-            change: after.change_from(&before, metric)?,
-        })
+        let change = after.change_from(&before, metric)?;
+        Some(Change { metric, old: value(&before)?, new: value(&after)?, change })
     };
     let quality: Vec<_> = after.figures.iter().filter_map(|figure| change(figure.metric)).collect();
     ensure!(!quality.is_empty(), Input, "no metric applies to both models: the truth has no likes");
-    ensure!(
-        quality[0].change.interval.is_some(),
-        Input,
-        "the truth has too few users to tell the models apart"
-    );
+    let has_interval = quality[0].change.interval.is_some();
+    ensure!(has_interval, Input, "the truth has too few users to tell the models apart");
 
     let (mut places, mut shared, mut users, mut unchanged) = (0, 0, 0, 0);
     for (was, is) in before.lists().zip(after.lists()).filter(|(was, is)| was.len() + is.len() > 0)
@@ -168,9 +154,8 @@ pub fn compare(old: &Recommender, new: &Recommender, test: &TestSet) -> Result<C
 }
 
 fn only_in(one: &Recommender, other: &Recommender) -> Vec<String> {
-    let known: HashSet<&str> = other.ids().iter().collect();
-    let mut ids: Vec<String> =
-        one.ids().iter().filter(|id| !known.contains(id)).map(Into::into).collect();
+    let lacking = one.ids().iter().zip(other.rows_of(one.ids())).filter(|own| own.1.is_none());
+    let mut ids: Vec<String> = lacking.map(|own| own.0.into()).collect();
     ids.sort();
     ids
 }

@@ -48,33 +48,24 @@ impl Counts {
 
     fn sentences(&self) -> Vec<String> {
         let asked = if self.questions > self.users { "step" } else { "user" };
-        let all = [
-            (
-                self.users_served_popular,
-                asked,
-                "got the popular items, for want of a usable history",
-            ),
-            (self.users_without_likes, asked, "left out of the list metrics: no like in the truth"),
-            (self.users_without_candidates, asked, "left out of the list metrics: no candidates"),
-            (
-                self.unknown_truth_events,
-                "truth event",
-                "counted against the model: it lacks the item",
-            ),
-            (
-                self.seen_truth_events,
-                "truth event",
-                &format!("also in the history, which a list leaves out unless {REPEATS}"),
-            ),
-            (
-                self.unknown_candidates,
-                "candidate",
-                "unknown to the model, which leaves the truth fewer rivals",
-            ),
-            (self.unknown_history_events, "history event", "skipped: the model lacks the item"),
-        ];
-        let some = all.into_iter().filter(|&(count, ..)| count > 0);
-        some.map(|(count, noun, what)| format!("{} {what}", counted(count, noun))).collect()
+        let mut sentences = Vec::new();
+        let mut say = |count: usize, noun: &str, what: &str| {
+            sentences.extend((count > 0).then(|| format!("{} {what}", counted(count, noun))));
+        };
+        let (truth, unless) = ("truth event", format!("which a list leaves out unless {REPEATS}"));
+        let fewer_rivals = "unknown to the model, which leaves the truth fewer rivals";
+        say(
+            self.users_served_popular,
+            asked,
+            "got the popular items, for want of a usable history",
+        );
+        say(self.users_without_likes, asked, "left out of the list metrics: no like in the truth");
+        say(self.users_without_candidates, asked, "left out of the list metrics: no candidates");
+        say(self.unknown_truth_events, truth, "counted against the model: it lacks the item");
+        say(self.seen_truth_events, truth, &format!("also in the history, {unless}"));
+        say(self.unknown_candidates, "candidate", fewer_rivals);
+        say(self.unknown_history_events, "history event", "skipped: the model lacks the item");
+        sentences
     }
 }
 

@@ -95,17 +95,12 @@ impl Evaluation {
                     }
                 };
                 let rival = |(baseline, outcomes): &(Baseline, Vec<Outcome>)| {
-                    Some((
-                        if metric.is_error() { Baseline::ItemMean } else { *baseline },
-                        estimate(outcomes)?.value,
-                    ))
+                    let name = if metric.is_error() { Baseline::ItemMean } else { *baseline };
+                    Some((name, estimate(outcomes)?.value))
                 };
                 let baselines: Vec<_> = rivals.iter().filter_map(rival).collect();
-                Some(Figure {
-                    metric,
-                    model: estimate(&model).filter(|_| !baselines.is_empty())?,
-                    baselines,
-                })
+                let model = estimate(&model).filter(|_| !baselines.is_empty())?;
+                Some(Figure { metric, model, baselines })
             };
             metrics.iter().filter_map(figure).collect()
         };
@@ -125,7 +120,6 @@ impl Evaluation {
     }
 
     /// Gives the users other numbers, for [`pooled`](Self::pooled). They start as 0, 1, 2 and so on.
-    #[allow(dead_code)]
     pub(crate) fn renumber_users(&mut self, number: impl Fn(u32) -> u32) {
         let rivals = self.rivals.iter_mut().flat_map(|rival| &mut rival.1);
         self.model.iter_mut().chain(rivals).for_each(|own| own.user = number(own.user));
@@ -133,7 +127,6 @@ impl Evaluation {
 
     /// One evaluation from those of at least one file, such as the folds of a cross-validation. A
     /// user's number means the same user in every part.
-    #[allow(dead_code)]
     pub(crate) fn pooled(parts: Vec<Self>) -> Self {
         let by_user = |outcomes: Vec<&Vec<Outcome>>| {
             let mut all: Vec<_> = outcomes.into_iter().flatten().cloned().collect();
@@ -173,7 +166,7 @@ impl Evaluation {
     }
 
     /// How much better than the best baseline's the headline metric is, paired by user.
-    pub fn gain_over_baseline(&self) -> Option<Estimate> {
+    pub(crate) fn gain_over_baseline(&self) -> Option<Estimate> {
         let (best, _) = self.headline_figure().best_baseline();
         let (_, outcomes) =
             self.rivals.iter().find(|rival| rival.0 == best).unwrap_or(&self.rivals[0]);
@@ -181,7 +174,7 @@ impl Evaluation {
     }
 
     /// How much better a metric is than another model's on the same questions, paired by user.
-    pub fn gain_over(&self, other: &Self, metric: Metric) -> Option<Estimate> {
+    pub(crate) fn gain_over(&self, other: &Self, metric: Metric) -> Option<Estimate> {
         self.change_from(other, metric).map(|change| metric.gain(change))
     }
 

@@ -19,14 +19,13 @@ mod test_set;
 mod variety;
 
 pub use self::baselines::Baseline;
-pub use self::compare::{Change, Comparison, Gate, compare};
+pub use self::compare::{Comparison, Gate, compare};
 pub use self::counts::Counts;
 pub use self::evaluation::{Band, Evaluation, Figure};
 pub(crate) use self::holdout::{Fold, Holdout, Quality};
 pub use self::metric::{Estimate, Metric};
 pub use self::questions::Protocol;
 pub(crate) use self::questions::{MOST_FOLDS, Question};
-#[doc(hidden)]
 pub use self::reach::tune_index_alone;
 pub use self::test_set::TestSet;
 use crate::message::Result;

@@ -1,45 +1,38 @@
 //! An evaluation for scripts.
 
-use std::collections::BTreeMap;
+use serde_json::{Value, json};
 
-use serde_json::{Map, Value, json};
-
-use super::{Evaluation, Figure};
-use crate::message::{Record, Result};
+use super::{Band, Evaluation, Figure};
+use crate::message::add_fields;
 
 impl Evaluation {
     /// Every figure and count, under the keys of `pocketrec evaluate --format json`.
-    pub fn record(&self) -> Result<Record> {
-        let bands = self.bands.iter().map(|band| {
-            let mut fields = Map::from_iter([
-                ("history".into(), json!(band.history)),
-                ("users".into(), json!(band.users)),
-            ]);
-            fields.extend(keyed(&band.figures));
+    pub fn record(&self) -> Value {
+        let band = |Band { history, users, figures }: &Band| {
+            let mut fields = keyed(figures);
+            (fields["history"], fields["users"]) = (json!(history), json!(users));
             fields
-        });
-        let mut record = Record::default();
-        record.add_fields(keyed(&self.figures))?.add("by_history", bands.collect::<Vec<_>>())?;
-        record.add_fields(self.counts)?;
-        Ok(record)
+        };
+        let mut record = keyed(&self.figures);
+        record["by_history"] = self.bands.iter().map(band).collect();
+        add_fields(&mut record, self.counts);
+        record
     }
 }
 
 /// Each metric's value under its key, then the same keys under `interval`, `baseline` and each of
 /// the `baselines`.
-fn keyed(figures: &[Figure]) -> Map<String, Value> {
-    let by_metric = |value: fn(&Figure) -> Value| -> Map<_, _> {
-        figures.iter().map(|figure| (figure.metric.to_string(), value(figure))).collect()
-    };
-    let mut fields = by_metric(|figure| json!(figure.model.value));
-    fields.insert("interval".into(), by_metric(|figure| json!(figure.model.interval)).into());
-    fields.insert("baseline".into(), by_metric(|figure| json!(figure.baselines[0].1)).into());
-    let mut baselines = BTreeMap::<_, Map<_, _>>::new();
-    for figure in figures {
-        for &(baseline, value) in &figure.baselines {
-            baselines.entry(baseline).or_default().insert(figure.metric.to_string(), json!(value));
+fn keyed(figures: &[Figure]) -> Value {
+    let mut fields = json!({"interval": {}, "baseline": {}, "baselines": {}});
+    for Figure { metric, model, baselines } in figures {
+        let key = &metric.to_string();
+        fields[key] = json!(model.value);
+        fields["interval"][key] = json!(model.interval);
+        fields["baseline"][key] = json!(baselines[0].1);
+        for (baseline, value) in baselines {
+            let name = json!(baseline);
+            fields["baselines"][name.as_str().unwrap_or_default()][key] = json!(value);
         }
     }
-    fields.insert("baselines".into(), json!(baselines));
     fields
 }

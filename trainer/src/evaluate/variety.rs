@@ -42,11 +42,8 @@ impl Fame {
             lists += 1;
         }
         let total = |worth: &dyn Fn(usize) -> f32| -> f64 {
-            places
-                .iter()
-                .enumerate()
-                .map(|(row, &count)| f64::from(count) * f64::from(worth(row)))
-                .sum()
+            let each = places.iter().enumerate();
+            each.map(|(row, &count)| f64::from(count) * f64::from(worth(row))).sum()
         };
         let figure = match metric {
             Metric::Novelty(_) => total(&|row| self.surprise[row]) / total(&|_| 1.0),

@@ -13,15 +13,17 @@ pub enum Numbers {
 }
 
 /// Without the blanks around it, no-break spaces and byte-order marks included.
-#[inline]
+#[inline(always)]
 pub fn trim(field: &[u8]) -> &[u8] {
-    let field = field.trim_ascii();
     match field {
         [] | [b'!'..=b'~'] | [b'!'..=b'~', .., b'!'..=b'~'] => field,
-        _ => str::from_utf8(field).map_or(field, |text| {
-            text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}').as_bytes()
-        }),
+        _ => trim_any(field.trim_ascii()),
     }
+}
+
+fn trim_any(field: &[u8]) -> &[u8] {
+    let is_blank = |c: char| c.is_whitespace() || c == '\u{feff}';
+    str::from_utf8(field).map_or(field, |text| text.trim_matches(is_blank).as_bytes())
 }
 
 /// Whether this is how some program writes "no value".
@@ -54,6 +56,13 @@ pub fn is_number(field: &[u8]) -> bool {
 /// A rating: a number, a percentage, or a thumb up or down.
 #[inline]
 pub fn rating(field: &[u8], numbers: Numbers) -> Option<f32> {
+    match field {
+        [digit @ b'0'..=b'9'] => Some((digit - b'0').into()),
+        _ => any_rating(field, numbers),
+    }
+}
+
+fn any_rating(field: &[u8], numbers: Numbers) -> Option<f32> {
     let thumb = || {
         ["false", "true", "no", "yes", "n", "y", "f", "t"]
             .iter()

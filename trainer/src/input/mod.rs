@@ -19,22 +19,23 @@ use pocketrec_formats::MAX_TEXT;
 
 pub use self::catalogue::read_catalogue;
 use self::log::Events;
-pub use self::options::{CatalogueOptions, Column, DateOrder, Purpose, ReadOptions};
+pub(crate) use self::options::Column;
+pub use self::options::{CatalogueOptions, DateOrder, Purpose, ReadOptions};
 use self::questions::{Questions, ask};
+use self::summary::Format;
 pub use self::summary::Summary;
 pub use self::table::Source;
-pub(crate) use self::table::is_data;
+pub(crate) use self::table::{is_data, split_words};
 use crate::data::{Ids, Log};
 use crate::message::{Mention, Result};
 
 // For the Python package and the tests.
 #[doc(hidden)]
 pub use self::{
-    catalogue::IdList,
     catalogue::{read_catalogue_bytes, read_id_list},
-    options::{Layout, Zero},
-    summary::{Format, Role},
-    table::{Separator, in_batches},
+    options::Layout,
+    summary::Role,
+    table::in_batches,
     time::parse_time,
 };
 

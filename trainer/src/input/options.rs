@@ -1,6 +1,7 @@
 //! What the user and the caller can say about a log.
 
 use std::convert::Infallible;
+use std::str::FromStr;
 
 use clap::ValueEnum;
 use clap::builder::BoolishValueParser;
@@ -36,6 +37,14 @@ impl Column {
 impl From<&str> for Column {
     fn from(text: &str) -> Self {
         Self(text.trim().to_owned())
+    }
+}
+
+impl FromStr for Column {
+    type Err = Infallible;
+
+    fn from_str(text: &str) -> Result<Self, Infallible> {
+        Ok(text.into())
     }
 }
 
@@ -75,25 +84,25 @@ pub enum Layout {
 #[group(skip)]
 #[command(next_help_heading = "Reading logs")]
 pub struct ReadOptions {
-    /// How the events are arranged; by default one in each row.
+    /// What a row holds (default: events).
     #[arg(long, value_name = "LAYOUT")]
     pub layout: Option<Layout>,
     /// The users' column: a name, a position from 1, or "none".
     #[arg(long, value_name = "COLUMN")]
     pub user_column: Option<Column>,
-    /// The column of items.
+    /// The items' column.
     #[arg(long, value_name = "COLUMN")]
     pub item_column: Option<Column>,
-    /// The column of ratings or lengths of play.
+    /// Ratings or lengths of play.
     #[arg(long, value_name = "COLUMN")]
     pub rating_column: Option<Column>,
-    /// The column of counts, negative for returns.
+    /// Counts, negative for returns.
     #[arg(long, value_name = "COLUMN")]
     pub count_column: Option<Column>,
-    /// The column of dates or times, or "none".
+    /// Dates or times.
     #[arg(long, value_name = "COLUMN")]
     pub time_column: Option<Column>,
-    /// The column of words such as "purchase" and "skip".
+    /// Words such as "purchase" and "skip".
     #[arg(long, value_name = "COLUMN")]
     pub event_column: Option<Column>,
     /// The event words that are likes.
@@ -132,7 +141,7 @@ pub struct ReadOptions {
     /// Which sheet, SQLite table, or file in a zip.
     #[arg(long, value_name = "NAME")]
     pub table: Option<String>,
-    /// The encoding, such as latin1; by default UTF-8.
+    /// Such as latin1 (default: UTF-8).
     #[arg(long, value_name = "NAME", value_parser = parse_encoding)]
     pub encoding: Option<&'static Encoding>,
 
@@ -152,28 +161,28 @@ pub struct ReadOptions {
 #[group(skip)]
 #[command(next_help_heading = "Reading the catalogue")]
 pub struct CatalogueOptions {
-    /// Its column of item ids.
+    /// Item ids.
     #[arg(long, value_name = "COLUMN")]
     pub id_column: Option<Column>,
-    /// Its column of titles, or "none".
+    /// Titles, or "none".
     #[arg(long, value_name = "COLUMN")]
     pub title_column: Option<Column>,
-    /// Its columns of tags, or "none".
+    /// Tags, or "none".
     #[arg(long, value_name = "COLUMN,...", value_delimiter = ',')]
     pub tag_columns: Vec<Column>,
-    /// The tags to filter on; by default the commonest.
+    /// The tags to filter on (default: the commonest).
     #[arg(long, value_name = "TAG,...", value_delimiter = ',')]
     pub filter_tags: Vec<String>,
-    /// Its column of series, authors or categories.
+    /// Series, authors or categories.
     #[arg(long, value_name = "COLUMN")]
     pub group_column: Option<Column>,
-    /// Its column of each item's place in its group.
+    /// Each item's place in its group.
     #[arg(long, value_name = "COLUMN")]
     pub order_column: Option<Column>,
-    /// Its column of boosts: steps up or down, or "ban".
+    /// Steps up or down, or "ban".
     #[arg(long, value_name = "COLUMN")]
     pub boost_column: Option<Column>,
-    /// Its column of sales, counts of ratings, or ranks.
+    /// Sales, counts of ratings, or ranks.
     #[arg(long, value_name = "COLUMN")]
     pub popularity_column: Option<Column>,
     /// Whether its first row names its columns.
@@ -188,7 +197,7 @@ pub struct CatalogueOptions {
     /// Its sheet, table, or file in a zip.
     #[arg(long, value_name = "NAME")]
     pub items_table: Option<String>,
-    /// Its encoding; by default that of the logs.
+    /// Its encoding (default: the logs').
     #[arg(long, value_name = "NAME", value_parser = parse_encoding)]
     pub items_encoding: Option<&'static Encoding>,
 }
@@ -223,13 +232,13 @@ impl ReadOptions {
     }
 
     /// Those that apply to a file of users and items alone, such as pairs or candidates.
-    pub fn for_pairs(&self) -> Self {
+    pub(crate) fn for_pairs(&self) -> Self {
         let (rating_column, count_column, time_column, event_column) = Default::default();
         Self { rating_column, count_column, time_column, event_column, ..self.clone() }
     }
 
     /// These options, with an earlier log's rules wherever they say nothing.
-    pub fn following(&self, rules: &FeedbackRules) -> Self {
+    pub(crate) fn following(&self, rules: &FeedbackRules) -> Self {
         Self {
             zero: self.zero.or(rules.zero_is_unrated.then_some(Zero::Unrated)),
             exact_ids: self.exact_ids || rules.exact_ids,
@@ -275,7 +284,7 @@ impl CatalogueOptions {
 }
 
 /// Takes the labels of the WHATWG Encoding Standard, with or without their hyphens.
-pub fn parse_encoding(label: &str) -> Result<&'static Encoding, &'static str> {
+fn parse_encoding(label: &str) -> Result<&'static Encoding, &'static str> {
     [label.to_owned(), label.replace(['-', '_'], "")]
         .iter()
         .find_map(|label| Encoding::for_label_no_replacement(label.as_bytes()))

@@ -240,7 +240,7 @@ impl Summary {
     }
 
     /// Each reason for leaving rows out, with how many.
-    pub fn left_out(&self) -> Vec<String> {
+    pub(super) fn left_out(&self) -> Vec<String> {
         let reasons = [
             (self.without_user - self.guest_rows, "with no user"),
             (self.guest_rows, "of a guest account: one user with far more than any other"),

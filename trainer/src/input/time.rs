@@ -66,8 +66,27 @@ fn in_format(format: &str, text: &str) -> Option<i64> {
 
 #[inline]
 fn in_any_format(text: &str) -> Option<Reading> {
-    let iso = iso(text).map(|time| Reading::Date([Some(time); 2]));
+    let iso =
+        usual_iso(text.as_bytes()).or_else(|| iso(text)).map(|time| Reading::Date([Some(time); 2]));
     iso.or_else(|| number(text)).or_else(|| written(text))
+}
+
+/// `2024-01-31T14:30:00`, perhaps with a space or a final `Z`. Most large logs have this form, and
+/// reading it here is several times faster than through a parser of every ISO form.
+#[inline]
+fn usual_iso(field: &[u8]) -> Option<i64> {
+    let text = field.strip_suffix(b"Z").unwrap_or(field);
+    let [_, _, _, _, b'-', _, _, b'-', _, _, b'T' | b' ', _, _, b':', _, _, b':', _, _] = text
+    else {
+        return None;
+    };
+    let pair = |at: usize| {
+        let [tens, ones] = [text[at], text[at + 1]].map(|byte| byte.wrapping_sub(b'0'));
+        (tens < 10 && ones < 10).then(|| (10 * tens + ones) as i8)
+    };
+    let date =
+        Date::new(100 * i16::from(pair(0)?) + i16::from(pair(2)?), pair(5)?, pair(8)?).ok()?;
+    Some(milliseconds(date, Time::new(pair(11)?, pair(14)?, pair(17)?, 0).ok()?, None))
 }
 
 fn iso(text: &str) -> Option<i64> {

@@ -1,7 +1,7 @@
 //! `audit`
 
 use super::{Host, Outcome, Table, training};
-use crate::message::{Message, Record, Result};
+use crate::message::{Message, Result};
 use crate::train::audit;
 
 #[derive(clap::Args)]
@@ -30,6 +30,6 @@ impl Options {
             .intervals(["auc_low", "auc_high"], attacks().map(|own| Some(own.auc_interval)))
             .figures("found", attacks().map(|own| own.found))
             .intervals(["found_low", "found_high"], attacks().map(|own| Some(own.found_interval)));
-        Ok(Outcome { record: Some(Record::of(&exposure)?), ..table.into() })
+        Ok(Outcome { record: Some(serde_json::json!(exposure)), ..table.into() })
     }
 }

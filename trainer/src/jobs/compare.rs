@@ -2,10 +2,12 @@
 
 use std::path::PathBuf;
 
+use serde_json::json;
+
 use super::evaluate::Truth;
 use super::{Host, Outcome, Table};
 use crate::evaluate::{Comparison, Gate, compare};
-use crate::message::{Message, Record, Result, counted, quoted, size};
+use crate::message::{Message, Result, counted, quoted, size};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -32,11 +34,9 @@ impl Options {
         }
 
         let reason = found.regression(&self.gate);
-        let mut record = Record::default();
-        record.add("regression", reason.is_some())?;
-        record
-            .add("reason", reason.as_ref().map(|reason| host.spell(reason)))?
-            .add_fields(&found)?;
+        let mut record = json!(found);
+        record["regression"] = json!(reason.is_some());
+        record["reason"] = json!(reason.as_ref().map(|reason| host.spell(reason)));
         let changes = || found.quality.iter();
         let table = Table::default()
             .texts("metric", changes().map(|own| Some(own.metric.to_string())))

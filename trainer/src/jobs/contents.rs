@@ -55,7 +55,7 @@ pub struct Contents {
     /// Store the catalogue's titles; its tags are always stored.
     #[arg(long)]
     titles: bool,
-    /// Embeddings made elsewhere: a table of ids and numbers, or a .npy in the catalogue's order.
+    /// Your own embeddings, as a table or .npy.
     #[arg(long, value_name = "FILE")]
     item_vectors: Option<PathBuf>,
     #[command(flatten)]

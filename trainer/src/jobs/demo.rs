@@ -1,13 +1,13 @@
 //! `demo`
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use super::outputs::make_room;
 use super::{Host, Outcome, Table};
 use crate::data::demo::{HISTORIES, catalogue_csv, ordered_log_csv};
 use crate::data::{Access, Log, StagedFile};
 use crate::input::{Purpose, read_catalogue_bytes, read_log_bytes};
-use crate::message::{Message, Result, Setting, counted, ensure, error, shown};
+use crate::message::{Message, Result, Setting, counted};
 use crate::models::ModelKind;
 use crate::report::Summary;
 use crate::serve::Request;
@@ -36,7 +36,7 @@ impl Options {
         ));
         let unread = Training { extras: extras.clone(), ..Training::default() };
         let first = train(Log::default(), &unread, &mut Silent)?;
-        host.say_all(Summary::of_training(&first)?.lines.iter().map(Message::new));
+        host.say_all(Summary::of_training(&first)?.lines.into_iter().map(Message::new));
         let (id, model) = (HISTORIES[0][0], &first.model);
         let title = |row| model.title(row, None).unwrap_or_default();
         host.say(format!("\nWith no log, a reader of \"{}\" is offered:", title(model.row(id)?)));
@@ -53,7 +53,7 @@ impl Options {
             train(&log, &training, &mut Silent)
         };
         let trained = trained_as(ModelKind::Sequence)?;
-        host.say_all(Summary::of_training(&trained)?.lines.iter().map(Message::new));
+        host.say_all(Summary::of_training(&trained)?.lines.into_iter().map(Message::new));
 
         let model = &trained.model;
         let lister = model.lister(&Request { n: 5, because: true, ..Request::default() })?;
@@ -86,20 +86,11 @@ impl Options {
             ("shelf.pocketrec", plain.bytes()),
             ("sequence.pocketrec", model.bytes()),
         ];
-        Ok(Outcome { files: stage(folder, &files)?, ..table.into() })
+        let paths = files.map(|(name, _)| folder.join(name));
+        make_room(folder, &paths, None)?;
+        let stage = |(path, (_, bytes))| StagedFile::of(path, Access::Usual, bytes);
+        let files =
+            paths.iter().map(PathBuf::as_path).zip(files).map(stage).collect::<Result<_>>()?;
+        Ok(Outcome { files, ..table.into() })
     }
-}
-
-/// Refuses to replace anything.
-fn stage(folder: &Path, files: &[(&str, &[u8])]) -> Result<Vec<StagedFile>> {
-    let name = shown(folder);
-    for (file, _) in files {
-        let is_free = folder.join(file).symlink_metadata().is_err();
-        ensure!(is_free, Io, "{name} already has a {file}; choose another folder");
-    }
-    fs::create_dir_all(folder)
-        .map_err(|cause| error!(Io, "cannot make the folder {name}: {cause}"))?;
-    let stage =
-        |&(file, bytes): &(&str, &[u8])| StagedFile::of(&folder.join(file), Access::Usual, bytes);
-    files.iter().map(stage).collect()
 }

@@ -70,7 +70,7 @@ impl Options {
         let model = host.model(&self.model)?;
         let found = self.truth.judge(&model, host, |test| evaluate(&model, test, &self.at))?;
         host.say_all(found.counts.notes().into_iter().map(|note| note.and(".")));
-        Ok(Outcome { record: Some(found.record()?), ..table(&found, host.format()).into() })
+        Ok(Outcome { record: Some(found.record()), ..table(&found, host.format()).into() })
     }
 }
 

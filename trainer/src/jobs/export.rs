@@ -6,7 +6,6 @@ use super::outputs::Force;
 use super::{Host, Outcome};
 use crate::data::OutputKind;
 use crate::message::Result;
-use crate::message::declared::choice;
 use crate::serve::Language;
 
 #[derive(clap::Args)]
@@ -15,7 +14,7 @@ pub struct Options {
     /// The model file.
     model: PathBuf,
     /// The language to write.
-    #[arg(long = "as", value_name = "LANGUAGE", value_parser = choice::<Language>())]
+    #[arg(long = "as", value_name = "LANGUAGE")]
     language: Language,
     /// The file to write; a .c gets its .h too.
     #[arg(short, long, value_name = "PATH")]

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use pocketrec_formats::owner::Saved;
-use pocketrec_runtime::{Home, Interaction, OwnerSize, ShelfKind};
+use pocketrec_runtime::{Home, OwnerSize, ShelfKind};
 
 use super::lists::{Columns, Files};
 use super::{Host, Outcome, Table, typed_history};
-use crate::message::{Message, Result, counted, ensure, error, shown};
+use crate::message::{Result, counted, ensure, error, shown};
 use crate::serve::{Filter, Owner, Recommender, Request, Shaping};
 
 #[derive(clap::Args)]
@@ -16,7 +16,7 @@ use crate::serve::{Filter, Owner, Recommender, Request, Shaping};
 pub struct Options {
     /// The model file.
     model: PathBuf,
-    /// The history, oldest first: ID, ID=RATING, ID=no, ID*TIMES, or +ID for the same step.
+    /// The history, as for `recommend`.
     #[arg(long, value_name = "ID,...", allow_hyphen_values = true)]
     history: Option<String>,
     #[command(flatten)]
@@ -32,7 +32,7 @@ struct Screen {
     /// Start from a state or history that a device saved.
     #[arg(long, value_name = "FILE")]
     state: Option<PathBuf>,
-    /// The shelves, in the order to show them.
+    /// The shelves, in order.
     #[arg(long, value_name = "SHELF,...", value_delimiter = ',', value_parser = shelf())]
     #[arg(default_value = "series,for-you,because,again,new")]
     shelves: Vec<ShelfKind>,
@@ -91,12 +91,8 @@ impl Screen {
         let (filter, shaping, repeats) = (self.filter.clone(), self.shaping.clone(), self.repeats);
         let request = Request { filter, shaping, repeats, ..Request::default() };
         let (lister, columns) = files.open(model, request, host)?;
-        let home = Home {
-            shelves: &self.shelves,
-            per_shelf: self.n.into(),
-            query: lister.query(),
-            day: 0,
-        };
+        let (shelves, per_shelf) = (&self.shelves, self.n.into());
+        let home = Home { shelves, per_shelf, query: lister.query(), day: 0 };
 
         let saved = self.state.as_ref().map(|path| {
             let place = |cause: &dyn std::fmt::Display| error!(Input, "{}: {cause}", shown(path));
@@ -107,11 +103,7 @@ impl Screen {
         let (saved, summary) = saved.transpose()?.unwrap_or_default();
         let page_items = home.per_shelf * home.shelves.len();
         let in_visit = page_items * usize::from(self.page.max(2));
-        ensure!(
-            in_visit <= 100_000,
-            Setting,
-            "the pages up to this one would hold over 100,000 items"
-        );
+        ensure!(in_visit <= 100_000, Setting, "the pages so far would hold over 100,000 items");
         let usual = OwnerSize::new((owner.history.len() + summary.entries as usize).max(1), 255);
         let size = OwnerSize {
             evicted: summary.seen_bytes as usize,
@@ -122,22 +114,14 @@ impl Screen {
         let mut state = pocketrec_runtime::Owner::new(&mut memory, size)?;
         if !saved.is_empty() {
             state.restore(&saved)?;
-            host.say_all(ShelfKind::ALL.into_iter().filter_map(|kind| {
-                let counts = Some(state.counts(kind)).filter(|counts| counts.shown > 0)?;
-                let (items, taken) = (counted(counts.shown as usize, "item"), counts.taken);
-                Some(Message::new(format!(
-                    "So far `{}` has shown {items}; {taken} taken.",
-                    kind.name()
-                )))
-            }));
+            for kind in ShelfKind::ALL.into_iter().filter(|&kind| state.counts(kind).shown > 0) {
+                let (name, counts) = (kind.name(), state.counts(kind));
+                let items = counted(counts.shown as usize, "item");
+                host.say(format!("So far `{name}` has shown {items}; {} taken.", counts.taken));
+            }
         }
-        // A model without ratings would take a dislike, which is −1, for a like.
-        let is_unrated = file.rating_scale().is_none();
-        for had in &owner.history {
-            let is_dislike = is_unrated && had.rating.is_some_and(|rating| rating < 0.0);
-            let had = had.with_id(model.ids().get(had.id as usize));
-            let not_interested = had.not_interested || is_dislike;
-            state.record(&mut file, Interaction { not_interested, ..had })?;
+        for had in owner.told_to(file.rating_scale().is_some()) {
+            state.record(&mut file, had.with_id(model.ids().get(had.id as usize)))?;
         }
 
         let (scratch, rows) = (&mut vec![0; file.scratch_bytes()], &mut vec![0; page_items]);
@@ -159,16 +143,14 @@ impl Screen {
 }
 
 fn table(places: &[Place], columns: &Columns<'_>) -> Table {
-    let id = |row: u32| columns.model.ids().get(row as usize);
-    let title = |row| columns.model.title(row, columns.catalogue.as_ref());
     Table::default()
         .texts("shelf", places.iter().map(|place| Some(place.shelf.name())))
         .counts("rank", places.iter().map(|place| place.rank))
-        .texts("item", places.iter().map(|place| Some(id(place.row))))
-        .texts("because", places.iter().map(|place| place.because.map(id)))
+        .texts("item", places.iter().map(|place| Some(columns.id(place.row))))
+        .texts("because", places.iter().map(|place| Some(columns.id(place.because?))))
         .when(columns.has_titles, |table| {
             table
-                .texts("title", places.iter().map(|place| title(place.row)))
-                .texts("because_title", places.iter().map(|place| title(place.because?)))
+                .texts("title", places.iter().map(|place| columns.title(place.row)))
+                .texts("because_title", places.iter().map(|place| columns.title(place.because?)))
         })
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Host, Outcome};
-use crate::message::{Record, Result};
+use crate::message::Result;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -14,6 +14,6 @@ pub struct Options {
 impl Options {
     pub fn run(self, host: &mut dyn Host) -> Result<Outcome> {
         let info = host.model(&self.model)?.info()?;
-        Ok(Outcome { record: Some(Record::of(info)?), ..Outcome::default() })
+        Ok(Outcome { record: Some(info), ..Outcome::default() })
     }
 }

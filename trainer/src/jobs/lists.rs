@@ -12,7 +12,7 @@ use crate::serve::{Filter, List, Lister, Recommender, Request, Shaping, list_len
 mentions!(EXCLUDE_IN, ITEMS, ONLY_IN);
 
 /// The options of a list that needs no history.
-#[derive(Default, clap::Args)]
+#[derive(clap::Args)]
 #[group(skip)]
 pub struct Choosing {
     /// The most items in a list.
@@ -38,7 +38,7 @@ pub struct Listed {
     /// Only the items in this list of ids, catalogue or stock list.
     #[arg(long, value_name = "FILE")]
     only_in: Option<PathBuf>,
-    /// None of the items in this list, such as a block list.
+    /// None of the items in this list.
     #[arg(long, value_name = "FILE")]
     exclude_in: Option<PathBuf>,
 }
@@ -135,13 +135,21 @@ fn check_tags(model: &Recommender, catalogue: &Catalogue, filter: &Filter) -> Re
 
 /// The columns that describe the places of lists.
 pub struct Columns<'a> {
-    pub model: &'a Recommender,
-    pub catalogue: Option<Catalogue>,
+    model: &'a Recommender,
+    catalogue: Option<Catalogue>,
     pub has_titles: bool,
     pub because: bool,
 }
 
 impl Columns<'_> {
+    pub fn id(&self, row: u32) -> &str {
+        self.model.ids().get(row as usize)
+    }
+
+    pub fn title(&self, row: u32) -> Option<&str> {
+        self.model.title(row, self.catalogue.as_ref())
+    }
+
     /// Adds them to a table, with a row for each place.
     pub fn add<'a>(
         &self,
@@ -149,20 +157,18 @@ impl Columns<'_> {
         lists: impl Iterator<Item = &'a List<'a>> + Clone,
     ) -> Table {
         let items = || lists.clone().flat_map(|list| &list.items);
-        let id = |row: u32| self.model.ids().get(row as usize);
-        let title = |row| self.model.title(row, self.catalogue.as_ref());
         table
             .counts("rank", lists.clone().flat_map(|list| 1..=list.items.len()))
             .texts("item", items().map(|item| Some(item.id)))
             .singles("score", items().map(|item| item.score))
             .when(self.has_titles, |table| {
-                table.texts("title", items().map(|item| title(item.row)))
+                table.texts("title", items().map(|item| self.title(item.row)))
             })
             .when(self.because, |table| {
-                table.texts("because", items().map(|item| item.because.map(id)))
+                table.texts("because", items().map(|item| Some(self.id(item.because?))))
             })
             .when(self.because && self.has_titles, |table| {
-                table.texts("because_title", items().map(|item| title(item.because?)))
+                table.texts("because_title", items().map(|item| self.title(item.because?)))
             })
     }
 }

@@ -34,6 +34,8 @@ pub use self::options::{Given, Kind, amended, keyword, option};
 pub use self::outcome::{Made, Outcome, Table};
 pub use self::train::Run;
 use crate::message::Result;
+pub use crate::message::{declared::refusal, for_terminal, quoted};
+pub use crate::serve::{Interaction, Tally, list_length};
 
 /// A job, with its options.
 #[derive(clap::Subcommand)]

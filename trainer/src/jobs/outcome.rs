@@ -6,7 +6,7 @@ use arrow_array::{ArrayRef, Float32Array, Float64Array, Int64Array, LargeStringA
 
 use super::Run;
 use crate::data::{Split, StagedFile};
-use crate::message::{Message, Record};
+use crate::message::Message;
 use crate::report::Summary;
 use crate::serve::Recommender;
 
@@ -14,7 +14,7 @@ use crate::serve::Recommender;
 #[derive(Default)]
 pub struct Outcome {
     /// Its facts, for scripts. Without them, the table is the result.
-    pub record: Option<Record>,
+    pub record: Option<serde_json::Value>,
     /// Its rows, after any that [`Host::rows`](super::Host::rows) has taken.
     pub table: Option<Table>,
     /// The facts in words.
@@ -45,7 +45,7 @@ impl From<Table> for Outcome {
 
 impl From<Summary> for Outcome {
     fn from(Summary { lines, record }: Summary) -> Self {
-        let lines = lines.iter().map(Message::new).collect();
+        let lines = lines.into_iter().map(Message::new).collect();
         Self { lines, record: Some(record), ..Self::default() }
     }
 }

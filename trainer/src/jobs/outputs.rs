@@ -6,7 +6,9 @@ use walkdir::WalkDir;
 
 use crate::data::OutputKind;
 use crate::input::is_data;
-use crate::message::{Result, bail, ensure, shown};
+use crate::message::{Result, bail, ensure, error, mentions, shown};
+
+mentions!(FORCE);
 
 /// The option that lets an output replace a file of another kind.
 #[derive(clap::Args)]
@@ -77,4 +79,15 @@ pub fn guard_distinct<'a>(
         taken.push(path);
     }
     Ok(())
+}
+/// Makes a folder for some files. None may be there already, unless the verb has a `force` that is set.
+pub fn make_room(folder: &Path, paths: &[PathBuf], force: Option<bool>) -> Result<()> {
+    if let Some(taken) =
+        paths.iter().find(|path| force != Some(true) && path.symlink_metadata().is_ok())
+    {
+        let or_force = force.map_or(String::new(), |_| format!(", or pass {FORCE} to replace it"));
+        bail!(Io, "{} already exists; choose another folder{or_force}", shown(taken));
+    }
+    std::fs::create_dir_all(folder)
+        .map_err(|cause| error!(Io, "cannot make the folder {}: {cause}", shown(folder)))
 }

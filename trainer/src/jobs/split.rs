@@ -2,12 +2,11 @@
 
 use std::path::PathBuf;
 
-use super::outputs::guard_distinct;
+use super::outputs::{guard_distinct, make_room};
 use super::training::read_population;
 use super::{Host, Made, Outcome, Table};
-use crate::data::{Method, SplitOptions, split};
+use crate::data::{Access, Method, SplitOptions, StagedFile, split, write_csv};
 use crate::input::{ReadOptions, parse_time};
-use crate::message::declared::choice;
 use crate::message::{Result, mentions};
 
 mentions!(DATE);
@@ -25,7 +24,7 @@ pub struct Options {
     #[arg(long)]
     force: bool,
     /// What to hold out (default: users).
-    #[arg(long, value_name = "METHOD", value_parser = choice::<Method>())]
+    #[arg(long, value_name = "METHOD")]
     by: Option<Method>,
     /// The share of users or events to hold out (default: 0.2).
     #[arg(long, value_name = "SHARE")]
@@ -49,18 +48,24 @@ impl Options {
         let split = split(&log, &SplitOptions { by, holdout, date, seed })?;
         host.say_all(split.note());
 
-        let mut table = None;
+        let mut outcome = Outcome::default();
         if let Some(folder) = &self.output {
-            guard_distinct(&self.log, &split.parts().map(|(name, _)| folder.join(name)))?;
-            let paths = split.write(folder, self.force)?;
+            let paths = split.parts().map(|(name, _)| folder.join(name));
+            guard_distinct(&self.log, &paths)?;
+            make_room(folder, &paths, Some(self.force))?;
             let logs = || split.parts().into_iter().map(|(_, log)| log);
-            let written = Table::default()
+            outcome = Table::default()
                 .texts("file", paths.iter().map(|path| Some(path.to_string_lossy())))
                 .counts("events", logs().map(|log| log.event_items.len()))
                 .counts("users", logs().map(|log| log.users.len()))
-                .counts("items", logs().map(|log| log.items.len()));
-            table = Some(written);
+                .counts("items", logs().map(|log| log.items.len()))
+                .into();
+            for (path, log) in paths.iter().zip(logs()) {
+                outcome.files.push(StagedFile::write(path, Access::Private, |out| {
+                    Ok(write_csv(log, out)?)
+                })?);
+            }
         }
-        Ok(Outcome { table, made: Some(Made::Split(split.into())), ..Outcome::default() })
+        Ok(Outcome { made: Some(Made::Split(split.into())), ..outcome })
     }
 }

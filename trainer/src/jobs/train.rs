@@ -80,13 +80,13 @@ impl Options {
         let trained = train(log, &training, host)?;
 
         let (mut summary, warning) = (Summary::of_training(&trained)?, trained.warning());
-        summary.record.add("warning", warning.as_ref().map(|warning| host.spell(warning)))?;
-        summary.record.add("reading", reading)?;
+        summary.record["warning"] = json!(warning.as_ref().map(|warning| host.spell(warning)));
+        summary.record["reading"] = reading;
         let was_searched =
             matches!(training.model, ModelChoice::Auto(_)) && training.privacy.is_none();
         if was_searched && host.format() != Format::Csv {
             let each = trained.tried.iter().map(|own| tried(own, host));
-            summary.record.add("tried", each.collect::<Vec<_>>())?;
+            summary.record["tried"] = each.collect();
         }
         let run = Run {
             repeat: repeat(&trained, self.training.contents.budget()),

@@ -4,14 +4,14 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use clap::{Arg, ArgMatches, Command};
+use clap::{Arg, ArgMatches, Command, ValueEnum};
+use serde_json::{Value, json};
 
 use super::contents::Contents;
 use super::{Given, Host};
 use crate::data::{Goal, Log, Privacy};
 use crate::input::{Purpose, ReadOptions, Summary, read_logs};
-use crate::message::declared::choice;
-use crate::message::{Record, Result, ensure, mentions};
+use crate::message::{Result, add_fields, ensure, mentions};
 use crate::models::ModelKind;
 use crate::train::{Checkpoint, Effort, Training};
 
@@ -28,10 +28,10 @@ pub struct Options {
     #[arg(long, value_parser = model_parser())]
     model: Option<Chosen>,
     /// What auto chooses a model for (default: lists).
-    #[arg(long, value_parser = choice::<Goal>())]
+    #[arg(long)]
     goal: Option<Goal>,
     /// How much auto tries (default: normal).
-    #[arg(long, value_parser = choice::<Effort>())]
+    #[arg(long)]
     effort: Option<Effort>,
     /// Learn nothing about an item that fewer people have (default: 3).
     #[arg(long, value_name = "N")]
@@ -85,13 +85,14 @@ impl Options {
     }
 
     /// Reads the log, and any catalogue into `training`. Also returns the facts of the reading.
-    pub fn read(&self, training: &mut Training, host: &mut dyn Host) -> Result<(Log, Record)> {
+    pub fn read(&self, training: &mut Training, host: &mut dyn Host) -> Result<(Log, Value)> {
         let (reading, started) = (training.reading(&self.read), Instant::now());
-        let (mut log, mut facts) = (Log::default(), Record::default());
+        let (mut log, mut facts) = (Log::default(), json!({}));
         if !self.log.is_empty() {
             let summary;
             (log, summary) = read_population(&self.log, &reading, host)?;
-            facts.add("seconds", started.elapsed().as_secs_f64())?.add_fields(summary)?;
+            facts["seconds"] = json!(started.elapsed().as_secs_f64());
+            add_fields(&mut facts, summary);
         }
         training.extras.catalogue = self.contents.catalogue(&reading, &log.items, host)?;
         Ok((log, facts))
@@ -116,7 +117,7 @@ struct Chosen(Option<ModelKind>);
 
 fn model_parser() -> impl TypedValueParser<Value = Chosen> {
     let auto = PossibleValue::new("auto").help("The best within the limits, on held-out users");
-    let kinds = choice::<ModelKind>().possible_values().into_iter().flatten().collect::<Vec<_>>();
+    let kinds = ModelKind::ALL.iter().filter_map(ValueEnum::to_possible_value);
     PossibleValuesParser::new([auto].into_iter().chain(kinds)).map(|name| Chosen(name.parse().ok()))
 }
 

@@ -1,12 +1,10 @@
 //! What an option's declaration needs beside clap's derive.
 
 use std::num::{ParseFloatError, ParseIntError};
-use std::str::FromStr;
 
-use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::{ContextKind, ContextValue};
 use clap::{Arg, Command};
-use strum::{EnumMessage, VariantArray};
 
 use super::{Error, Setting, error, for_terminal, quoted};
 
@@ -32,19 +30,6 @@ where
     PossibleValuesParser::new(choices.iter().map(|own| own.0)).map(value)
 }
 
-/// The parser for an enum that knows its variants' names. Help shows their doc comments.
-pub fn choice<T>() -> impl TypedValueParser<Value = T>
-where
-    T: VariantArray + EnumMessage + FromStr<Err = strum::ParseError> + Copy + Send + Sync,
-    &'static str: From<T>,
-{
-    let value = |&variant: &T| {
-        let help = variant.get_documentation().unwrap_or_default().trim_end_matches('.');
-        PossibleValue::new(<&str>::from(variant)).help(help)
-    };
-    PossibleValuesParser::new(T::VARIANTS.iter().map(value)).try_map(|name| name.parse::<T>())
-}
-
 impl From<&Arg> for Setting {
     fn from(option: &Arg) -> Self {
         Self::named(option.get_long().unwrap_or(option.get_id().as_str()))
@@ -68,12 +53,8 @@ pub fn refusal(command: &Command, refused: &clap::Error) -> Error {
     let (value, other) = (refused.get(ContextKind::InvalidValue), mention(ContextKind::PriorArg));
     match (mention(ContextKind::InvalidArg), value, other) {
         (Some(option), Some(value), _) => {
-            error!(
-                Setting,
-                "{option} is {}; {}",
-                quoted(value.to_string()),
-                for_terminal(&expected)
-            )
+            let (value, expected) = (quoted(value.to_string()), for_terminal(&expected));
+            error!(Setting, "{option} is {value}; {expected}")
         }
         (Some(option), _, Some(other)) => error!(Setting, "{option} cannot go with {other}"),
         (Some(option), ..) => error!(Setting, "{option}: {expected}"),

@@ -41,7 +41,7 @@ pub struct Error {
 
 impl Error {
     /// See [`Message::new`] for the text.
-    pub(crate) fn new(kind: ErrorKind, text: impl AsRef<str>) -> Self {
+    pub(crate) fn new(kind: ErrorKind, text: impl Into<String>) -> Self {
         Self { kind, message: Message::new(text), answers: Vec::new() }
     }
 
@@ -56,7 +56,10 @@ impl Error {
     }
 
     /// Adds [`answers`](Self::answers).
-    pub fn answered_by(mut self, answers: impl IntoIterator<Item = (Setting, String)>) -> Self {
+    pub(crate) fn answered_by(
+        mut self,
+        answers: impl IntoIterator<Item = (Setting, String)>,
+    ) -> Self {
         self.answers.extend(answers);
         self
     }

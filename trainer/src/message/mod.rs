@@ -5,15 +5,15 @@
 
 pub mod declared;
 mod error;
-mod record;
 mod setting;
 mod text;
 
 use std::fmt;
 
+use serde_json::{Value, json};
+
 pub use self::error::{Error, ErrorKind, Result};
 pub(crate) use self::error::{bail, ensure, error};
-pub use self::record::Record;
 pub use self::setting::Setting;
 use self::setting::{MENTION_EDGE, MENTION_VALUE};
 pub(crate) use self::setting::{Mention, mentions};
@@ -21,31 +21,22 @@ pub use self::text::{
     counted, for_spreadsheet, for_terminal, from_spreadsheet, grouped, quoted, shown, size, to_json,
 };
 
+/// Adds a struct's fields to a result for scripts.
+pub(crate) fn add_fields(record: &mut Value, fields: impl serde::Serialize) {
+    if let (Value::Object(record), Value::Object(fields)) = (record, json!(fields)) {
+        record.extend(fields);
+    }
+}
+
 /// A sentence for the user, which may mention settings.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Message(Vec<Part>);
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-enum Part {
-    Words(String),
-    Setting(Setting, Option<String>),
-}
+pub struct Message(String);
 
 impl Message {
     /// From text that was formatted with `mentions!`. Text from a user's files must have passed
     /// through [`quoted`] or [`for_terminal`], which leave nothing that looks like one.
-    pub(crate) fn new(text: impl AsRef<str>) -> Self {
-        let part = |(index, piece): (usize, &str)| {
-            let (name, value) = match piece.split_once(MENTION_VALUE) {
-                Some((name, value)) => (name, Some(value.to_owned())),
-                None => (piece, None),
-            };
-            match (index % 2 == 1).then(|| name.parse()) {
-                Some(Ok(setting)) => Part::Setting(setting, value),
-                _ => Part::Words(piece.to_owned()),
-            }
-        };
-        Self(text.as_ref().split(MENTION_EDGE).enumerate().map(part).collect())
+    pub(crate) fn new(text: impl Into<String>) -> Self {
+        Self(text.into())
     }
 
     /// Options with their values, and nothing else.
@@ -60,32 +51,28 @@ impl Message {
     }
 
     /// Puts a place, such as a file's name or a setting, before it.
-    pub(crate) fn at(mut self, place: impl fmt::Display) -> Self {
-        self.0.splice(..0, Self::new(format!("{place}: ")).0);
-        self
+    pub(crate) fn at(self, place: impl fmt::Display) -> Self {
+        Self(format!("{place}: {}", self.0))
     }
 
     /// Adds to its end.
-    pub(crate) fn and(mut self, more: impl AsRef<str>) -> Self {
-        self.0.extend(Self::new(more).0);
-        self
+    pub(crate) fn and(self, more: impl AsRef<str>) -> Self {
+        Self(self.0 + more.as_ref())
     }
 
     /// The settings that it mentions, each with the value that it suggests or objects to, if any.
     pub fn settings(&self) -> impl Iterator<Item = (Setting, Option<&str>)> {
-        self.0.iter().filter_map(|part| match part {
-            Part::Setting(setting, value) => Some((*setting, value.as_deref())),
-            Part::Words(_) => None,
+        self.0.split(MENTION_EDGE).skip(1).step_by(2).filter_map(|mention| {
+            let mut parts = mention.splitn(2, MENTION_VALUE);
+            Some((parts.next()?.parse().ok()?, parts.next()))
         })
     }
 
     /// The text, with each setting and its value as `spelling` writes them.
     pub fn spell(&self, spelling: impl Fn(Setting, Option<&str>) -> String) -> String {
-        let spelled = |part: &Part| match part {
-            Part::Words(words) => words.clone(),
-            Part::Setting(setting, value) => spelling(*setting, value.as_deref()),
-        };
-        self.0.iter().map(spelled).collect()
+        let mut settings = self.settings().map(|(setting, value)| spelling(setting, value));
+        let words = self.0.split(MENTION_EDGE).step_by(2);
+        words.map(|words| words.to_owned() + &settings.next().unwrap_or_default()).collect()
     }
 }
 

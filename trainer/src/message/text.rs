@@ -27,10 +27,6 @@ fn replace_chars(
 }
 
 /// Spells out control and bidirectional characters, so that a terminal only shows them.
-///
-/// ```
-/// assert_eq!(pocketrec::message::for_terminal("é\x1b[2J\n"), r"é\u{1b}[2J\n");
-/// ```
 pub fn for_terminal(text: &str) -> Cow<'_, str> {
     replace_chars(text, is_active, |c| c.escape_default().collect())
 }

@@ -1,7 +1,7 @@
 //! The kinds of model, and the settings of any one of them.
 
 use clap::{ArgMatches, Args, Command, FromArgMatches};
-use strum::{Display, EnumMessage, EnumString, IntoStaticStr, VariantArray};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
 use super::{
     AutoRecSettings, CdaeSettings, CommonSettings, Sampling, SequenceSettings, Side, TowerSettings,
@@ -27,7 +27,7 @@ mentions!(LINKS, MODEL);
     EnumString,
     IntoStaticStr,
     VariantArray,
-    EnumMessage,
+    clap::ValueEnum,
 )]
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]

@@ -2,9 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use crate::message::{Record, Result, counted, mentions, size};
+use serde_json::{Value, json};
+
+use crate::evaluate::Figure;
+use crate::message::{Result, add_fields, counted, mentions, size};
 use crate::serve::{Footprint, Recommender};
-use crate::train::{Concealment, Trained};
+use crate::train::{Concealment, Evidence, Trained};
 
 mentions!(MAX_EXPOSURE);
 
@@ -14,7 +17,7 @@ pub struct Summary {
     /// For reading.
     pub lines: Vec<String>,
     /// For scripts, under the keys of `pocketrec train --format json`.
-    pub record: Record,
+    pub record: Value,
 }
 
 impl Summary {
@@ -26,10 +29,9 @@ impl Summary {
             0 => "no users".into(),
             users => format!("the ids and rows of {}", counted(users as usize, "user")),
         };
-        let links = if footprint.links > 0 {
-            format!(", {}", counted(footprint.links, "link"))
-        } else {
-            String::new()
+        let links = match footprint.links {
+            0 => String::new(),
+            links => format!(", {}", counted(links, "link")),
         };
         let mut lines = vec![
             format!(
@@ -46,7 +48,7 @@ impl Summary {
                 footprint.history_entry_bytes
             ),
         ];
-        let index_blocks = file.info()?.index_blocks;
+        let index_blocks = file.index_blocks();
         lines.extend(index_blocks.map(|blocks| {
             format!(
                 "Index    a list of ten scores about {blocks} of the {} of 32 items",
@@ -54,14 +56,11 @@ impl Summary {
             )
         }));
         lines.extend(file.privacy().map(|terms| format!("Privacy  {terms}, for each user")));
-        let mut record = Record::default();
-        record
-            .add("privacy", file.privacy())?
-            .add("index_blocks", index_blocks)?
-            .add("model", name)?
-            .add("items", shape.items)?
-            .add("users", shape.users)?
-            .add_fields(footprint)?;
+        let mut record = json!({
+            "model": name, "items": shape.items, "users": shape.users,
+            "privacy": file.privacy(), "index_blocks": index_blocks,
+        });
+        add_fields(&mut record, footprint);
         Ok(Self { lines, record })
     }
 
@@ -69,65 +68,57 @@ impl Summary {
     pub fn of_training(trained: &Trained) -> Result<Self> {
         let Self { mut lines, mut record } = Self::of_file(&trained.model)?;
         if let Some(evidence) = &trained.evidence {
-            let (figure, users) = (evidence.headline(), evidence.evaluation.counts.users);
-            let (metric, quantised, (best, baseline)) =
-                (figure.metric, figure.model.value, figure.best_baseline());
-            let rivals: String = figure
-                .baselines
-                .iter()
-                .map(|(name, value)| format!(", {value:.4} for {name}"))
-                .collect();
-            let line = format!(
-                "Quality  {metric} {quantised:.4} quantised, {:.4} float{rivals}\n         on {}",
-                evidence.float,
-                evidence.question()
-            );
-            lines.insert(1, line);
-            let mut more = Vec::new();
-            if evidence.learned_share < 0.6 {
-                let percent = 100.0 * evidence.learned_share;
-                more.push(format!(
-                    "by fits on {percent:.0}% of the log; the file learned from all of it"
-                ));
-            }
-            if let Some((alone, gain)) = evidence.gain_over_catalogue() {
-                let range = gain.interval.map(|(low, high)| format!(" ({low:+.4} to {high:+.4})"));
-                let range = range.unwrap_or_default();
-                more.push(format!(
-                    "the catalogue alone has {alone:.4}, so the log adds {:+.4}{range}",
-                    gain.value
-                ));
-                record.add("catalogue_alone", alone)?.add("gain_over_catalogue", gain)?;
-            }
-            lines.splice(2..2, more.into_iter().map(|line| format!("         {line}")));
-            let unjudged = evidence.unjudged_share;
-            if unjudged >= 0.01 {
-                let percent = 100.0 * unjudged;
-                lines.insert(2, format!("         among the items learned; the other {percent:.0}% of events would be misses to `evaluate`"));
-            }
-            record.add("unjudged_share", unjudged)?;
-            record
-                .add("metric", metric)?
-                .add("quantised", quantised)?
-                .add("float", evidence.float)?;
-            record.add("baseline", baseline)?.add("baseline_is", best)?;
-            record.add("baselines", BTreeMap::from_iter(figure.baselines.iter().copied()))?;
-            record.add("held_out_users", users)?.add("validation", evidence.protocol)?;
+            lines.splice(1..1, quality(evidence, &mut record));
         }
         lines.extend(exposure(trained));
         if let Concealment::Measured { found, cost } = trained.concealment {
-            record.add("exposure", found)?.add("exposure_cost", cost)?;
+            add_fields(&mut record, json!({"exposure": found, "exposure_cost": cost}));
         }
-        record
-            .add("max_exposure", trained.max_exposure)?
-            .add("counted", trained.settings.is_counted())?;
+        record["max_exposure"] = json!(trained.max_exposure);
+        record["counted"] = json!(trained.settings.is_counted());
+        record["epoch_seconds"] = trained.curve.iter().map(|epoch| epoch.seconds).collect();
         if !trained.releases.is_empty() {
-            record.add("releases", &trained.releases)?;
+            record["releases"] = json!(trained.releases);
         }
-        let seconds: Vec<f64> = trained.curve.iter().map(|epoch| epoch.seconds).collect();
-        record.add("epoch_seconds", seconds)?;
         Ok(Self { lines, record })
     }
+}
+
+/// How well it served held-out users. The same facts go into `record`.
+fn quality(evidence: &Evidence, record: &mut Value) -> Vec<String> {
+    let &Evidence { float, unjudged_share, learned_share, .. } = evidence;
+    let Figure { metric, model, baselines } = evidence.headline();
+    let (best, baseline) = evidence.headline().best_baseline();
+    let facts = json!({
+        "metric": metric, "quantised": model.value, "float": float,
+        "baseline": baseline, "baseline_is": best, "baselines": BTreeMap::from_iter(baselines.clone()),
+        "held_out_users": evidence.evaluation.counts.users, "validation": evidence.protocol,
+        "unjudged_share": unjudged_share,
+    });
+    add_fields(record, facts);
+
+    let rival = |(name, value): &(_, f64)| format!(", {value:.4} for {name}");
+    let (quantised, rivals) = (model.value, baselines.iter().map(rival).collect::<String>());
+    let mut lines =
+        vec![format!("Quality  {metric} {quantised:.4} quantised, {float:.4} float{rivals}")];
+    let mut add = |line: String| lines.push(format!("         {line}"));
+    add(format!("on {}", evidence.question()));
+    let [unjudged, learned] = [unjudged_share, learned_share].map(|share| 100.0 * share);
+    if unjudged >= 1.0 {
+        add(format!(
+            "among the items learned; the other {unjudged:.0}% of events would be misses to `evaluate`"
+        ));
+    }
+    if learned < 60.0 {
+        add(format!("by fits on {learned:.0}% of the log; the file learned from all of it"));
+    }
+    if let Some((alone, gain)) = evidence.gain_over_catalogue() {
+        let range = gain.interval.map(|(low, high)| format!(" ({low:+.4} to {high:+.4})"));
+        let (added, range) = (gain.value, range.unwrap_or_default());
+        add(format!("the catalogue alone has {alone:.4}, so the log adds {added:+.4}{range}"));
+        add_fields(record, json!({"catalogue_alone": alone, "gain_over_catalogue": gain}));
+    }
+    lines
 }
 
 /// How well the file hides the log's users, what that cost, and how to lift the limit.

@@ -4,7 +4,8 @@ use pocketrec_runtime::{Allow, Query, Stamp, Tags};
 
 use super::Recommender;
 use crate::data::{Ids, tag_key};
-use crate::message::{Mention, Result, bail, error, from_spreadsheet, mentions, quoted};
+use crate::input::split_words;
+use crate::message::{Mention, Result, bail, mentions, quoted};
 
 mentions!(EXCLUDE, ITEMS, ONLY, ONLY_IN);
 
@@ -39,24 +40,7 @@ pub(crate) fn id_list(text: &str) -> Result<Ids> {
     if text.is_empty() || text.starts_with('\0') {
         return Ok(text.split('\0').map(str::trim).filter(|id| !id.is_empty()).collect());
     }
-    // To the csv crate a quote counts only at the very start of a field, so the spaces there go.
-    let (mut at_start, mut is_quoted, mut is_inside, mut text) =
-        (true, false, false, text.to_owned());
-    text.retain(|c| {
-        if at_start && c.is_whitespace() {
-            return false;
-        }
-        is_quoted = if at_start { c == '"' } else { is_quoted };
-        is_inside ^= is_quoted && c == '"';
-        at_start = c == ',' && !is_inside;
-        true
-    });
-    let mut reader = csv::ReaderBuilder::new();
-    reader.has_headers(false).flexible(true).trim(csv::Trim::All);
-    let rows = reader.from_reader(text.as_bytes()).into_records().collect::<Result<Vec<_>, _>>();
-    let rows = rows.map_err(|cause| error!(Input, "{cause}"))?;
-    let ids = rows.iter().flatten().filter(|id| !id.is_empty());
-    Ok(ids.map(|id| String::from_utf8_lossy(from_spreadsheet(id.as_bytes()))).collect())
+    Ok(split_words(text)?.into_iter().filter(|id| !id.is_empty()).collect())
 }
 
 /// A filter in one model's rows and tag bits.

@@ -1,6 +1,6 @@
 //! Lists by id: for one history, for every user of a log, or of the items most like one.
 
-use pocketrec_runtime::{Allow, Query};
+use pocketrec_runtime::{Allow, Query, Scored};
 use rayon::prelude::*;
 
 use super::filter::RowFilter;
@@ -44,14 +44,8 @@ pub fn list_length(text: &str) -> Result<usize, &'static str> {
 
 impl Default for Request {
     fn default() -> Self {
-        Self {
-            n: 10,
-            filter: Filter::default(),
-            shaping: Shaping::default(),
-            full_scan: false,
-            repeats: false,
-            because: false,
-        }
+        let (filter, shaping, full_scan, repeats, because) = Default::default();
+        Self { n: 10, filter, shaping, full_scan, repeats, because }
     }
 }
 
@@ -126,18 +120,13 @@ impl<'a> Lister<'a> {
     pub fn similar(&self, id: &str) -> Result<List<'a>> {
         let mut session = self.model.session();
         let answer = session.similar(self.model.row(id)?, &self.query(), self.n)?;
-        let items = answer.items.iter().map(|item| self.suggestion(item.row, item.score));
-        Ok(List { items: items.collect(), popular: answer.popular })
+        Ok(self.named(answer.items, answer.popular))
     }
 
     /// Items to ask a new owner about: well known, and each unlike those before it.
     pub fn starters(&self) -> Result<List<'a>> {
         let mut session = self.model.session();
-        let items = session.starters(&self.query(), self.n)?.iter();
-        Ok(List {
-            items: items.map(|item| self.suggestion(item.row, item.score)).collect(),
-            popular: false,
-        })
+        Ok(self.named(session.starters(&self.query(), self.n)?, false))
     }
 
     /// A list for every user of a log, in its order. Each batch is worked out on all cores when it
@@ -184,8 +173,7 @@ impl<'a> Lister<'a> {
             query.allow = Allow::Rows(&rows);
         }
         let answer = session.recommend(owner, &query, self.n)?;
-        let items = answer.items.iter().map(|item| self.suggestion(item.row, item.score));
-        let mut list = List { items: items.collect(), popular: answer.popular };
+        let mut list = self.named(answer.items, answer.popular);
         if !list.popular {
             list.items.iter_mut().for_each(|item| item.score = session.prediction(item.score));
         }
@@ -198,7 +186,13 @@ impl<'a> Lister<'a> {
         Ok(list)
     }
 
-    fn suggestion(&self, row: u32, score: f32) -> Suggestion<'a> {
-        Suggestion { id: self.model.ids().get(row as usize), score, row, because: None }
+    fn named(&self, items: &[Scored], popular: bool) -> List<'a> {
+        let suggestion = |&Scored { row, score }: &Scored| Suggestion {
+            id: self.model.ids().get(row as usize),
+            score,
+            row,
+            because: None,
+        };
+        List { items: items.iter().map(suggestion).collect(), popular }
     }
 }

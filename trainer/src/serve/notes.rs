@@ -6,13 +6,13 @@ use crate::message::{Message, Result, counted, quoted};
 
 impl Recommender {
     /// What becomes of a log's events whose ratings, or lack of them, do not suit the model.
-    pub fn note_on_log(&self, log: &Log) -> Option<Message> {
+    pub(crate) fn note_on_log(&self, log: &Log) -> Option<Message> {
         let rated = (0..log.event_items.len()).filter(|&event| log.rating(event).is_some()).count();
         self.note_on_ratings(rated, log.event_items.len() - rated)
     }
 
     /// The same for one history.
-    pub fn note_on_history(&self, owner: &Owner) -> Option<Message> {
+    pub(crate) fn note_on_history(&self, owner: &Owner) -> Option<Message> {
         let rated = owner.history.iter().filter(|had| had.rating.is_some());
         let unrated =
             owner.history.iter().filter(|had| had.rating.is_none() && !had.not_interested);
@@ -39,25 +39,22 @@ impl Recommender {
 
     /// Says so if the owner has an id for which the file keeps no row.
     pub fn note_on_user(&self, owner: &Owner) -> Result<Option<Message>> {
-        Ok(match owner.id {
-            Some(id) if !self.knows_user(id)? => Some(Message::new(format!(
-                "The model has no row for {}, who is served as a stranger.",
-                quoted(id)
-            ))),
-            _ => None,
-        })
+        let Some(id) = owner.id else { return Ok(None) };
+        let note = format!("The model has no row for {}, who is served as a stranger.", quoted(id));
+        Ok((!self.knows_user(id)?).then(|| Message::new(note)))
     }
 }
 
 impl List<'_> {
     /// Says so if this list of the items most like `id` holds just the popular ones.
     pub fn note_on_similar(&self, id: &str) -> Option<Message> {
-        self.popular.then(|| {
-            Message::new(format!(
+        let note = || {
+            format!(
                 "Too few people had {} to learn from, so these are the popular items.",
                 quoted(id)
-            ))
-        })
+            )
+        };
+        self.popular.then(note).map(Message::new)
     }
 }
 

@@ -1,10 +1,11 @@
 //! One user's history, in a model's rows.
 
+use pocketrec_formats::RatingScale;
 use pocketrec_runtime::Interaction;
 
 use super::Recommender;
 use crate::data::{Entry, Log};
-use crate::message::{Result, ensure, quoted};
+use crate::message::{Result, bail, quoted};
 
 /// One user, in a model's terms.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -19,7 +20,7 @@ pub struct Owner<'a> {
 
 impl<'a> Owner<'a> {
     /// A log's user. `rows` is [`Recommender::rows_of`] the log's items.
-    pub fn in_log(log: &'a Log, user: usize, rows: &[Option<u32>]) -> Self {
+    pub(crate) fn in_log(log: &'a Log, user: usize, rows: &[Option<u32>]) -> Self {
         let history = log.interactions(log.events(user));
         Self::new(Some(log.users.get(user)), history.map(|had| had.with_id(rows[had.id as usize])))
     }
@@ -29,16 +30,17 @@ impl<'a> Owner<'a> {
         let mut entries = entries.to_vec();
         entries.sort_by_key(|entry| std::cmp::Reverse(entry.age));
         let mut age_before = None;
-        let interaction = |&Entry { item, rating, liked, count, age, .. }: &Entry| Interaction {
-            id: item,
-            rating,
-            not_interested: !liked && rating.is_none(),
-            count: count.try_into().unwrap_or(u16::MAX),
-            steps: age_before
-                .replace(age)
-                .map_or(1, |before| before - age)
-                .try_into()
-                .unwrap_or(u8::MAX),
+        let interaction = |&Entry { item, rating, liked, count, age, .. }: &Entry| {
+            let steps = age_before.replace(age).map_or(1, |before| before - age);
+            let (count, steps) =
+                (count.try_into().unwrap_or(u16::MAX), steps.try_into().unwrap_or(u8::MAX));
+            Interaction {
+                id: item,
+                rating,
+                not_interested: !liked && rating.is_none(),
+                count,
+                steps,
+            }
         };
         Self { id, history: entries.iter().map(interaction).collect(), unknown }
     }
@@ -51,12 +53,13 @@ impl<'a> Owner<'a> {
         let (mut owner, mut steps) = (Self { id, ..Self::default() }, 0u8);
         for had in history {
             steps = steps.saturating_add(had.steps);
-            match had.id {
-                Some(row) => owner
-                    .history
-                    .push(Interaction { steps: std::mem::take(&mut steps), ..had.with_id(row) }),
-                None => owner.unknown += 1,
-            }
+            let Some(row) = had.id else {
+                owner.unknown += 1;
+                continue;
+            };
+            owner
+                .history
+                .push(Interaction { steps: std::mem::take(&mut steps), ..had.with_id(row) });
         }
         owner
     }
@@ -65,6 +68,15 @@ impl<'a> Owner<'a> {
     pub fn of_rows(history: impl IntoIterator<Item = (u32, Option<f32>)>) -> Self {
         let rated = |(row, rating)| Interaction { rating, ..Interaction::had(row) };
         Self { history: history.into_iter().map(rated).collect(), ..Self::default() }
+    }
+
+    /// The history as a model should be told it. One without ratings would take a dislike, which
+    /// is −1, for a like.
+    pub(crate) fn told_to(&self, has_ratings: bool) -> impl Iterator<Item = Interaction<u32>> {
+        self.history.iter().map(move |&had| {
+            let is_dislike = !has_ratings && had.rating.is_some_and(|rating| rating < 0.0);
+            Interaction { not_interested: had.not_interested || is_dislike, ..had }
+        })
     }
 
     /// The rows that the user has.
@@ -97,22 +109,21 @@ impl Recommender {
             }
             let row = model.find(had.id.as_ref())?;
             if let Some((row, rating)) = row.zip(had.rating) {
-                let id = quoted(had.id.as_ref());
-                ensure!(
-                    rating.is_finite(),
-                    Input,
-                    "the rating of {id} is {rating}; expected a finite number such as 4.5"
-                );
-                if let Some(scale) = model.rating_scale() {
-                    ensure!(
-                        model
-                            .resolve_rows([(row, Some(rating))], &mut [Default::default()])
-                            .is_ok(),
-                        Input,
-                        "the rating of {id} is {rating}, which is off the model's scale of {} to {}",
-                        scale.min,
-                        scale.max
-                    );
+                let expected = match model.rating_scale() {
+                    _ if !rating.is_finite() => {
+                        Some("; expected a finite number such as 4.5".into())
+                    }
+                    Some(RatingScale { min, max, .. }) => {
+                        let refusal = model
+                            .resolve_rows([(row, had.rating)], &mut [Default::default()])
+                            .err();
+                        refusal
+                            .map(|_| format!(", which is off the model's scale of {min} to {max}"))
+                    }
+                    None => None,
+                };
+                if let Some(expected) = expected {
+                    bail!(Input, "the rating of {} is {rating}{expected}", quoted(had.id.as_ref()));
                 }
             }
             found.push(had.with_id(row));

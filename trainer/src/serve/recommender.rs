@@ -90,7 +90,7 @@ impl Recommender {
     }
 
     /// Whether the file holds titles.
-    pub fn has_titles(&self) -> bool {
+    pub(crate) fn has_titles(&self) -> bool {
         !self.titles.is_empty()
     }
 
@@ -105,7 +105,7 @@ impl Recommender {
     }
 
     /// The limit on exposure that it was trained under, if it had one.
-    pub fn max_exposure(&self) -> Option<f64> {
+    pub(crate) fn max_exposure(&self) -> Option<f64> {
         self.section(Section::Exposure).first_chunk().copied().map(f64::from_le_bytes)
     }
 
@@ -179,12 +179,8 @@ impl Recommender {
     /// The row of an id that must be in the model.
     pub fn row(&self, id: &str) -> Result<u32> {
         let lacks = || {
-            error!(
-                Input,
-                "the model has no item {}; its ids look like {}",
-                quoted(id),
-                quoted(self.ids.get(0))
-            )
+            let (id, first) = (quoted(id), quoted(self.ids.get(0)));
+            error!(Input, "the model has no item {id}; its ids look like {first}")
         };
         self.model().find(id)?.ok_or_else(lacks)
     }
@@ -193,15 +189,11 @@ impl Recommender {
     pub fn title<'a>(&'a self, row: u32, catalogue: Option<&'a Catalogue>) -> Option<&'a str> {
         let listed = catalogue.and_then(|catalogue| catalogue.get(self.ids.get(row as usize)));
         let own = self.has_titles().then(|| self.titles.get(row as usize));
-        listed
-            .map(|item| item.title.as_str())
-            .into_iter()
-            .chain(own)
-            .find(|title| !title.is_empty())
+        [listed.map(|item| &*item.title), own].into_iter().flatten().find(|title| !title.is_empty())
     }
 
     /// Whether the file keeps a row for this user.
-    pub fn knows_user(&self, id: &str) -> Result<bool> {
+    pub(crate) fn knows_user(&self, id: &str) -> Result<bool> {
         let mut model = self.model();
         let mut nothing = model.resolve_rows([], &mut [])?;
         Ok(model.identify(&mut nothing, id)?)
@@ -219,7 +211,7 @@ impl Recommender {
     }
 
     /// Who should be able to read this model, in any form.
-    pub fn access(&self) -> Access {
+    pub(crate) fn access(&self) -> Access {
         Access::for_users(self.model().users() as usize)
     }
 }

@@ -1,8 +1,6 @@
 //! The device's runtime, with buffers that grow as needed.
 
-use pocketrec_runtime::{
-    Answer, Entry, Error, Interaction, Model, Query, Reason, Resolved, Scored, Stamp,
-};
+use pocketrec_runtime::{Answer, Entry, Error, Model, Query, Reason, Resolved, Scored, Stamp};
 
 use super::{Owner, Recommender};
 
@@ -31,13 +29,7 @@ fn resolve<'e>(
     owner: &Owner,
 ) -> Result<Resolved<'e>, Error> {
     entries.resize(owner.history.len(), Entry::EMPTY);
-    // A model without ratings would take a dislike, which is −1, for a like.
-    let is_unrated = model.rating_scale().is_none();
-    let understood = owner.history.iter().map(|&had| Interaction {
-        not_interested: had.not_interested
-            || is_unrated && had.rating.is_some_and(|rating| rating < 0.0),
-        ..had
-    });
+    let understood = owner.told_to(model.rating_scale().is_some());
     let mut history = model.resolve_row_interactions(understood, entries)?;
     if let Some(id) = owner.id {
         model.identify(&mut history, id)?;

@@ -5,8 +5,6 @@
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
-use strum::{EnumMessage, EnumString, IntoStaticStr, VariantArray};
-
 use super::{Footprint, Recommender};
 use crate::data::StagedFile;
 use crate::message::{Result, ensure, mentions, quoted};
@@ -14,10 +12,7 @@ use crate::message::{Result, ensure, mentions, quoted};
 mentions!(NAME);
 
 /// The language to write.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr, VariantArray, EnumMessage,
-)]
-#[strum(serialize_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Language {
     /// A module with a static and its constants
     Rust,
@@ -33,49 +28,29 @@ impl Language {
     }
 }
 
-/// A model as C, in two files, so that a program holds its bytes once.
-#[derive(Clone, Debug)]
-pub struct CFiles {
-    /// The array's declaration and its macros, for any number of files to include.
-    pub header: String,
-    /// The array, to compile once.
-    pub source: String,
-}
-
 impl Recommender {
-    /// Source for a word-aligned array called `name`, with its sizes as constants.
-    pub fn source_code(&self, language: Language, name: &str) -> Result<String> {
-        let code = Code::new(self, name)?;
-        Ok(match language {
-            Language::Rust => code.rust(),
-            Language::C => code.c_header(&code.c_array("static ")),
-        })
-    }
-
-    /// Writes each of the language's [`paths`](Language::paths) beside its place.
-    pub fn stage_source(
+    /// Source for a word-aligned array called `name`, with its sizes as constants, in each of the
+    /// language's [`paths`](Language::paths).
+    pub(crate) fn stage_source(
         &self,
         path: &Path,
         language: Language,
         name: &str,
     ) -> Result<Vec<StagedFile>> {
+        let (code, paths) = (Code::new(self, name)?, language.paths(path));
+        let texts = match (language, paths.len()) {
+            (Language::Rust, _) => vec![code.rust()],
+            (Language::C, 1) => vec![code.c_header(&code.c_array("static "))],
+            (Language::C, _) => {
+                let (notice, declaration, array) =
+                    (code.notice(), code.c_declaration(), code.c_array(""));
+                let source = format!("{notice}#include <stdint.h>\n\n{declaration}\n{array}");
+                vec![source, code.c_header(&declaration)]
+            }
+        };
         let stage =
-            |path: &Path, text: String| StagedFile::of(path, self.access(), text.as_bytes());
-        Ok(if let [_, header_path] = &language.paths(path)[..] {
-            let CFiles { header, source } = self.c_files(name)?;
-            vec![stage(path, source)?, stage(header_path, header)?]
-        } else {
-            vec![stage(path, self.source_code(language, name)?)?]
-        })
-    }
-
-    /// A C header and a source file.
-    pub fn c_files(&self, name: &str) -> Result<CFiles> {
-        let code = Code::new(self, name)?;
-        let (notice, declaration) = (code.notice(), code.c_declaration());
-        let array = code.c_array("");
-        let source = format!("{notice}#include <stdint.h>\n\n{declaration}\n{array}");
-        Ok(CFiles { header: code.c_header(&declaration), source })
+            |(path, text): (&PathBuf, String)| StagedFile::of(path, self.access(), text.as_bytes());
+        paths.iter().zip(texts).map(stage).collect()
     }
 }
 
@@ -120,18 +95,13 @@ impl<'a> Code<'a> {
     /// Each constant's name after the stem, Rust type, value and meaning.
     fn constants(&self) -> [(&'static str, &'static str, usize, &'static str); 5] {
         let model = self.model.model();
-        let longest_id = self.model.ids().iter().map(str::len).max().unwrap_or(0);
+        let (longest_id, stamp) = (self.model.longest_id_bytes(), model.stamp().0 as usize);
         [
             ("BYTES", "usize", self.model.bytes().len(), "The model's length."),
             ("SCRATCH_BYTES", "usize", model.scratch_bytes(), "The scratch that a query needs."),
             ("ITEMS", "u32", model.items() as usize, "The items in the catalogue."),
             ("LONGEST_ID_BYTES", "usize", longest_id, "The longest id, without a closing zero."),
-            (
-                "STAMP",
-                "u32",
-                model.stamp().0 as usize,
-                "Reopens the model without checking it again.",
-            ),
+            ("STAMP", "u32", stamp, "Reopens the model without checking it again."),
         ]
     }
 
@@ -174,12 +144,9 @@ pub static {name}: &[u8] = {{
     /// A header that ends with `array`.
     fn c_header(&self, array: &str) -> String {
         let (notice, name) = (self.notice(), &self.upper);
-        let macros = self
-            .constants()
-            .map(|(suffix, _, value, about)| {
-                format!("// {about}\n#define {name}_{suffix} {value}u\n\n")
-            })
-            .concat();
+        let define =
+            |(suffix, _, value, about)| format!("// {about}\n#define {name}_{suffix} {value}u\n\n");
+        let macros = self.constants().map(define).concat();
         let start =
             format!("#ifndef {name}_DATA_H\n#define {name}_DATA_H\n\n#include <stdint.h>\n");
         format!("{notice}{start}\n{macros}{array}\n#endif\n")

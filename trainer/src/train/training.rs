@@ -156,7 +156,7 @@ impl Training {
             like_from: None,
             max_exposure: checkpoint.max_exposure,
             privacy: None,
-            extras: Extras { titles: checkpoint.had_titles, ..Extras::default() },
+            extras: Extras { titles: checkpoint.had.had_titles, ..Extras::default() },
             start: Some(checkpoint),
         })
     }

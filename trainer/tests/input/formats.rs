@@ -102,6 +102,20 @@ fn json_lines_gzip_and_encodings_read_alike() {
 }
 
 #[test]
+fn a_long_row_is_read_wherever_it_falls() {
+    let note = "word ".repeat(30_000);
+    let rows = |row: &dyn Fn(usize) -> String| (0..30).map(row).collect::<String>();
+    let files = [
+        format!("user,note,item\n{}", rows(&|at| format!("ann,{note},{at}\n"))),
+        format!("user,note,item\n{}", rows(&|at| format!("ann,\"{note}\n\"\"\",{at}\n"))),
+        rows(&|at| format!(r#"{{"user": "ann", "note": "{note}", "x": NaN, "item": {at}}}"#)),
+    ];
+    for file in files {
+        assert_eq!(events_of(file, ""), Vec::from_iter((0..30).map(|at| format!("ann/{at}"))));
+    }
+}
+
+#[test]
 fn quotes_protect_and_stray_quotes_are_text() {
     let cases = [
         (r#""a,b""#, "a,b"),

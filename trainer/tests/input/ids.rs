@@ -82,6 +82,7 @@ fn a_missing_user_is_asked_for_among_the_columns_that_could_serve() {
         &refusal(&sessions, ""),
         &["100 of 150 rows have no user", "1 \"session_id\"", "--user-column 2"],
     );
+    assert_eq!(crate::answered(&sessions, "").0, "--user-column 2");
     assert_eq!(
         ["--user-column 1", "--user-column 2"].map(|flags| read(&sessions, flags).1.users),
         [30, 10]

@@ -155,27 +155,6 @@ fn impossible_splits_say_why() {
     }
 }
 
-#[test]
-fn nothing_is_overwritten_unasked() {
-    let folder = tempfile::tempdir().unwrap();
-    let (split, truth) =
-        (parts(&rows(), &by(Method::Users)).unwrap(), folder.path().join("truth.csv"));
-    std::fs::write(&truth, "mine").unwrap();
-    assert!(
-        split
-            .write(folder.path(), false)
-            .unwrap_err()
-            .to_string()
-            .contains("truth.csv already exists")
-    );
-    assert_eq!(
-        (std::fs::read(&truth).unwrap(), std::fs::read_dir(folder.path()).unwrap().count()),
-        (b"mine".to_vec(), 1)
-    );
-    split.write(folder.path(), true).unwrap();
-    assert_eq!(events(&read(std::fs::read(&truth).unwrap(), "").0), events(&split.truth));
-}
-
 /// Writes a log, and reads it back as a history would be.
 pub fn round_trip(log: &Log) -> (String, Log) {
     let mut file = Vec::new();

@@ -5,16 +5,13 @@ use std::io;
 use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
 use arrow_array::{RecordBatchIterator, RecordBatchReader};
 use arrow_schema::SchemaRef;
-use pocketrec::input::Source;
+use pocketrec::input::{Source, in_batches};
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
 use super::STREAM;
 use crate::error::{Failure, Result};
 use crate::work::Cancelled;
-
-/// How often reading looks for Ctrl-C.
-const ROWS_BETWEEN_CHECKS: usize = 1 << 16;
 
 /// A frame whose rows are yet to be read. Any thread can read them.
 pub struct Frame {
@@ -45,16 +42,9 @@ impl Frame {
 
     pub fn into_source(self, cancelled: Cancelled) -> Source<'static> {
         let schema = self.schema();
-        let parts = self.batches.flat_map(|batch| match batch {
-            Ok(batch) => {
-                let rows = batch.num_rows();
-                let part = |start| Ok(batch.slice(start, ROWS_BETWEEN_CHECKS.min(rows - start)));
-                (0..rows).step_by(ROWS_BETWEEN_CHECKS).map(part).collect()
-            }
-            Err(cause) => vec![Err(cause)],
-        });
         let stop = || Err(io::Error::from(io::ErrorKind::Interrupted).into());
-        let parts = parts.map(move |part| if cancelled.is_set() { stop() } else { part });
+        let parts = in_batches(self.batches)
+            .map(move |part| if cancelled.is_set() { stop() } else { part });
         Source::frame(&self.name, RecordBatchIterator::new(parts, schema))
     }
 }

@@ -52,7 +52,7 @@ impl IdTypes {
             }
         }
         let type_of = |role| {
-            let column = summary.columns.iter().find(|own| own.role == role)?;
+            let column = summary.column(role)?;
             let field = match &column.name {
                 Some(name) => schema.fields().iter().find(|own| own.name().trim() == name),
                 None => schema.fields().get(column.position - 1),

@@ -8,7 +8,7 @@ mod vectors;
 use hashbrown::HashSet;
 use pocketrec_formats::MAX_TAGS;
 
-pub use self::stock::{IdList, read_id_list};
+pub use self::stock::read_id_list;
 use self::tags::TagColumn;
 use super::log::ids::Numbering;
 use super::options::{CatalogueOptions, Column};

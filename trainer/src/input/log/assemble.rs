@@ -93,8 +93,8 @@ impl Events<'_> {
                 "{file}: {without} of {rows} have no user, or only a guest account; a session or an order can stand for one: \
                  pass {ignore} and {USER_COLUMN} with another column{others}, or {keep} to leave those rows out"
             );
-            // A private run protects the person, and so keeps to the rows that have one.
-            let answer = match options.private {
+            // One person's orders would pass for many people, so the rows that name someone come first.
+            let answer = match options.private || summary.users > 0 {
                 true => answer![USER_COLUMN => user],
                 false => answer![USER_COLUMN => other + 1, IGNORE_COLUMN => user],
             };

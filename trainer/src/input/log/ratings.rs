@@ -64,7 +64,7 @@ impl Events<'_> {
         let (file, is_training) =
             (self.summary.file.clone(), self.reading.purpose == Purpose::Training);
         let (column, name) = (used.position, used.name.clone().unwrap_or_default());
-        let Some(spread) = Spread::of(&values) else {
+        let Some(mut spread) = Spread::of(&values) else {
             ensure!(
                 !is_training || used.certainty != Told || self.log.reactions.is_some(),
                 Setting,
@@ -88,7 +88,8 @@ impl Events<'_> {
 
         // Whole or half stars may be an item that everyone rejects, rather than its mean.
         let mut describes_item = self.describes_items(&used, &values);
-        let are_stars = Role::Rating.is_named_outright(&name)
+        let are_stars = describes_item
+            && Role::Rating.is_named_outright(&name)
             && values.iter().all(|value| (2.0 * value).fract().abs() <= 0.0 || value.is_nan());
         if describes_item && (are_stars || is_training && spread.whole && spread.reach() <= 1.0) {
             ask!(self.reading.questions, [RATING_COLUMN => column],
@@ -108,8 +109,8 @@ impl Events<'_> {
 
         if is_training && let Some(marker) = self.ask_about_marker(&values, &spread, column) {
             values.iter_mut().filter(|value| **value == marker).for_each(|value| *value = f32::NAN);
+            spread = Spread::of(&values).unwrap_or(spread);
         }
-        let spread = Spread::of(&values).unwrap_or(spread);
         let shape =
             if used.certainty == Told { Shape::Ratings } else { Shape::of(&values, &spread) };
         let are_counts = used.certainty == Unsure && matches!(shape, Shape::Counts | Shape::Either);
@@ -234,6 +235,9 @@ impl Events<'_> {
     }
 
     fn ask_about_zero(&self, ratings: &[f32], spread: &Spread, column: usize) {
+        if spread.min > 0.0 {
+            return;
+        }
         let zeros = ratings.iter().filter(|&&rating| rating == 0.0).count();
         let mut rows_by_rating = hashbrown::HashMap::<u32, usize>::new();
         let draws_level = |rating: &f32| {

@@ -59,7 +59,7 @@ fn add_event<'f>(
 ) -> Result<()> {
     fields
         .into_iter()
-        .for_each(|field| batch.fields.push_field(field.get(..=MAX_ID_BYTES).unwrap_or(field)));
+        .for_each(|field| batch.fields.push_text(field.get(..=MAX_ID_BYTES).unwrap_or(field)));
     batch.end_row(row.line())
 }
 

@@ -10,10 +10,9 @@ use arrow_array::{Array, ArrayRef, Float64Array, LargeListArray, ListArray, Reco
 use arrow_array::{RecordBatchReader, StringArray, new_null_array};
 use arrow_cast::cast;
 use arrow_schema::{ArrowError, DataType, Field, TimeUnit};
-use csv::ByteRecord;
 
 use super::batch::{BATCH_ROWS, Batch};
-use super::value::{EXACT_IN_F32, EXACT_IN_F64, PushValue};
+use super::fields::{EXACT_IN_F32, EXACT_IN_F64, Fields};
 use super::{Origin, Table};
 use crate::data::format_time;
 use crate::message::{Result, error, for_terminal};
@@ -21,7 +20,7 @@ use crate::message::{Result, error, for_terminal};
 /// A column of single values, or of lists of them. It is spelled only if its text is wanted.
 pub struct Typed {
     array: ArrayRef,
-    spelled: OnceCell<ByteRecord>,
+    spelled: OnceCell<Fields>,
 }
 
 /// The array as another type, or all nulls if Arrow has no such cast.
@@ -70,11 +69,11 @@ impl Typed {
     }
 
     #[inline]
-    pub(super) fn spelled(&self) -> &ByteRecord {
+    pub(super) fn spelled(&self) -> &Fields {
         self.spelled.get_or_init(|| self.spell())
     }
 
-    fn spell(&self) -> ByteRecord {
+    fn spell(&self) -> Fields {
         use DataType as Of;
         let (array, milliseconds) = (&self.array, self.milliseconds().unwrap_or_default());
         match array.data_type() {
@@ -88,7 +87,7 @@ impl Typed {
             }),
             // Arrow's own cast to text would take twice as long.
             kind if kind.is_integer() && *kind != Of::UInt64 => {
-                each(as_type(array, Of::Int64).as_primitive::<Int64Type>(), PushValue::push_integer)
+                each(as_type(array, Of::Int64).as_primitive::<Int64Type>(), Fields::push_integer)
             }
             Of::Date32 | Of::Date64 | Of::Timestamp(..) => {
                 each(milliseconds, |fields, time| fields.push_text(format_time(time)))
@@ -97,7 +96,7 @@ impl Typed {
                 fields.push_float(length as f64 / 1000.0, EXACT_IN_F64)
             }),
             Of::Binary | Of::LargeBinary | Of::BinaryView | Of::FixedSizeBinary(_) => {
-                each(as_type(array, Of::LargeBinary).as_binary::<i64>(), PushValue::push_blob)
+                each(as_type(array, Of::LargeBinary).as_binary::<i64>(), Fields::push_blob)
             }
             Of::LargeList(_) => each(array.as_list::<i64>().iter(), |fields, members| {
                 fields.push_list(&Self::new(members).spell())
@@ -114,11 +113,8 @@ impl Typed {
 }
 
 /// A field for each value, which is empty for a null.
-fn each<T>(
-    values: impl IntoIterator<Item = Option<T>>,
-    push: impl Fn(&mut ByteRecord, T),
-) -> ByteRecord {
-    let mut fields = ByteRecord::new();
+fn each<T>(values: impl IntoIterator<Item = Option<T>>, push: impl Fn(&mut Fields, T)) -> Fields {
+    let mut fields = Fields::default();
     for value in values {
         match value {
             Some(value) => push(&mut fields, value),

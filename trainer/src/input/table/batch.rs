@@ -5,9 +5,8 @@ use std::fmt::Display;
 use std::ops::Range;
 use std::rc::Rc;
 
-use csv::ByteRecord;
-
 use super::arrow::Typed;
+use super::fields::Fields;
 use super::{Format, Separator};
 use crate::input::field::{LIST_MARK, Numbers};
 use crate::input::questions::{Questions, ask};
@@ -66,8 +65,8 @@ impl Origin {
 #[derive(Default)]
 pub struct Batch {
     pub origin: Rc<Origin>,
-    /// The fields of text, row after row, without the blanks around them.
-    pub fields: ByteRecord,
+    /// The fields of text, row after row.
+    pub fields: Fields,
     /// Each row's fields, and where it starts in its file, counted from 1.
     pub(super) rows: Vec<(Range<usize>, u64)>,
     /// `[columns]`: those that are typed, in place of fields.
@@ -96,7 +95,7 @@ impl Batch {
     /// The fields and the bytes so far.
     #[inline]
     fn size(&self) -> (usize, usize) {
-        (self.fields.len(), self.fields.as_slice().len())
+        (self.fields.spans.len(), self.fields.text.len())
     }
 
     /// How many fields the row that is being added has, unless it is past a limit.
@@ -111,8 +110,11 @@ impl Batch {
     #[inline]
     pub fn end_row(&mut self, line: u64) -> Result<()> {
         let (start, width) = (self.row_start.0, self.checked_width(line)?);
-        if self.size().1 == self.row_start.1 && self.origin.format.is_freehand() {
-            self.fields.truncate(start);
+        if self.fields.spans[start..].iter().all(Range::is_empty)
+            && self.origin.format.is_freehand()
+        {
+            self.fields.spans.truncate(start);
+            self.fields.text.truncate(self.row_start.1);
         } else {
             self.rows.push((start..start + width, line));
             self.row_start = self.size();
@@ -143,12 +145,12 @@ pub struct Row<'b> {
 
 impl<'b> Row<'b> {
     /// A field as a text file would have it, which is empty if the row stops before it.
-    #[inline]
+    #[inline(always)]
     pub fn get(self, column: usize) -> &'b [u8] {
         let fields = &self.batch.rows[self.at].0;
         match self.batch.typed(column) {
-            Some(typed) => &typed.spelled()[self.at],
-            None if column < fields.len() => &self.batch.fields[fields.start + column],
+            Some(typed) => typed.spelled().get(self.at),
+            None if column < fields.len() => self.batch.fields.get(fields.start + column),
             None => &[],
         }
     }

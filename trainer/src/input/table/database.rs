@@ -7,8 +7,8 @@ use rusqlite::limits::Limit;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, OpenFlags};
 
+use super::fields::EXACT_IN_F64;
 use super::open::{Opener, guarded};
-use super::value::{EXACT_IN_F64, PushValue};
 use super::{Origin, Table};
 use crate::input::MAX_ROW_BYTES;
 use crate::message::Result;

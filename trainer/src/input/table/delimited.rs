@@ -4,16 +4,17 @@
 
 use std::cell::OnceCell;
 use std::fmt;
+use std::mem::replace;
 use std::str::FromStr;
 
 use csv_core::{ReadRecordResult, ReaderBuilder};
-use memchr::{memchr, memmem};
+use memchr::memmem;
 use regex::bytes::Regex;
 
-use super::Batch;
 use super::text::Text;
+use super::{Batch, Row};
 use crate::input::{MAX_COLUMNS, MAX_ROW_BYTES, field};
-use crate::message::{Result, bail, ensure, from_spreadsheet};
+use crate::message::{Result, bail, ensure, error, from_spreadsheet};
 
 /// What parts the fields of a text file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,6 +74,12 @@ impl Separator {
     }
 }
 
+/// A row's length. Only one with quotes can have several lines.
+enum Length {
+    Unquoted(usize),
+    Quoted(usize),
+}
+
 pub struct Delimited<'a> {
     text: Text<'a>,
     separator: Separator,
@@ -97,7 +104,14 @@ impl<'a> Delimited<'a> {
             return Ok(false);
         }
         let line = self.text.line;
-        let length = self.add_standard(batch).map_or_else(|| self.add_irregular(batch), Ok)?;
+        let length = match self.add_standard(batch) {
+            Some(Length::Unquoted(length)) => {
+                self.text.advance_in_line(length)?;
+                return batch.end_row(line).map(|()| true);
+            }
+            Some(Length::Quoted(length)) => length,
+            None => self.add_irregular(batch)?,
+        };
         let (row, width) = (&self.text.rest()[..length - 1], batch.checked_width(line)?);
         ensure!(
             !has_swallowed_rows(row, width, self.separator.bytes()),
@@ -111,34 +125,43 @@ impl<'a> Delimited<'a> {
         batch.end_row(line).map(|()| true)
     }
 
-    /// Adds a row's fields and gives its length, if it keeps to the standard.
+    /// Adds a row's fields, if it keeps to the standard and is all in view.
     #[inline]
-    fn add_standard(&mut self, batch: &mut Batch) -> Option<usize> {
-        let (outcome, length, _, count) =
+    fn add_standard(&mut self, batch: &mut Batch) -> Option<Length> {
+        let (outcome, length, written, count) =
             self.csv.read_record(self.text.rest(), &mut self.fields, &mut self.ends);
-        let fields = self.ends[..count]
-            .iter()
-            .scan(0, |start, &end| Some(&self.fields[std::mem::replace(start, end)..end]));
-        let row = &self.text.rest()[..length];
-        if outcome != ReadRecordResult::Record || !is_quoted_rightly(row, fields.clone()) {
+        let (row, text) = (&self.text.rest()[..length], &self.fields[..written]);
+        let fields =
+            self.ends[..count].iter().scan(0, |start, &end| Some(&text[replace(start, end)..end]));
+        // With no quotes to drop, each byte is in a field or ends one.
+        let is_unquoted = length == written + count;
+        let is_standard = match is_unquoted {
+            true => !fields.clone().any(starts_with_quote),
+            false => is_quoted_rightly(row, fields.clone()),
+        };
+        if outcome != ReadRecordResult::Record || !is_standard {
             return None;
         }
-        let add = |field| add_field(batch, field);
+        let out = &mut batch.fields;
         match self.separator {
-            Separator::Mark(b' ') => fields.filter(|field| !field.is_empty()).for_each(add),
-            Separator::Mark(_) => fields.for_each(add),
+            Separator::Mark(b' ') => {
+                out.push_slices(text, fields.filter(|own| !own.is_empty()).map(tidy))
+            }
+            Separator::Mark(_) => out.push_slices(text, fields.map(tidy)),
             // To csv-core, `::` is two separators with an empty field between them.
             Separator::Colons => {
-                let are_paired = fields.clone().skip(1).step_by(2).all(<[u8]>::is_empty);
-                (are_paired && count % 2 == 1).then(|| fields.step_by(2).for_each(add))?
+                let are_paired =
+                    count % 2 == 1 && fields.clone().skip(1).step_by(2).all(<[u8]>::is_empty);
+                are_paired.then(|| out.push_slices(text, fields.step_by(2).map(tidy)))?
             }
         }
-        Some(length)
+        Some(if is_unquoted { Length::Unquoted(length) } else { Length::Quoted(length) })
     }
 
-    /// The same for any other row.
+    /// Adds any other row's fields, and gives its length.
     #[cold]
     fn add_irregular(&mut self, batch: &mut Batch) -> Result<usize> {
+        self.text.show_longest_row()?;
         self.csv.reset();
         let (pattern, line) =
             (self.any_field.get_or_init(|| self.separator.any_field()), self.text.line);
@@ -149,14 +172,14 @@ impl<'a> Delimited<'a> {
                 [_, Some(escaped), _] => unescaped(escaped, b'\\'),
                 [.., bare] => bare.unwrap_or_default().into(),
             };
-            add_field(batch, &text);
+            batch.fields.push_text(tidy(&text));
             batch.checked_width(line)?;
             length += found[0].len();
             if found.get(4).is_some() {
                 return Ok(length);
             }
         }
-        if !self.text.rest()[length..].trim_ascii_start().starts_with(b"\"") {
+        if !starts_with_quote(&self.text.rest()[length..]) {
             return Err(batch.origin.row_too_long(line));
         }
         bail!(
@@ -168,9 +191,24 @@ impl<'a> Delimited<'a> {
     }
 }
 
+/// The words of an option's value, which commas part as in a file.
+pub fn split_words(text: &str) -> Result<Vec<String>> {
+    let mut rows = Delimited::new(Text::new("", text.as_bytes())?, Separator::Mark(b','));
+    let mut batch = Batch::default();
+    while rows.add_row(&mut batch).map_err(|_| {
+        error!(Input, "a double quote is not closed, or a line has over {MAX_COLUMNS} ids")
+    })? {}
+    Ok(batch.rows().flat_map(Row::texts).collect())
+}
+
+#[inline(always)]
+fn tidy(text: &[u8]) -> &[u8] {
+    from_spreadsheet(field::trim(text))
+}
+
 #[inline]
-fn add_field(batch: &mut Batch, text: &[u8]) {
-    batch.fields.push_field(from_spreadsheet(field::trim(text)));
+fn starts_with_quote(text: &[u8]) -> bool {
+    text.trim_ascii_start().starts_with(b"\"")
 }
 
 fn unescaped(text: &[u8], escape: u8) -> Vec<u8> {
@@ -184,20 +222,15 @@ fn unescaped(text: &[u8], escape: u8) -> Vec<u8> {
 /// a quote that is out of place.
 #[inline]
 fn is_quoted_rightly<'f>(mut row: &[u8], mut fields: impl Iterator<Item = &'f [u8]>) -> bool {
-    memchr(b'"', row).is_none()
-        || fields.all(|field| {
-            let is_quoted = row.starts_with(b"\"");
-            let quotes = if is_quoted { 2 + bytecount::count(field, b'"') } else { 0 };
-            let Some((own, [_, rest @ ..])) = row.split_at_checked(field.len() + quotes) else {
-                return false;
-            };
-            row = rest;
-            if is_quoted {
-                own.ends_with(b"\"")
-            } else {
-                !own.trim_ascii_start().starts_with(b"\"")
-            }
-        }) && row.is_empty()
+    fields.all(|field| {
+        let is_quoted = row.starts_with(b"\"");
+        let quotes = if is_quoted { 2 + bytecount::count(field, b'"') } else { 0 };
+        let Some((own, [_, rest @ ..])) = row.split_at_checked(field.len() + quotes) else {
+            return false;
+        };
+        row = rest;
+        if is_quoted { own.ends_with(b"\"") } else { !starts_with_quote(own) }
+    }) && row.is_empty()
 }
 
 /// A stray quote, and another further down, make one field of all the rows between them. Prose may

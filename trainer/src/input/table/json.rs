@@ -11,7 +11,6 @@ use serde::de::{Deserializer, Error, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::text::Text;
-use super::value::PushValue;
 use super::{Batch, Format, Hints, Origin, Table};
 use crate::data::Interner;
 use crate::input::field::LIST_MARK;
@@ -78,10 +77,14 @@ impl Objects<'_> {
         }
         *count += 1;
         let line = if is_array { *count } else { text.line };
-        let length = row.parse(text.rest()).or_else(|_| {
-            text.replace_rest(without_nan(text.rest()));
-            row.parse(text.rest())
-        });
+        let mut length = row.parse(text.rest());
+        if length.is_err() {
+            text.show_longest_row()?;
+            length = row.parse(text.rest()).or_else(|_| {
+                text.replace_rest(without_nan(text.rest()));
+                row.parse(text.rest())
+            });
+        }
         let length = length.map_err(|cause| {
             if cause.is_eof() && text.rest().len() > MAX_ROW_BYTES {
                 return origin.row_too_long(line);

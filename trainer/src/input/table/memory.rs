@@ -2,12 +2,11 @@
 
 use std::rc::Rc;
 
-use csv::ByteRecord;
 use pocketrec_formats::history::Interaction;
 use pocketrec_formats::owner::Saved;
 use serde_json::{Value, json};
 
-use super::value::{EXACT_IN_F32, PushValue};
+use super::fields::{EXACT_IN_F32, Fields};
 use super::{Origin, Table};
 use crate::message::{Result, counted, ensure};
 
@@ -29,14 +28,14 @@ pub fn rows<'a>(
     })
 }
 
-fn push(fields: &mut ByteRecord, value: &Value) {
+fn push(fields: &mut Fields, value: &Value) {
     match (value, value.as_f64().filter(|_| value.is_f64())) {
         // It may have been an `f32`.
         (_, Some(number)) => fields.push_float(number, EXACT_IN_F32),
         (Value::Null, _) => fields.push_text(""),
         (Value::String(text), _) => fields.push_text(text),
         (Value::Array(values), _) => {
-            let mut members = ByteRecord::new();
+            let mut members = Fields::default();
             values.iter().for_each(|value| push(&mut members, value));
             fields.push_list(&members);
         }

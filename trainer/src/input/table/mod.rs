@@ -4,6 +4,7 @@ mod arrow;
 mod batch;
 mod database;
 mod delimited;
+mod fields;
 mod json;
 mod memory;
 mod npy;
@@ -13,7 +14,6 @@ mod sheet;
 mod source;
 mod text;
 mod top;
-mod value;
 
 use std::rc::Rc;
 
@@ -22,7 +22,7 @@ use hashbrown::HashSet;
 
 pub use self::arrow::{Typed, in_batches};
 pub use self::batch::{BATCH_ROWS, Batch, Origin, Row};
-pub use self::delimited::Separator;
+pub use self::delimited::{Separator, split_words};
 pub use self::open::{for_each_table, is_data, read_tables};
 pub use self::source::Source;
 use super::field::{self, Numbers};

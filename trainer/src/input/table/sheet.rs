@@ -5,10 +5,9 @@ use std::io::BufReader;
 use std::rc::Rc;
 
 use calamine::{DataRef, Reader, Xlsx, XlsxError};
-use csv::ByteRecord;
 
+use super::fields::Fields;
 use super::open::{Opener, guarded};
-use super::value::PushValue;
 use super::{Origin, Table};
 use crate::message::Result;
 
@@ -45,7 +44,7 @@ pub fn open(origin: Rc<Origin>, file: File, opener: &mut Opener) -> Result<()> {
     opener.visit(table)
 }
 
-fn push(fields: &mut ByteRecord, cell: &DataRef) {
+fn push(fields: &mut Fields, cell: &DataRef) {
     use DataRef::*;
     match cell {
         Int(number) => fields.push_integer(*number),

@@ -45,7 +45,10 @@ pub fn open<'a>(origin: Origin, bytes: impl Read + 'a, hints: &Hints) -> Result<
     Ok(table)
 }
 
-/// Text that is read far enough ahead for a parser to see the longest row in one slice.
+/// How much text is always in view: enough for nearly any row, and little enough to stay in the cache.
+const IN_VIEW: usize = 1 << 14;
+
+/// Text that is read ahead, so that a parser sees a row in one slice.
 pub struct Text<'a> {
     name: String,
     /// Until it has ended.
@@ -63,7 +66,7 @@ impl<'a> Text<'a> {
         let source = Some(Box::new(source.chain(&b"\n"[..])) as _);
         let mut text =
             Self { name: name.into(), source, ahead: Vec::new(), at: 0, line_end: b'\n', line: 1 };
-        text.read_ahead()?;
+        text.show_longest_row()?;
         if !text.ahead.trim_ascii_end().contains(&b'\n') && text.ahead.contains(&b'\r') {
             text.line_end = b'\r';
         }
@@ -83,28 +86,42 @@ impl<'a> Text<'a> {
 
     #[inline]
     pub fn advance(&mut self, length: usize) -> Result<()> {
-        self.line += bytecount::count(&self.rest()[..length], self.line_end) as u64;
-        self.at += length;
-        if self.rest().len() <= MAX_ROW_BYTES { self.read_ahead() } else { Ok(()) }
+        self.advance_over(length, bytecount::count(&self.rest()[..length], self.line_end))
+    }
+
+    /// The same where only the last byte may end a line.
+    #[inline]
+    pub fn advance_in_line(&mut self, length: usize) -> Result<()> {
+        self.advance_over(length, (self.rest()[length - 1] == self.line_end).into())
+    }
+
+    #[inline]
+    fn advance_over(&mut self, length: usize, lines: usize) -> Result<()> {
+        (self.at, self.line) = (self.at + length, self.line + lines as u64);
+        if self.rest().len() <= IN_VIEW { self.read_ahead(7 * IN_VIEW) } else { Ok(()) }
+    }
+
+    /// Brings as much into view as a row may have.
+    pub fn show_longest_row(&mut self) -> Result<()> {
+        if self.rest().len() <= MAX_ROW_BYTES { self.read_ahead(2 * MAX_ROW_BYTES) } else { Ok(()) }
     }
 
     /// Passes over any of these bytes, and says whether text is left.
     #[inline]
     pub fn skip(&mut self, bytes: &[u8]) -> Result<bool> {
         while self.rest().first().is_some_and(|first| bytes.contains(first)) {
-            self.advance(1)?;
+            self.advance_in_line(1)?;
         }
         Ok(!self.rest().is_empty())
     }
 
-    fn read_ahead(&mut self) -> Result<()> {
-        const MORE: usize = 3 * MAX_ROW_BYTES;
+    fn read_ahead(&mut self, more: usize) -> Result<()> {
         let Some(source) = &mut self.source else { return Ok(()) };
         self.ahead.drain(..std::mem::take(&mut self.at));
-        let read = source.take(MORE as u64).read_to_end(&mut self.ahead).map_err(|cause| {
+        let read = source.take(more as u64).read_to_end(&mut self.ahead).map_err(|cause| {
             error!(Io, "{}: the file is damaged or unreadable: {cause}", self.name)
         })?;
-        self.source.take_if(|_| read < MORE);
+        self.source.take_if(|_| read < more);
         Ok(())
     }
 }

@@ -8,8 +8,6 @@ mod search;
 mod shape;
 mod sizer;
 
-use strum::{EnumMessage, EnumString, IntoStaticStr, VariantArray};
-
 pub(super) use self::search::Search;
 use crate::data::Goal;
 use crate::evaluate::Metric;
@@ -19,10 +17,7 @@ use crate::models::{ModelKind, ModelSettings};
 mentions!(MODEL, PRESET);
 
 /// How much a search tries.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, EnumString, IntoStaticStr, VariantArray, EnumMessage,
-)]
-#[strum(serialize_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Effort {
     /// Up to 3 models.
     Low,

@@ -10,7 +10,7 @@ use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash64;
 
-use super::Checkpoint;
+use super::{Checkpoint, Had};
 use crate::data::{FeedbackRules, Limits, OutputKind, Privacy};
 use crate::export::Profile;
 use crate::message::{Error, Result, Setting, bail, ensure, error, quoted};
@@ -42,17 +42,12 @@ struct Document {
     /// Least, greatest, and least for a like.
     scale: Option<[f32; 3]>,
     feedback: FeedbackRules,
-    had_tags: bool,
-    had_titles: bool,
-    had_groups: bool,
-    had_bans: bool,
+    #[serde(flatten)]
+    had: Had,
     index: Option<Reach>,
     privacy: Option<Privacy>,
     instructions: Option<usize>,
     max_exposure: Option<f64>,
-    /// Sales, places in series, and vectors.
-    #[serde(default)]
-    had_columns: [bool; 3],
     #[serde(default)]
     blend: Blend,
     #[serde(default)]
@@ -73,14 +68,11 @@ pub(super) fn write(checkpoint: &Checkpoint) -> Result<Vec<u8>> {
     all.put("items.mean_ratings", &Array1::from_vec(profile.means.clone()));
     all.put("queries", &profile.queries);
     all.arrays.insert(CHECKSUM.into(), Tensor::Bytes(vec![0; 8]));
+    let given = settings.given().into_iter();
     let document = Document {
         version: VERSION,
         model: settings.kind().to_string(),
-        settings: settings
-            .given()
-            .into_iter()
-            .map(|(setting, text)| (setting.name().into(), text))
-            .collect(),
+        settings: given.map(|(setting, text)| (setting.name().into(), text)).collect(),
         derived: checkpoint.derived.iter().map(|setting| setting.name().into()).collect(),
         epochs: checkpoint.epochs,
         min_users: limits.min_users,
@@ -89,15 +81,11 @@ pub(super) fn write(checkpoint: &Checkpoint) -> Result<Vec<u8>> {
         ram: budget.ram,
         scale: profile.scale.map(|scale| [scale.min, scale.max, scale.like_from]),
         feedback: checkpoint.rules.clone(),
-        had_tags: checkpoint.had_tags,
-        had_titles: checkpoint.had_titles,
-        had_groups: checkpoint.had_groups,
-        had_bans: checkpoint.had_bans,
+        had: checkpoint.had,
         index: checkpoint.reach,
         privacy: checkpoint.privacy,
         instructions: budget.instructions,
         max_exposure: checkpoint.max_exposure,
-        had_columns: checkpoint.had_columns,
         blend: checkpoint.blend.clone(),
         arrivals: checkpoint.arrivals.clone(),
         network: all.attributes,
@@ -108,10 +96,7 @@ pub(super) fn write(checkpoint: &Checkpoint) -> Result<Vec<u8>> {
     let packed: Vec<_> =
         all.arrays.into_iter().map(|(name, tensor)| (name, pack(tensor))).collect();
     let views = packed.iter().map(|(name, (dtype, shape, bytes))| {
-        (
-            name,
-            TensorView::new(*dtype, shape.clone(), bytes).expect("the shape is the tensor's own"),
-        )
+        (name, TensorView::new(*dtype, shape.clone(), bytes).expect("it is the tensor's shape"))
     });
     let mut file = safetensors::serialize(views, Some(metadata)).map_err(malformed)?;
     let (checked, checksum) = file.split_last_chunk_mut().expect("the checksum was put last");
@@ -191,14 +176,10 @@ pub(super) fn read(file: &[u8]) -> Result<Checkpoint> {
             instructions: document.instructions,
         },
         rules: document.feedback,
-        had_tags: document.had_tags,
-        had_titles: document.had_titles,
-        had_groups: document.had_groups,
-        had_bans: document.had_bans,
+        had: document.had,
         reach: document.index,
         privacy: document.privacy,
         max_exposure: document.max_exposure,
-        had_columns: document.had_columns,
         blend: document.blend,
         arrivals: document.arrivals,
         network,

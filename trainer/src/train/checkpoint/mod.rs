@@ -1,5 +1,5 @@
 //! A model's floats, kept so that it can be quantised again or trained further.
-//! `docs/checkpoint.md` specifies the file.
+//! `format.md` specifies the file.
 
 mod file;
 mod version_1;
@@ -18,23 +18,13 @@ use super::placing::add_new_items;
 use super::{Budget, Extras, Note, Observer, Training};
 use crate::data::{Access, Dataset, FeedbackRules, Ids, Limits, OutputKind, Privacy, StagedFile};
 use crate::export::{Contents, Profile};
-use crate::message::{Error, Result, Setting, bail, ensure, mentions, shown};
+use crate::message::{Result, Setting, bail, ensure, mentions, shown};
 use crate::models::{ModelKind, ModelSettings};
 use crate::network::Network;
 use crate::serve::Recommender;
 
-mentions!(
-    BOOST_COLUMN,
-    EPSILON,
-    GROUP_COLUMN,
-    ITEM_VECTORS,
-    ITEMS,
-    KEEP_USERS,
-    MODEL,
-    ORDER_COLUMN,
-    POPULARITY_COLUMN,
-    TAG_COLUMNS
-);
+mentions!(BOOST_COLUMN, GROUP_COLUMN, ORDER_COLUMN, POPULARITY_COLUMN, TAG_COLUMNS);
+mentions!(EPSILON, ITEM_VECTORS, ITEMS, KEEP_USERS, MODEL);
 
 /// The share of a fresh fit's epochs that a fit from a checkpoint takes.
 const WARM_SHARE: f64 = 0.4;
@@ -62,26 +52,32 @@ pub struct Checkpoint {
     pub(super) limits: Limits,
     pub(super) budget: Budget,
     pub(super) rules: FeedbackRules,
-    /// Whether the model had tags, and whether it had titles. Neither is kept here.
-    pub(super) had_tags: bool,
-    pub(super) had_titles: bool,
-    /// The same for groups, and for bans.
-    pub(super) had_groups: bool,
-    pub(super) had_bans: bool,
+    pub(super) had: Had,
     /// How far its index searches, if that was set on held-out users.
     pub(super) reach: Option<Reach>,
     /// The terms that it was trained under, if it is private.
     pub(super) privacy: Option<Privacy>,
     /// The limit on exposure that it was held to.
     pub(super) max_exposure: Option<f64>,
-    /// Whether its catalogue had sales, places in series, and vectors.
-    pub(super) had_columns: [bool; 3],
     pub(super) blend: Blend,
     /// The ids that the model before it lacked, for the shelf of what is new.
     pub(super) arrivals: Vec<String>,
     /// What the log taught. The catalogue's part is added each time that a file is written.
     pub(super) network: Network,
     pub(super) profile: Profile,
+}
+
+/// What a model held of its catalogue. A checkpoint keeps none of that, but does not let a later
+/// file lose it unasked. The fields' names are keys of the file.
+#[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
+pub(super) struct Had {
+    had_tags: bool,
+    pub had_titles: bool,
+    had_groups: bool,
+    had_bans: bool,
+    /// Sales, places in series, and vectors.
+    #[serde(default)]
+    had_columns: [bool; 3],
 }
 
 /// How to write a model from a checkpoint. What is `None` stays as it was trained.
@@ -101,11 +97,8 @@ pub struct Quantising {
 
 /// Those of a fit's settings that were not given and that follow the log's size.
 pub(super) fn derived_settings(given: &ModelSettings) -> Vec<Setting> {
-    let given = given.given();
-    FOLLOW_THE_LOG
-        .into_iter()
-        .filter(|own| given.iter().all(|(setting, _)| setting != own))
-        .collect()
+    let given: Vec<_> = given.given().into_iter().map(|own| own.0).collect();
+    FOLLOW_THE_LOG.into_iter().filter(|own| !given.contains(own)).collect()
 }
 
 /// Whether the catalogue has sales, places in series, and vectors.
@@ -131,11 +124,7 @@ impl Checkpoint {
             limits: training.limits,
             budget: training.budget,
             rules: rules.clone(),
-            had_tags: false,
-            had_titles: false,
-            had_groups: false,
-            had_bans: false,
-            had_columns: [false; 3],
+            had: Had::default(),
             arrivals: Vec::new(),
             reach: None,
             privacy: training.privacy.filter(|_| has_log),
@@ -146,12 +135,14 @@ impl Checkpoint {
         }
     }
 
-    /// Notes what its model holds of the catalogue, so that a later file cannot lose that unasked.
     pub(super) fn remember_extras(&mut self, model: &Recommender, extras: &Extras) {
-        (self.had_tags, self.had_titles) = (!model.tags().is_empty(), model.has_titles());
-        self.had_groups = model.model().has_groups();
-        self.had_bans = model.model().layout().has(Section::Banned);
-        self.had_columns = columns(extras).map(|had| had && self.network.can_place_items());
+        self.had = Had {
+            had_tags: !model.tags().is_empty(),
+            had_titles: model.has_titles(),
+            had_groups: model.model().has_groups(),
+            had_bans: model.model().layout().has(Section::Banned),
+            had_columns: columns(extras).map(|had| had && self.network.can_place_items()),
+        };
     }
 
     /// Whether a catalogue made it alone.
@@ -177,7 +168,7 @@ impl Checkpoint {
         drop((fit, text));
         let contents = extras.contents(&self.settings, &self.rules);
         let contents = Contents {
-            titles: contents.titles || self.had_titles,
+            titles: contents.titles || self.had.had_titles,
             reach: self.reach,
             arrivals: &self.arrivals,
             privacy: self.privacy,
@@ -192,10 +183,8 @@ impl Checkpoint {
 
     /// Reads and checks a file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let bytes = fs::read(&path).map_err(Error::from);
-        bytes
-            .and_then(|bytes| Self::from_bytes(&bytes))
-            .map_err(|error| error.at(shown(path.as_ref())))
+        let read = || Self::from_bytes(&fs::read(&path)?);
+        read().map_err(|error| error.at(shown(path.as_ref())))
     }
 
     /// Checks a file's bytes, of any version.
@@ -267,13 +256,8 @@ impl Checkpoint {
         let content = how.extras.catalogue.as_ref().map(|catalogue| {
             let (most, had) =
                 (self.limits.max_items.unwrap_or(usize::MAX), self.profile.items.len());
-            add_new_items(
-                &mut self.network,
-                &mut self.profile,
-                catalogue,
-                most,
-                self.blend.is_counted,
-            );
+            let Self { network, profile, blend, .. } = &mut self;
+            add_new_items(network, profile, catalogue, most, blend.is_counted);
             self.arrivals.extend_from_slice(&self.profile.items[had..]);
             Content::new(catalogue, self.profile.items.iter().map(String::as_str))
         });
@@ -285,8 +269,9 @@ impl Checkpoint {
 
     /// Refuses to lose the tags, titles, groups or bans that its model had, and that devices may use.
     pub(super) fn check_extras(&self, extras: &Extras) -> Result<()> {
+        let Had { had_tags, had_titles, had_groups, had_bans, had_columns } = self.had;
         ensure!(
-            extras.catalogue.is_some() || !(self.had_tags || self.had_titles),
+            extras.catalogue.is_some() || !(had_tags || had_titles),
             Setting,
             "the checkpoint's model had tags or titles; give its catalogue again with {ITEMS} (and \
              {}, to drop the tags)",
@@ -303,7 +288,7 @@ impl Checkpoint {
             return Ok(());
         }
         let options = [POPULARITY_COLUMN, ORDER_COLUMN, ITEM_VECTORS];
-        for ((had, has), option) in self.had_columns.into_iter().zip(columns(extras)).zip(options) {
+        for ((had, has), option) in had_columns.into_iter().zip(columns(extras)).zip(options) {
             ensure!(
                 has || !had,
                 Setting,
@@ -312,8 +297,8 @@ impl Checkpoint {
         }
         let [groups, boosts] = extras.catalogue.as_ref().map_or([false; 2], |own| own.settles);
         for (is_lost, what, column) in [
-            (self.had_groups && !groups, "groups", GROUP_COLUMN),
-            (self.had_bans && !boosts, "bans", BOOST_COLUMN),
+            (had_groups && !groups, "groups", GROUP_COLUMN),
+            (had_bans && !boosts, "bans", BOOST_COLUMN),
         ] {
             ensure!(
                 !is_lost,

@@ -7,7 +7,7 @@ use ndarray::{Array1, Array2};
 use pocketrec_formats::{Activation, Distance, FileKind, FormatError, Head, RatingScale};
 use serde::Deserialize;
 
-use super::{Checkpoint, derived_settings, file};
+use super::{Checkpoint, Had, derived_settings};
 use crate::data::{FeedbackRules, Limits};
 use crate::export::Profile;
 use crate::message::{Result, Setting};
@@ -65,10 +65,8 @@ enum Scorer {
 type Layers = Vec<(Array2<f32>, Array1<f32>, Activation)>;
 
 fn layers(layers: Layers) -> Vec<network::Dense> {
-    layers
-        .into_iter()
-        .map(|(weights, bias, activation)| network::Dense { weights, bias, activation })
-        .collect()
+    let dense = |(weights, bias, activation)| network::Dense { weights, bias, activation };
+    layers.into_iter().map(dense).collect()
 }
 
 pub(super) fn read(file: &[u8]) -> Result<Checkpoint> {
@@ -82,14 +80,8 @@ pub(super) fn read(file: &[u8]) -> Result<Checkpoint> {
             let input = input.map_or(network::Input::Likes, |(gain, offset)| {
                 network::Input::Ratings { gain, offset }
             });
-            network::Encoder::Sum {
-                rows,
-                input,
-                unit_length,
-                bias,
-                activation,
-                layers: layers(own),
-            }
+            let layers = layers(own);
+            network::Encoder::Sum { rows, input, unit_length, bias, activation, layers }
         }
         Encoder::Ridge(penalty) => network::Encoder::Ridge { penalty },
     };
@@ -102,25 +94,13 @@ pub(super) fn read(file: &[u8]) -> Result<Checkpoint> {
         }
     };
     let (activation, gain, offset, is_rating) = stored.output;
-    let Stored {
-        item_rows,
-        item_bias,
-        user_rows,
-        items,
-        users,
-        popularity,
-        means,
-        scale,
-        queries,
-        ..
-    } = stored;
-    let converted = Checkpoint {
-        had_groups: false,
-        had_bans: false,
+    let Stored { items, users, popularity, means, scale, queries, had_tags, had_titles, .. } =
+        stored;
+    Ok(Checkpoint {
+        had: Had { had_tags, had_titles, ..Had::default() },
         reach: None,
         privacy: None,
         max_exposure: None,
-        had_columns: [false; 3],
         arrivals: Vec::new(),
         blend: Default::default(),
         settings,
@@ -129,21 +109,17 @@ pub(super) fn read(file: &[u8]) -> Result<Checkpoint> {
         limits: Limits { min_users: stored.min_users, max_items: stored.max_items },
         budget: Budget { flash: stored.flash, ram: stored.ram, instructions: None },
         rules: FeedbackRules { zero_is_unrated: stored.zero_is_unrated, ..Default::default() },
-        had_tags: stored.had_tags,
-        had_titles: stored.had_titles,
         network: network::Network {
-            item_rows,
-            item_bias,
+            item_rows: stored.item_rows,
+            item_bias: stored.item_bias,
             encoder,
             scorer,
-            user_rows,
+            user_rows: stored.user_rows,
             output: network::Output { activation, gain, offset, is_rating },
             basis: stored.basis.map(|(matrix, inverse)| Basis { matrix, inverse }),
         },
         profile: Profile { items, users, popularity, means, scale, queries },
-    };
-    // The way through the current format checks that the shapes fit together.
-    file::read(&file::write(&converted)?)
+    })
 }
 
 fn given_settings(stored: &Stored) -> Result<ModelSettings> {
@@ -178,16 +154,12 @@ fn with_defaults(given: &ModelSettings, stored: &Stored) -> Result<ModelSettings
                 if widths.is_empty() { "0".into() } else { widths.join(",") }
             };
             let matcher_width = stored.item_rows.ncols().saturating_sub(*metric_width);
+            let hidden = if *metric_width > 0 { *metric_width } else { matcher_width };
+            let distance = if *distance == Distance::Scalar { "scalar" } else { "vector" };
             defaults.extend([
-                (
-                    "hidden",
-                    if *metric_width > 0 { *metric_width } else { matcher_width }.to_string(),
-                ),
+                ("hidden", hidden.to_string()),
                 ("matcher_width", matcher_width.to_string()),
-                (
-                    "distance",
-                    if *distance == network::Distance::Scalar { "scalar" } else { "vector" }.into(),
-                ),
+                ("distance", distance.into()),
                 ("metric_layers", widths(metric)),
                 ("matcher_layers", widths(matcher)),
                 ("head_layers", widths(&head[..head.len().saturating_sub(1)])),
