@@ -86,11 +86,12 @@ class AutoRec:
         if self.f is sigmoid:
             self.zero, self.gain = LOWEST, HIGHEST - LOWEST
 
-    def codes(self, r: Matrix) -> Matrix:
+    def codes(self, r: Matrix, is_residual: bool = False) -> Matrix:
         case, g = self.case, ACTIVATIONS[self.case.flags.hidden_activation]
         z = g(np.nan_to_num(r) @ case["V"] + case["μ"])
         if case.all("W2"):
-            z = g(g(z @ case["W2"].T + case["b2"]) @ case["W3"].T + case["b3"])
+            inner = g(g(z @ case["W2"].T + case["b2"]) @ case["W3"].T + case["b3"])
+            z = z + inner - g(np.zeros(1)) if is_residual else inner
         return z
 
     def rating(self, score: Matrix) -> Matrix:
@@ -113,8 +114,12 @@ def autorec_user(case: Case, _known: bool) -> Matrix:
 def autorec_item(case: Case, known: bool) -> Matrix:
     """R^_ui = h(r_i)_u, with (W_u, b_u) either trained or found by ridge regression."""
     model, flags = AutoRec(case, lift=2.5), case.flags
-    z = model.codes(model.r.T)
     raters = case.likes.sum(axis=0)
+    if flags.preset == "paper":
+        z = model.codes(model.r.T)
+    else:
+        volume = np.sqrt((1.6 * raters.mean() + 50) / (raters + 50))
+        z = model.codes((model.r * volume).T, is_residual=True)
     centred = z - np.average(z, axis=0, weights=raters)
     axes = np.linalg.svd(centred * np.sqrt(raters)[:, None])[2][: int(flags.components)].T
     average = z @ case["W"].mean(axis=0) + case["b"].mean()
@@ -147,7 +152,7 @@ def learned_penalty(regressions: list[tuple[Matrix, Matrix]], penalty: Matrix) -
         noise = np.concatenate(errors).mean()
         moments = np.sum(covariances, axis=0) + np.transpose(means) @ np.array(means) / noise
         penalty = np.linalg.inv((moments + 20 * np.linalg.inv(penalty)) / (len(means) + 20))
-    return 1.2 * penalty
+    return min(1.1 + float(np.mean([len(t) for _, t in regressions])) / 150, 2) * penalty
 
 
 def mlp(case: Case, name: str, x: Matrix) -> Matrix:

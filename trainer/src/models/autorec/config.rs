@@ -15,7 +15,7 @@ pub(super) struct Config {
     pub side: Side,
     pub is_published: bool,
     pub width: usize,
-    pub is_deep: bool,
+    pub depth: Depth,
     /// g
     pub activation: Activation,
     pub units: Units,
@@ -29,6 +29,18 @@ pub(super) struct Config {
     pub components: usize,
     pub keeps_users: bool,
     pub stage: Stage,
+}
+
+/// The hidden layers, and how they are trained.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Depth {
+    One,
+    /// Three, trained together from the start.
+    Together,
+    /// Three, trained one by one first, as the paper has it.
+    Pretrained,
+    /// Three, of which the inner two add to the first one's output. A device could not run that.
+    Residual,
 }
 
 /// Between the log's scale and the model's, which is the same for every log.
@@ -49,7 +61,21 @@ impl Config {
     pub fn new(ratings: &Sparse, scale: RatingScale, settings: &AutoRecSettings) -> Result<Self> {
         let (side, common, paper) = (settings.side, &settings.common, settings.common.is_paper());
         let corruption = settings.corruption.unwrap_or(if paper { 0.0 } else { 0.25 });
-        let width = common.hidden.unwrap_or(if paper { 500 } else { usual_width(side, ratings) });
+        let depth = match (settings.depth, side) {
+            (Some(3), _) if paper => Depth::Pretrained,
+            (Some(3), Side::User) => Depth::Together,
+            (Some(3), Side::Item) => Depth::Residual,
+            // Fewer ratings cannot teach the inner layers.
+            (None, Side::Item) if !paper && ratings.len() >= 20_000 => Depth::Residual,
+            _ => Depth::One,
+        };
+        let width = match (paper, side) {
+            (true, Side::Item) => 500,
+            // As in the authors' code. At 500 it learns to copy its input.
+            (true, Side::User) => 200,
+            (false, _) => usual_width(side, ratings),
+        };
+        let width = common.hidden.unwrap_or(width.max(settings.components.unwrap_or(0)));
         // With the column of ones, 31 fill two of a device's groups of 16.
         let components = settings.components.unwrap_or(width.min(31));
         ensure!(
@@ -62,18 +88,23 @@ impl Config {
         // The others are four times as steep as the sigmoid, for which λ and the rate are given.
         let steepness = if activation == Activation::Sigmoid { 1.0 } else { 4.0 };
         let noise = steepness * noise_level(ratings);
-        // Hiding the targets leaves less for the penalty to do.
-        let share = match (side, corruption > 0.0) {
-            (Side::Item, false) => 0.3,
-            (Side::Item, true) => 0.17,
-            (Side::User, false) => 0.15,
-            (Side::User, true) => 0.05,
+        // Hiding the targets leaves less for the penalty to do. 0.26 gives the authors' λ on
+        // MovieLens-1M.
+        let share = match (side, depth) {
+            _ if corruption == 0.0 => 0.26,
+            // The fewer ratings an item has, the more of each one stays in its code.
+            (Side::Item, Depth::Residual) => {
+                (0.75 * (ratings.rows() as f32 / ratings.len() as f32).powf(0.2)).clamp(0.2, 0.45)
+            }
+            (Side::Item, _) => 0.17,
+            (Side::User, _) => 0.05,
         };
+        let stage = plan(ratings, noise * width as f32, depth, common);
         Ok(Self {
             side,
             is_published: paper,
             width,
-            is_deep: settings.depth == Some(3),
+            depth,
             activation,
             units: Units::new(side, ratings, scale, settings),
             corruption,
@@ -81,8 +112,25 @@ impl Config {
             decay: common.decay.unwrap_or(0.0),
             components,
             keeps_users: settings.keep_users == Some(true),
-            stage: plan(ratings, noise * width as f32, common),
+            stage,
         })
+    }
+
+    /// The plan. With pre-training it is the outer layers as a shallow model, then the inner ones
+    /// as an autoencoder of its codes, and then all of them.
+    pub fn stages(&self) -> Vec<Stage> {
+        if self.depth != Depth::Pretrained {
+            return vec![self.stage];
+        }
+        let outer = Stage { name: "outer layers", epochs: 2 * self.stage.epochs, ..self.stage };
+        let inner = Stage {
+            name: "inner layers",
+            epochs: self.stage.epochs.div_ceil(2),
+            optimiser: Optimiser::Adam,
+            learning_rate: 0.01,
+            ..self.stage
+        };
+        vec![outer, inner, self.stage]
     }
 
     /// How an example's ratings are divided into the input and the targets.
@@ -141,14 +189,15 @@ fn noise_level(ratings: &Sparse) -> f32 {
 
 /// Narrower where V and W, with their gradients and the optimiser's memory, would pass 512 MB.
 fn usual_width(side: Side, ratings: &Sparse) -> usize {
-    // The item-based model's width costs a device nothing.
-    let best = if side == Side::Item { 512 } else { 128 };
+    // The item-based model's width costs a device nothing, but few items cannot fill it.
+    let best =
+        if side == Side::Item { ratings.rows().next_multiple_of(16).clamp(64, 256) } else { 128 };
     ((1 << 24) / ratings.columns() / 16 * 16).clamp(32, best)
 }
 
 /// A step costs features × width whatever the batch, so an epoch has few of them. `stiffness` is
 /// the noise level × the width; single weights end up about 1/√ of it in size.
-fn plan(ratings: &Sparse, stiffness: f32, common: &CommonSettings) -> Stage {
+fn plan(ratings: &Sparse, stiffness: f32, depth: Depth, common: &CommonSettings) -> Stage {
     const FEWEST_BATCHES: usize = 15;
     const MOST_EPOCHS: usize = 60;
     let optimiser = if common.is_paper() { Optimiser::Rprop } else { Optimiser::Adam };
@@ -161,6 +210,7 @@ fn plan(ratings: &Sparse, stiffness: f32, common: &CommonSettings) -> Stage {
     let (epochs, learning_rate) = match optimiser {
         Optimiser::Adam => (epochs, rate),
         Optimiser::Adagrad => (epochs, 5.0 * rate),
+        Optimiser::Rprop if depth == Depth::Pretrained => (60, 0.001),
         Optimiser::Rprop => (150, 0.001),
     };
     Stage { name: "autorec", epochs, batch, optimiser, learning_rate }.overridden_by(common)

@@ -14,11 +14,11 @@ mod settings;
 
 use ndarray::{Array1, Array2, Axis};
 
-use self::config::Config;
+use self::config::{Config, Depth};
 pub use self::settings::{AutoRecSettings, Side};
 use crate::learn::{Model, Parameter, Stage};
 use crate::network::{Activation, Dense, Network};
-use crate::numeric::{Random, Sparse};
+use crate::numeric::{Random, Sparse, activate, slope};
 
 struct AutoRec {
     /// Examples × features, on the log's scale.
@@ -34,6 +34,16 @@ struct AutoRec {
     decoder: Parameter,
     /// b: `[features, 1]`
     output_bias: Parameter,
+    /// The layers that the stage in progress trains.
+    trains: Layers,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Layers {
+    /// V and W, as if there were none between them.
+    Outer,
+    Inner,
+    All,
 }
 
 impl AutoRec {
@@ -44,7 +54,7 @@ impl AutoRec {
             |name| Parameter::uniform(name, (features, width), 0.01, random).penalised(l2, decay);
         let (encoder, decoder) = (rows("V"), rows("W"));
         let mut inner = Vec::new();
-        if config.is_deep {
+        if config.depth != Depth::One {
             let middle = width.div_ceil(2);
             inner.push(Layer::new(["W2", "b2"], (middle, width), &config, random));
             inner.push(Layer::new(["W3", "b3"], (width, middle), &config, random));
@@ -60,6 +70,7 @@ impl AutoRec {
             inner,
             decoder,
             output_bias: Parameter::new("b", output_bias).penalised(bias_l2, 0.0),
+            trains: Layers::All,
             ratings,
             config,
         }
@@ -81,12 +92,14 @@ impl Layer {
         config: &Config,
         random: &mut Random,
     ) -> Self {
-        // Glorot's bound, over g's slope at 0, passes a signal on at its own size.
-        let is_sigmoid = config.activation == Activation::Sigmoid;
-        let bound = (6.0 / (shape.0 + shape.1) as f32).sqrt() * if is_sigmoid { 4.0 } else { 1.0 };
+        let rest = activate(config.activation, 0.0);
+        // Glorot's bound, over g's slope at 0, passes a signal on at its own size. Layers that only
+        // add to a signal start weaker.
+        let slope =
+            if config.depth == Depth::Residual { 1.0 } else { slope(config.activation, rest) };
+        let bound = (6.0 / (shape.0 + shape.1) as f32).sqrt() / slope;
         let weights = Parameter::uniform(names[0], shape, bound, random);
         // A sigmoid rests at ½, which the bias takes back out.
-        let rest = if is_sigmoid { 0.5 } else { 0.0 };
         let bias =
             Array2::from_shape_fn((1, shape.0), |(_, unit)| -rest * weights.values.row(unit).sum());
         // All of λ on these as well would choke the signal.
@@ -107,7 +120,15 @@ impl Layer {
 
 impl Model for AutoRec {
     fn stages(&self) -> Vec<Stage> {
-        vec![self.config.stage]
+        self.config.stages()
+    }
+
+    fn enter(&mut self, stage: usize) {
+        self.trains = match (self.config.depth, stage) {
+            (Depth::Pretrained, 0) => Layers::Outer,
+            (Depth::Pretrained, 1) => Layers::Inner,
+            _ => Layers::All,
+        };
     }
 
     fn examples(&self) -> usize {
@@ -115,18 +136,26 @@ impl Model for AutoRec {
     }
 
     fn parameters(&mut self) -> Vec<&mut Parameter> {
-        let mut all = vec![
-            &mut self.encoder,
-            &mut self.hidden_bias,
-            &mut self.decoder,
-            &mut self.output_bias,
-        ];
-        all.extend(self.inner.iter_mut().flat_map(|layer| [&mut layer.weights, &mut layer.bias]));
-        all
+        let outer =
+            [&mut self.encoder, &mut self.hidden_bias, &mut self.decoder, &mut self.output_bias];
+        let inner = self.inner.iter_mut().flat_map(|layer| [&mut layer.weights, &mut layer.bias]);
+        match self.trains {
+            Layers::Outer => outer.into(),
+            Layers::Inner => inner.collect(),
+            Layers::All => outer.into_iter().chain(inner).collect(),
+        }
     }
 
     fn add_gradient(&mut self, batch: &[u32], random: &mut Random) -> f64 {
-        self.add_batch(batch, random)
+        match self.trains {
+            Layers::Inner => self.restore_codes(batch),
+            _ => self.restore_ratings(batch, random),
+        }
+    }
+
+    /// Each one works out every item's code, and its principal components.
+    fn checks(&self) -> usize {
+        6
     }
 
     fn network(&self) -> Network {
@@ -147,6 +176,9 @@ impl Model for AutoRec {
     /// Only the user-based model comes here: the other's encoder is never kept.
     fn start_from(&mut self, network: &Network) {
         self.start_from_user_network(network);
+        if self.config.depth == Depth::Pretrained {
+            self.config.depth = Depth::Together;
+        }
     }
 }
 

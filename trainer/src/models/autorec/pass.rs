@@ -5,8 +5,8 @@ use ndarray::{Array2, Axis, Zip};
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 
-use super::AutoRec;
-use super::config::Units;
+use super::config::{Depth, Units};
+use super::{AutoRec, Layers, Side};
 use crate::learn::Corrupted;
 use crate::numeric::Random;
 use crate::numeric::{activate, add_rows, dots, flat, flat_mut, product, row, slope, vectorised};
@@ -16,14 +16,14 @@ type Entries = Vec<(u32, f32)>;
 
 impl AutoRec {
     /// Adds the gradient of the batch's loss, and returns the loss.
-    pub(super) fn add_batch(&mut self, batch: &[u32], random: &mut Random) -> f64 {
+    pub(super) fn restore_ratings(&mut self, batch: &[u32], random: &mut Random) -> f64 {
         let seed: u64 = random.random();
         let corrupt = |&example: &u32| {
             self.corrupt(example, &mut Random::seed_from_u64(seed ^ u64::from(example)))
         };
         let (inputs, targets): (Vec<_>, Vec<_>) = batch.par_iter().map(corrupt).unzip();
         let layers = self.encode(&inputs);
-        let codes = &layers[self.inner.len()];
+        let codes = &self.codes_of(&layers);
 
         let mut back = Array2::zeros(codes.dim()); // ∂loss/∂z
         let width = self.config.width;
@@ -39,27 +39,70 @@ impl AutoRec {
             .flatten()
             .for_each(|&(feature, slope)| output_bias[feature as usize] += slope);
 
-        let g = self.config.activation;
-        let through_g = |back: &mut Array2<f32>, outputs: &Array2<f32>| {
-            Zip::from(back).and(outputs).for_each(|back, &y| *back *= slope(g, y));
-        };
-        for (index, layer) in self.inner.iter_mut().enumerate().rev() {
-            through_g(&mut back, &layers[index + 1]);
-            layer.weights.gradient += &product(&back.t(), &layers[index]);
-            layer.bias.gradient += &back.sum_axis(Axis(0));
-            back = product(&back, &layer.weights.values);
-        }
-        through_g(&mut back, &layers[0]);
+        let skipping = (self.config.depth == Depth::Residual).then(|| back.clone());
+        back = self.back_through_inner(back, &layers);
+        skipping.inspect(|skipping| back += skipping);
+        self.back_through_g(&mut back, &layers[0]);
         self.encoder.scatter(&slices(&inputs), &back);
         self.hidden_bias.gradient += &back.sum_axis(Axis(0));
         losses.iter().sum()
     }
 
-    /// `[examples, width]`: the last hidden layer for every example, with nothing hidden.
+    /// The same for the inner layers alone, which must give back the first one's output. An example
+    /// counts as often as it has ratings.
+    pub(super) fn restore_codes(&mut self, batch: &[u32]) -> f64 {
+        let inputs = self.whole_inputs(batch);
+        let layers = self.encode(&inputs);
+        let errors = &layers[2] - &layers[0];
+        let weights = Array2::from_shape_fn((batch.len(), 1), |(at, _)| inputs[at].len() as f32);
+        self.back_through_inner(2.0 * &weights * &errors, &layers);
+        (errors.pow2() * weights).iter().map(|&cost| f64::from(cost)).sum()
+    }
+
+    /// From ∂loss/∂ the last of `layers` to ∂loss/∂ the first, adding the gradients between.
+    fn back_through_inner(&mut self, mut back: Array2<f32>, layers: &[Array2<f32>]) -> Array2<f32> {
+        for index in (0..layers.len() - 1).rev() {
+            self.back_through_g(&mut back, &layers[index + 1]);
+            let layer = &mut self.inner[index];
+            layer.weights.gradient += &product(&back.t(), &layers[index]);
+            layer.bias.gradient += &back.sum_axis(Axis(0));
+            back = product(&back, &layer.weights.values);
+        }
+        back
+    }
+
+    fn back_through_g(&self, back: &mut Array2<f32>, outputs: &Array2<f32>) {
+        Zip::from(back).and(outputs).for_each(|back, &y| *back *= slope(self.config.activation, y));
+    }
+
+    /// `[examples, width]`: what W multiplies for every example, with nothing hidden.
     pub(super) fn codes(&self) -> Array2<f32> {
-        let whole = |example| self.input(self.ratings.entries(example).collect(), 1.0);
-        let inputs: Vec<_> = (0..self.ratings.rows()).into_par_iter().map(whole).collect();
-        self.encode(&inputs).swap_remove(self.inner.len())
+        let all = Vec::from_iter(0..self.ratings.rows() as u32);
+        self.codes_of(&self.encode(&self.whole_inputs(&all)))
+    }
+
+    fn codes_of(&self, layers: &[Array2<f32>]) -> Array2<f32> {
+        let last = layers[layers.len() - 1].clone();
+        match self.config.depth {
+            Depth::Residual => last + &layers[0] - activate(self.config.activation, 0.0),
+            _ => last,
+        }
+    }
+
+    fn whole_inputs(&self, examples: &[u32]) -> Vec<Entries> {
+        let whole =
+            |&own: &u32| self.input(self.ratings.entries(own as usize).collect(), self.volume(own));
+        examples.par_iter().map(whole).collect()
+    }
+
+    /// What an example's input is multiplied by. An item's falls as the root of its ratings, so that
+    /// a popular one does not saturate g. Under 50 ratings are too much chance to be made louder.
+    fn volume(&self, example: u32) -> f32 {
+        if self.config.is_published || self.config.side == Side::User {
+            return 1.0;
+        }
+        let mean = self.ratings.len() as f32 / self.ratings.rows() as f32;
+        ((1.6 * mean + 50.0) / (self.ratings.row(example as usize).len() as f32 + 50.0)).sqrt()
     }
 
     /// One example's input, and the ratings that the output must find.
@@ -71,7 +114,7 @@ impl AutoRec {
             shown.sort_by_key(|entry| entry.0);
         }
         let corruption = self.config.corruption;
-        let scale = if is_short { 1.0 } else { (1.0 - corruption).recip() };
+        let scale = if is_short { 1.0 } else { self.volume(example) / (1.0 - corruption) };
         (self.input(shown, scale), if corruption > 0.0 { hidden } else { ratings })
     }
 
@@ -92,7 +135,8 @@ impl AutoRec {
             sum.iter_mut().for_each(|x| *x = activate(g, *x));
         });
         let mut layers = vec![first];
-        for (index, layer) in self.inner.iter().enumerate() {
+        let inner = if self.trains == Layers::Outer { &[] } else { &self.inner[..] };
+        for (index, layer) in inner.iter().enumerate() {
             let sums = product(&layers[index], &layer.weights.values.t()) + &layer.bias.values;
             layers.push(sums.mapv_into(|x| activate(g, x)));
         }

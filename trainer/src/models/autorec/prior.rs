@@ -12,8 +12,6 @@ use crate::numeric::{falling_eigenpairs, to_array};
 
 /// More rounds start to fit the trace that users' own ratings have left in the codes.
 const ROUNDS: usize = 3;
-/// That trace also makes the noise look smaller than it is, by about this factor.
-const CAUTION: f64 = 1.2;
 /// The penalty that a round starts from counts as this many users.
 const INERTIA: f64 = 20.0;
 /// In squared spreads. It keeps a log whose ratings are all equal from dividing by 0.
@@ -62,7 +60,9 @@ pub(super) fn learn_basis(
         prior /= INERTIA + sample.len() as f64;
     }
 
-    let root = (prior / CAUTION).cholesky()?.unpack();
+    // That trace also makes the noise look smaller than it is, and more so in a long history.
+    let caution = (1.1 + ratings as f64 / sample.len() as f64 / 150.0).min(2.0);
+    let root = (prior / caution).cholesky()?.unpack();
     let mut seen = DMatrix::zeros(width, width); // XᵀX
     sample.iter().for_each(|user| seen += user.moments.view((0, 0), (width, width)));
     let (_, turn) = falling_eigenpairs(root.tr_mul(&seen) * &root);

@@ -4,7 +4,7 @@ use clap::Args;
 use serde::Serialize;
 
 use super::AutoRec;
-use super::config::Config;
+use super::config::{Config, Depth};
 use crate::data::Examples;
 use crate::learn::{CommonSettings, Model, check_count};
 use crate::message::declared::Switch;
@@ -105,7 +105,7 @@ impl Family for AutoRecSettings {
             ),
             keep_users: by_item.then_some(config.keeps_users),
             components: by_item.then_some(config.components),
-            depth: Some(if config.is_deep { 3 } else { 1 }),
+            depth: Some(if config.depth == Depth::One { 1 } else { 3 }),
             hidden_activation: Some(config.activation),
             output_activation: Some(config.units.output.activation),
             corruption: Some(config.corruption),
