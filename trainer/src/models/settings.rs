@@ -223,14 +223,12 @@ impl ModelSettings {
     }
 
     /// Whether the model is built from counts, with no gradient descent.
-    #[allow(dead_code)]
     pub(crate) fn is_counted(&self) -> bool {
         matches!(self, Self::Cdae(CdaeSettings { counted, .. })
             | Self::Sequence(SequenceSettings { counted, .. }) if *counted == Some(true))
     }
 
     /// The most links between items that are described alike, if that was given.
-    #[allow(dead_code)]
     pub(crate) fn text_links(&self) -> Option<usize> {
         match self {
             Self::Cdae(CdaeSettings { text_links, .. })

@@ -1,7 +1,5 @@
 //! CDAE's settings, with every default filled in for one log.
 
-use pocketrec_formats::Bits;
-
 use super::loss::{Criterion, Loss, Objective};
 use super::{CdaeSettings, Noise};
 use crate::learn::{CommonSettings, Corruption, Hiding, Optimiser, Shortening, Stage};
@@ -32,8 +30,6 @@ pub(super) struct Config {
     /// Whether an item left in the input is a target too, as the paper has it.
     pub reconstructs_input: bool,
     pub negatives: Negatives,
-    /// Whether the file will hold 4-bit rows.
-    pub four_bits: bool,
     pub l2: f32,
     pub decay: f32,
     pub stage: Stage,
@@ -50,6 +46,8 @@ impl Config {
 
         let noise = settings.noise.unwrap_or(Noise::Mask);
         let corruption = settings.corruption.unwrap_or(match noise {
+            // Links learn their own users by heart more readily than rows do.
+            Noise::Mask if settings.links.is_some_and(|count| count > 0) => 0.4,
             Noise::Mask => 0.3,
             Noise::Gaussian => 0.05,
         });
@@ -79,7 +77,6 @@ impl Config {
             unit_length: settings.unit_length.unwrap_or(!paper),
             reconstructs_input,
             negatives,
-            four_bits: common.bits() == Bits::Four,
             l2: common.l2.unwrap_or(if decays { 0.0 } else { paper_l2 }),
             decay: common.decay.unwrap_or(if decays { decay(likes.rows(), width) } else { 0.0 }),
             stage,
@@ -94,7 +91,7 @@ impl Config {
             } else {
                 Hiding::Nothing
             },
-            shortening: Shortening::Likes(if self.reconstructs_input { 0.0 } else { 0.1 }),
+            shortening: Shortening::Likes(if self.reconstructs_input { 0.0 } else { 0.05 }),
         }
     }
 }
@@ -129,7 +126,9 @@ fn plan(likes: &Sparse, negatives: Negatives, common: &CommonSettings) -> Stage 
         _ => 128,
     };
     let batch = common.batch.unwrap_or(batch.min(users.div_ceil(8)));
-    let epochs = if common.is_paper() { 50 } else { (1_200_000 / users).clamp(3, 60) };
+    // Past 40 epochs, only a log with few steps in each still gains.
+    let most = (120_000 / users).clamp(40, 60);
+    let epochs = if common.is_paper() { 50 } else { (1_200_000 / users).clamp(3, most) };
     // The weights have about as far to go however few the steps, so a short run takes longer ones.
     let steps = |epochs: usize| (epochs * users.div_ceil(batch)) as f32;
     let haste = steps(epochs).max(800.0) / steps(common.epochs.unwrap_or(epochs));

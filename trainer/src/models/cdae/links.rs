@@ -1,93 +1,66 @@
 //! Neighbour links in training:  score_t += n^−¼ Σ w_st  over the n items s of the input.
+//!
+//! Both passes use a table with a place for every item, of which a user touches only the places
+//! that links reach or that are scored. So the work does not grow with the catalogue.
 
 use rayon::prelude::*;
 
 use super::negatives::Tile;
 use super::visit::Visit;
 use crate::models::links::Links;
-use crate::numeric::{add_scaled, flat, flat_mut, places, row};
+use crate::numeric::{add_scaled, flat, flat_mut, row};
 
-/// Of some items, those that links reach: each one's place among them, and its slot.
-pub(super) type Targets = Vec<(u32, u32)>;
-
-/// The links, with their targets numbered by *slot*. Only targets have one, so the work for a user
-/// does not grow with the catalogue.
-pub(super) struct Neighbours {
-    pub links: Links,
-    /// How many slots there are.
-    targets: usize,
-    /// `[items]`: each item's slot. All other items share a spare one, which no link reaches.
-    slots: Vec<u32>,
-    /// `[links]`: the slot of each link's target.
-    reached: Vec<u32>,
+/// Adds what the links from the `shown` items give each item's score.
+pub(super) fn add_sums(links: &Links, shown: &[u32], sums: &mut [f32]) {
+    let (weights, scale) = (flat(&links.weights.values), scale(shown));
+    for &source in shown {
+        links.from(source).for_each(|(at, target)| sums[target as usize] += scale * weights[at]);
+    }
 }
 
-impl Neighbours {
-    pub fn new(links: Links, items: usize) -> Self {
-        let reached: Vec<u32> = links.list().iter().map(|link| link.target).collect();
-        let mut targets = reached.clone();
-        targets.sort_unstable();
-        targets.dedup();
-        let spare = targets.len() as u32;
-        let slots: Vec<u32> =
-            places(&targets, items).iter().map(|slot| slot.unwrap_or(spare)).collect();
-        let reached = reached.iter().map(|&target| slots[target as usize]).collect();
-        Self { links, targets: targets.len(), slots, reached }
+/// The sums of these `items`, which rise. Leaves the table all zeros.
+pub(super) fn take_sums(links: &Links, shown: &[u32], sums: &mut [f32], items: &[u32]) -> Vec<f32> {
+    if items.len() == sums.len() {
+        let all = sums.to_vec();
+        sums.fill(0.0);
+        return all;
     }
-
-    /// Where [`Self::forward`] puts this item's sum.
-    #[inline]
-    pub fn slot(&self, item: u32) -> usize {
-        self.slots[item as usize] as usize
+    let taken = items.iter().map(|&item| sums[item as usize]).collect();
+    for &source in shown {
+        links.from(source).for_each(|(_, target)| sums[target as usize] = 0.0);
     }
+    taken
+}
 
-    pub fn targets_among(&self, items: &[u32]) -> Targets {
-        let slots = (0..).zip(items.iter().map(|&item| self.slot(item) as u32));
-        slots.filter(|&(_, slot)| (slot as usize) < self.targets).collect()
-    }
-
-    /// `[slots + 1]`: what the links from these items add to each score.
-    pub fn forward(&self, shown: &[u32]) -> Vec<f32> {
-        let (weights, scale) = (flat(&self.links.weights.values), scale(shown));
-        let mut sums = vec![0.0; self.targets + 1];
-        for span in shown.iter().map(|&source| self.links.span(source)) {
-            for (&slot, weight) in self.reached[span.clone()].iter().zip(&weights[span]) {
-                sums[slot as usize] += scale * weight;
+/// Adds the weights' gradient, from the slopes of every score of the batch.
+pub(super) fn add_gradient(links: &mut Links, visits: &[Visit], tiles: &[Tile], items: usize) {
+    // The slope at the target of each link that a user's input starts.
+    let reached = |slopes: &mut Vec<f32>, (place, visit): (usize, &Visit)| {
+        for tile in tiles {
+            let (own, first) = (row(&tile.slopes, place), tile.items[0] as usize);
+            if tile.items[own.len() - 1] as usize - first < own.len() {
+                slopes[first..][..own.len()].copy_from_slice(own);
+            } else {
+                tile.items.iter().zip(own).for_each(|(&item, &own)| slopes[item as usize] = own);
             }
         }
-        sums
-    }
-
-    /// Adds the weights' gradient, from the slopes of every score of the batch.
-    pub fn backward(&mut self, visits: &[Visit], tiles: &[Tile]) {
-        const USERS_TOGETHER: usize = 32;
-        let piece = |(index, visits): (usize, &[Visit])| {
-            let mut gradient = vec![0.0; self.reached.len()];
-            let mut slopes = vec![0.0; self.targets + 1];
-            for (place, visit) in (index * USERS_TOGETHER..).zip(visits) {
-                slopes.fill(0.0);
-                for (all, targets) in tiles.iter().filter_map(|tile| tile.linked.as_ref()) {
-                    let own = row(all, place);
-                    for &(column, slot) in targets {
-                        slopes[slot as usize] = own[column as usize];
-                    }
-                }
-                visit.outputs.iter().for_each(|&(item, slope)| slopes[self.slot(item)] += slope);
-                let scale = scale(&visit.shown);
-                for span in visit.shown.iter().map(|&source| self.links.span(source)) {
-                    for (&slot, gradient) in
-                        self.reached[span.clone()].iter().zip(&mut gradient[span])
-                    {
-                        *gradient += scale * slopes[slot as usize];
-                    }
-                }
-            }
-            gradient
-        };
-        let pieces: Vec<_> = visits.par_chunks(USERS_TOGETHER).enumerate().map(piece).collect();
-        pieces
-            .iter()
-            .for_each(|piece| add_scaled(flat_mut(&mut self.links.weights.gradient), 1.0, piece));
+        visit.outputs.iter().for_each(|&(item, slope)| slopes[item as usize] += slope);
+        let mut reached = Vec::new();
+        for &source in &visit.shown {
+            reached.extend(links.from(source).map(|(_, target)| slopes[target as usize]));
+        }
+        visit.outputs.iter().for_each(|&(item, _)| slopes[item as usize] = 0.0);
+        reached
+    };
+    let reached: Vec<Vec<f32>> =
+        visits.par_iter().enumerate().map_init(|| vec![0.0; items], reached).collect();
+    for (visit, reached) in visits.iter().zip(&reached) {
+        let (mut rest, scale) = (&reached[..], scale(&visit.shown));
+        for &source in &visit.shown {
+            let span = links.span(source);
+            let own = rest.split_off(..span.len()).expect("a slope for each link");
+            add_scaled(&mut flat_mut(&mut links.weights.gradient)[span], scale, own);
+        }
     }
 }
 

@@ -17,21 +17,18 @@ use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 
 use self::config::{Config, Negatives};
-use self::links::Neighbours;
 pub use self::loss::{Loss, Objective};
 pub use self::settings::{CdaeSettings, Noise};
 use self::visit::Visit;
 use crate::data::{Examples, History};
-use crate::learn::{Model, Parameter, Rounding, Stage, user_weights};
+use crate::learn::{Model, Parameter, Stage, user_weights};
 use crate::models::links::Links;
 use crate::network::{Encoder, Input, Network, Output, Scorer};
-use crate::numeric::{Basis, Random, Sparse, add_scaled, flat_mut, row, slope};
+use crate::numeric::{Random, Sparse, add_scaled, flat_mut, row, slope};
 
-/// The multiple of their regression weights at which links start, unless it is given.
+/// The multiple of their regression weights at which links start, unless it is given. About 30
+/// suits a shop, and 4 a log of tastes.
 pub const LINK_GAIN: f32 = 12.0;
-
-/// The share of training after which 4-bit rows are trained through the quantiser.
-const ROUND_FROM: f32 = 0.7;
 
 struct Cdae<'a> {
     likes: &'a Sparse,
@@ -46,11 +43,9 @@ struct Cdae<'a> {
     hidden_bias: Parameter,
     /// V: `[users, width]`
     users: Option<Parameter>,
-    links: Option<Neighbours>,
+    links: Option<Links>,
     /// `[users]`: each one's weight in the gradient.
     user_weights: Vec<f32>,
-    /// For W' and then W, once training goes through the quantiser.
-    roundings: Vec<Rounding>,
 }
 
 impl<'a> Cdae<'a> {
@@ -72,7 +67,7 @@ impl<'a> Cdae<'a> {
             let (found, gain) =
                 (neighbours::find(examples, count), settings.link_gain.unwrap_or(LINK_GAIN));
             // Steps in proportion to the weights.
-            Neighbours::new(Links::new(&found, likes.columns(), gain, gain / 16.0), likes.columns())
+            Links::new(&found, likes.columns(), gain, gain / 16.0)
         });
         Self {
             likes,
@@ -87,22 +82,12 @@ impl<'a> Cdae<'a> {
             users: (settings.keep_users == Some(true)).then(users),
             links,
             user_weights: user_weights((0..likes.rows()).map(|user| likes.row(user).len()), noise),
-            roundings: Vec::new(),
         }
     }
 
     /// W
     fn encoder_rows(&self) -> &Array2<f32> {
         &self.encoder.as_ref().unwrap_or(&self.decoder).values
-    }
-
-    /// The coordinates for the file's rows, from the hidden vectors of a spread of users.
-    fn basis(&self) -> Basis {
-        const SAMPLE: usize = 2048;
-        let users = (0..self.likes.rows()).step_by(self.likes.rows().div_ceil(SAMPLE));
-        let history = |user| History::of_likes(self.likes.row(user).iter().copied());
-        let queries = self.network().queries(&users.map(history).collect::<Vec<_>>());
-        Basis::fit(&self.decoder.values, &queries)
     }
 
     /// The items that every user of the next batch is scored against, rising.
@@ -146,21 +131,8 @@ impl Model for Cdae<'_> {
         let mut all = vec![&mut self.decoder, &mut self.item_bias, &mut self.hidden_bias];
         all.extend(&mut self.encoder);
         all.extend(&mut self.users);
-        all.extend(self.links.as_mut().map(|own| &mut own.links.weights));
+        all.extend(self.links.as_mut().map(|own| &mut own.weights));
         all
-    }
-
-    fn prepare(&mut self, done: f32) {
-        if !self.is_ready() && done > ROUND_FROM {
-            self.roundings.push(Rounding::new(&self.decoder, Some(self.basis())));
-            self.roundings.extend(self.encoder.as_ref().map(|rows| Rounding::new(rows, None)));
-        }
-        let tables = [&mut self.decoder].into_iter().chain(&mut self.encoder);
-        self.roundings.iter_mut().zip(tables).for_each(|(rounding, rows)| rounding.step(rows));
-    }
-
-    fn is_ready(&self) -> bool {
-        !self.config.four_bits || !self.roundings.is_empty()
     }
 
     fn add_gradient(&mut self, batch: &[u32], random: &mut Random) -> f64 {
@@ -173,12 +145,13 @@ impl Model for Cdae<'_> {
             flat_mut(&mut hidden).par_chunks_mut(width),
             flat_mut(&mut back).par_chunks_mut(width),
         );
-        let visits: Vec<Visit> = (rows.into_par_iter().with_min_len(8))
-            .map(|(&user, hidden, back)| {
-                self.visit(user, hidden, back, &mut Random::seed_from_u64(seed ^ u64::from(user)))
-            })
-            .collect();
-        let negatives = self.shared_negatives(random);
+        let (negatives, items) = (self.shared_negatives(random), self.likes.columns());
+        let visit = |sums: &mut Vec<f32>, (&user, hidden, back)| {
+            let random = &mut Random::seed_from_u64(seed ^ u64::from(user));
+            self.visit(user, (hidden, back), &negatives, sums, random)
+        };
+        let visits: Vec<Visit> =
+            rows.into_par_iter().with_min_len(8).map_init(|| vec![0.0; items], visit).collect();
         let tiles = self.add_negatives(&negatives, &visits, &hidden);
 
         // The output layer.
@@ -187,8 +160,8 @@ impl Model for Cdae<'_> {
         for &(item, slope) in outputs.iter().copied().flatten() {
             self.item_bias.gradient_row(item)[0] += slope;
         }
-        if let Some(links) = &mut self.links {
-            links.backward(&visits, &tiles);
+        if let Some(own) = &mut self.links {
+            links::add_gradient(own, &visits, &tiles, items);
         }
 
         // Through h, to the input layer.
@@ -208,24 +181,19 @@ impl Model for Cdae<'_> {
     }
 
     fn network(&self) -> Network {
-        let exact = |place: usize, rows: &Parameter| {
-            self.roundings.get(place).map_or_else(|| rows.values.clone(), |own| own.exact(rows))
-        };
         Network {
-            item_rows: exact(0, &self.decoder),
-            basis: self.roundings.first().and_then(|rounding| rounding.basis.clone()),
+            item_rows: self.decoder.values.clone(),
+            basis: None,
             item_bias: self.item_bias.values.column(0).to_owned(),
             encoder: Encoder::Sum {
-                rows: self.encoder.as_ref().map(|rows| exact(1, rows)),
+                rows: self.encoder.as_ref().map(|rows| rows.values.clone()),
                 input: Input::Likes,
                 unit_length: self.config.unit_length,
                 bias: self.hidden_bias.values.row(0).to_owned(),
                 activation: self.config.activation,
                 layers: Vec::new(),
             },
-            scorer: Scorer::Dot {
-                links: self.links.as_ref().map_or(Vec::new(), |own| own.links.list()),
-            },
+            scorer: Scorer::Dot { links: self.links.as_ref().map_or(Vec::new(), Links::list) },
             user_rows: self.users.as_ref().map(|users| users.values.clone()),
             output: Output {
                 activation: self.config.criterion.output,
@@ -261,7 +229,7 @@ impl Model for Cdae<'_> {
         if let (Some(users), Some(rows)) = (&mut self.users, &network.user_rows) {
             users.values.assign(rows);
         }
-        self.links.iter_mut().for_each(|own| own.links.start_from(links));
+        self.links.iter_mut().for_each(|own| own.start_from(links));
     }
 }
 

@@ -4,10 +4,9 @@ use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, CowArray, s};
 use rayon::prelude::*;
 
 use super::Cdae;
-use super::links::Targets;
 use super::loss::MASKED;
 use super::visit::Visit;
-use crate::numeric::{add_product, add_rows, flat, flat_mut};
+use crate::numeric::{add_product, add_rows, add_scaled, flat, flat_mut};
 
 /// Items in a tile: its scores for a batch stay in the second-level cache, and their rows
 /// are not a power of two apart, which would crowd a few of its sets.
@@ -16,8 +15,8 @@ const TILE: usize = 240;
 /// One tile's share of the backward pass.
 pub(super) struct Tile<'a> {
     pub items: &'a [u32],
-    /// Only with links: ∂loss/∂score as `[batch, items]`, and which of the items are targets.
-    pub linked: Option<(Array2<f32>, Targets)>,
+    /// `[batch, items]`: ∂loss/∂score.
+    pub slopes: Array2<f32>,
     /// `[batch, width]`: ∂loss/∂z.
     pub back: Array2<f32>,
     /// `[items]`: ∂loss/∂b'.
@@ -45,9 +44,9 @@ impl Cdae<'_> {
             bands.push((items, first, band));
         }
         let weight = self.likes.columns() as f32 / items.len() as f32;
-        let tiles: Vec<Tile> = (bands.into_par_iter())
-            .map(|(items, first, band)| {
-                self.tile(items, weight, visits, hidden.view(), (first, band))
+        let tiles: Vec<Tile> = (bands.into_par_iter().enumerate())
+            .map(|(index, (items, first, band))| {
+                self.tile((index * TILE, items), weight, visits, hidden.view(), (first, band))
             })
             .collect();
         self.decoder.gradient = gradient;
@@ -58,10 +57,11 @@ impl Cdae<'_> {
         tiles
     }
 
-    /// `band` holds the gradients of W' from row `first` to the tile's last item.
+    /// `items` are the negatives from place `start` on. `band` holds the gradients of W' from row `first`
+    /// to the tile's last item.
     fn tile<'a>(
         &self,
-        items: &'a [u32],
+        (start, items): (usize, &'a [u32]),
         weight: f32,
         visits: &[Visit],
         hidden: ArrayView2<f32>,
@@ -80,11 +80,8 @@ impl Cdae<'_> {
         let bias: Vec<f32> =
             numbers.iter().map(|&item| flat(&self.item_bias.values)[item]).collect();
         let mut scores = bias.repeat(visits.len());
-        let targets = self.links.as_ref().map(|links| links.targets_among(items));
         for (scores, visit) in scores.chunks_mut(items.len()).zip(visits) {
-            for &(column, slot) in targets.as_deref().unwrap_or_default() {
-                scores[column as usize] += visit.linked[slot as usize];
-            }
+            add_scaled(scores, 1.0, visit.linked.get(start..).unwrap_or_default());
             let likes = self.likes.row(visit.user as usize);
             let likes = &likes[likes.partition_point(|&item| (item as usize) < first)..];
             for at in likes.iter().map_while(|&item| column.get(item as usize - first)).flatten() {
@@ -117,6 +114,6 @@ impl Cdae<'_> {
                 band.row_mut(item - first).scaled_add(1.0, &by_row);
             }
         }
-        Tile { items, linked: targets.map(|targets| (slopes, targets)), back, by_bias, loss }
+        Tile { items, slopes, back, by_bias, loss }
     }
 }

@@ -36,7 +36,7 @@ fn every_way_of_training_learns() {
         "--pool 20 --links 300",
         "--optimiser adagrad",
         "--optimiser rprop",
-        "--bits 4 --tied false",
+        "--tied false",
     ] {
         let ndcg = holdout
             .judge(&trial(&holdout, &format!("--epochs 25 {flags}"), None).unwrap().network)
@@ -88,13 +88,6 @@ fn a_kept_users_row_remembers_their_likes() {
     let remembered = known.filter(is_remembered).count();
     // A row that learned nothing would pass for half of them.
     assert!(remembered > 190, "{remembered} of 270");
-}
-
-#[test]
-fn only_four_bits_fix_a_basis_however_short_the_run() {
-    let holdout = holdout();
-    let basis = |flags| trial(&holdout, flags, None).unwrap().network.basis;
-    assert!(basis("--bits 4 --epochs 1").is_some() && basis("--epochs 1").is_none());
 }
 
 #[test]

@@ -4,7 +4,7 @@ use rand::RngExt;
 use rand_distr::StandardNormal;
 
 use super::config::{Config, Negatives};
-use super::{Cdae, Noise, Objective};
+use super::{Cdae, Noise, Objective, links};
 use crate::learn::Corrupted;
 use crate::numeric::{Random, activate, add_rows, add_scaled, dot, flat, row};
 
@@ -20,7 +20,7 @@ pub(super) struct Visit {
     pub shown: Vec<u32>,
     /// Whether V_u took part.
     pub is_known: bool,
-    /// What the links add to each of their targets; empty without links.
+    /// What the links add to each of the shared negatives; empty without links.
     pub linked: Vec<f32>,
     /// (item, ∂loss/∂score) by rising item, for the items scored here.
     pub outputs: Vec<(u32, f32)>,
@@ -30,11 +30,13 @@ pub(super) struct Visit {
 
 impl Cdae<'_> {
     /// Writes z into `hidden`, and adds the scored items' share of ∂loss/∂z to `back`.
+    /// `sums` has a zero for every item, before and after.
     pub(super) fn visit(
         &self,
         user: u32,
-        hidden: &mut [f32],
-        back: &mut [f32],
+        (hidden, back): (&mut [f32], &mut [f32]),
+        negatives: &[u32],
+        sums: &mut [f32],
         random: &mut Random,
     ) -> Visit {
         let likes = self.likes.row(user as usize);
@@ -51,15 +53,16 @@ impl Cdae<'_> {
         hidden.iter_mut().for_each(|z| *z = activate(self.config.activation, *z));
 
         // score_i = W'_i · z + b'_i + links
-        let linked = self.links.as_ref().map_or(Vec::new(), |links| links.forward(&shown));
+        self.links.iter().for_each(|own| links::add_sums(own, &shown, sums));
         let (rows, bias) = (&self.decoder.values, flat(&self.item_bias.values));
         let score = |item: u32| {
-            let links = self.links.as_ref().map_or(0.0, |links| linked[links.slot(item)]);
-            dot(row(rows, item as usize), hidden) + bias[item as usize] + links
+            dot(row(rows, item as usize), hidden) + bias[item as usize] + sums[item as usize]
         };
         let (mut outputs, loss) = self.judge(likes, &targets, score, random);
         outputs.iter_mut().for_each(|(_, slope)| *slope *= self.user_weights[user as usize]);
         add_rows(back, rows, &outputs);
+        let linked = self.links.as_ref().map(|own| links::take_sums(own, &shown, sums, negatives));
+        let linked = linked.unwrap_or_default();
         Visit { user, input, shown, is_known: own.is_some(), linked, outputs, loss }
     }
 
