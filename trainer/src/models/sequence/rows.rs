@@ -113,8 +113,8 @@ impl Rows {
 
     /// Call before each batch to train through the quantiser, with the straight-through gradient.
     pub fn round(&mut self) {
-        let mut rounding = self.rounding.take().unwrap_or_else(|| Rounding::new(&self.own, None));
-        rounding.round_if_due(|_| self.all());
+        let mut rounding = self.rounding.take().unwrap_or_else(|| Rounding::new(&self.own));
+        rounding.round_if_due(|| self.all());
         self.rounding = Some(rounding);
     }
 
