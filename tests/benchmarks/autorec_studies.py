@@ -11,7 +11,7 @@ from pathlib import Path
 
 from common import KB, Table, Word, arguments, evaluate, read_rows, train
 
-PARTS = ["sides", "activations", "hidden", "depth", "paper"]
+PARTS = ["sides", "activations", "hidden", "paper"]
 NOT_GIVEN = "-"
 
 
@@ -51,8 +51,9 @@ def main() -> None:
         rival = biased_matrix_factorisation(folder)
         table.row("Biased MF (scikit-surprise's SVD)", rival, NOT_GIVEN, NOT_GIVEN, "0.845")
 
-    # A quarter of the default width keeps these studies short. The published figures are for 500.
-    narrow = functools.partial(ours, "item", "--hidden", 128)
+    # The published figures are for 500 units in one layer. 128 keep these studies short.
+    shallow = functools.partial(ours, "item", "--depth", 1)
+    narrow = functools.partial(shallow, "--hidden", 128)
     if "activations" in found.only:
         table = Table("Activations, item-based, `--hidden 128`", "Output f", "Hidden g", *columns)
         linear, squashed = ["--hidden-activation", "identity"], ["--output-activation", "sigmoid"]
@@ -63,19 +64,15 @@ def main() -> None:
 
     if "hidden" in found.only:
         table = Table("Hidden size, item-based", "`--hidden`", *columns)
-        for hidden in (16, 32, 128):
-            table.row(hidden, *ours("item", "--hidden", hidden), NOT_GIVEN)
-        table.row(512, *ours("item"), "0.831 at 500")
-
-    if "depth" in found.only:
-        table = Table("Depth, item-based", "Hidden layers", *columns)
-        table.row("128", *narrow(), "0.831 at 500")
-        table.row("128, 64, 128", *narrow("--depth", 3), "0.827 at 500, 250, 500")
+        for hidden in (16, 32, 128, 512):
+            table.row(hidden, *shallow("--hidden", hidden), "0.831" if hidden > 128 else NOT_GIVEN)
 
     if "paper" in found.only:
         table = Table("`--preset paper`", "Model", *columns)
-        table.row("`autorec-item`", *ours("item", "--preset", "paper"), "0.831")
-        table.row("`autorec-user`", *ours("user", "--preset", "paper"), "0.874")
+        paper = ["--preset", "paper"]
+        table.row("`autorec-item`", *ours("item", *paper), "0.831")
+        table.row("`autorec-item --depth 3`", *ours("item", *paper, "--depth", 3), "0.827")
+        table.row("`autorec-user`", *ours("user", *paper), "0.874")
 
 
 if __name__ == "__main__":
