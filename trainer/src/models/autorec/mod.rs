@@ -4,6 +4,11 @@
 //!
 //! Both models are this one autoencoder. An example r is an item's ratings by every user, or a
 //! user's ratings of every item; whichever it ranges over are called its features here.
+//!
+//! Why the defaults depart from the paper:
+//!
+//! - Only hidden ratings are targets. Otherwise the model copies its input.
+//! - Ratings are standardised, so that one λ serves every scale.
 
 mod by_item;
 mod by_user;

@@ -3,6 +3,13 @@
 //!   z = h(Wᵀỹ + V_u + b),   ŷ_i = f(W'_i · z + b'_i + links)
 //!
 //! ỹ is a user's corrupted history, and the loss compares ŷ with the history as it was.
+//!
+//! Why the defaults depart from the paper:
+//!
+//! - There is no V_u, since a device's owner is not in the log.
+//! - Only the dropped likes are targets, since a list leaves out what was seen.
+//! - A unit-length input and tanh give z the same range for short and long histories.
+//! - One example in twenty shows at most eight likes, as a new device does.
 
 mod config;
 mod links;

@@ -8,6 +8,15 @@
 //! No dense X is ever made: p − q = c − αW₁Y_u* + αW₂Y_*i, where c = α(ΣW₁ − ΣW₂). c is a weight
 //! of its own, since as a sum of thousands of weights it would swing with every step. That is the
 //! formula above for a Y with one more item and one more user, who have nothing.
+//!
+//! Why the defaults depart from the paper:
+//!
+//! - Towers are narrow, since a device pays for each layer at every item. Pre-training gains little.
+//! - Positives are hidden from the input, and one example in ten shows at most eight likes, since a
+//!   device ranks unseen items, often from a short history.
+//! - Y's rows and columns have unit length, which keeps popular items and long histories in range.
+//! - A softmax over a pool, in which users weigh the same, trains the order within one list.
+//! - Each item has a bias, which starts at its log popularity, so the towers need not learn that.
 
 mod branch;
 mod config;
