@@ -3,8 +3,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::packed::{BLOCK, GROUP, LINK_WINDOW};
-use crate::{Features, MAX_BIAS_SHIFT, MAX_ITEMS, MAX_TAGS, MAX_WIDTH, Section, index};
+use crate::packed::{self, BLOCK, GROUP, LINK_WINDOW};
+use crate::{Features, MAX_BIAS_SHIFT, MAX_TAGS, MAX_WIDTH, Section, index};
 
 /// Everything about a model that is not an array.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -281,7 +281,7 @@ impl Descriptor {
 
     /// How many blocks the catalogue takes.
     pub const fn blocks(&self) -> u32 {
-        self.items.div_ceil(BLOCK as u32)
+        packed::blocks_of(self.items)
     }
 
     /// Whether the file has pruning tables.
@@ -291,9 +291,9 @@ impl Descriptor {
 
     /// The features that the other fields call for, in a file that `has` some sections.
     pub fn needed_features(&self, has: impl Fn(Section) -> bool) -> Features {
-        let add = |all: Features, &section: &Section| all.with(section.feature(), has(section));
         let linked = matches!(self.scorer, Scorer::Dot { link_unit, .. } if link_unit != 0.0);
-        (Section::ALL.iter().fold(Features::NONE, add))
+        (Features::NONE.with(Features::INDEX, has(Section::Index)))
+            .with(Features::BOOSTS, has(Section::Banned))
             .with(Features::FOUR_BIT, self.bits == Bits::Four)
             .with(Features::LINKS, linked)
             .with(Features::RIDGE, matches!(self.encoder, Encoder::Ridge { .. }))
@@ -301,19 +301,16 @@ impl Descriptor {
             .with(Features::TOWERS, matches!(self.scorer, Scorer::Towers(_)))
     }
 
-    /// Whether the fields agree with each other and with the format's limits. The rules of a
+    /// Whether the fields agree with each other, and with the limits that decoding leaves unchecked. The rules of a
     /// part that is not `supported` are left out of the build, since such a file is refused anyway.
     #[inline(always)]
     pub(crate) fn is_possible(&self, supported: Features, has: impl Fn(Section) -> bool) -> bool {
         let rated = matches!(self.input, Input::Ratings { .. });
         let encoder = match self.encoder {
-            Encoder::Sum(sum) => {
-                sum.groups > 0 && (!sum.tied || sum.groups == self.groups) && sum.unit.is_finite()
-            }
-            Encoder::Ridge { target_unit } => {
+            Encoder::Sum(sum) => sum.groups > 0 && (!sum.tied || sum.groups == self.groups),
+            Encoder::Ridge { .. } => {
                 supported.contains(Features::RIDGE)
                     && rated
-                    && target_unit.is_finite()
                     && matches!(self.scorer, Scorer::Dot { link_unit: 0.0, .. })
             }
             Encoder::Sequence { sums, .. } => {
@@ -326,7 +323,7 @@ impl Descriptor {
             }
         };
         let scorer = match self.scorer {
-            Scorer::Dot { link_unit, .. } => link_unit.is_finite(),
+            Scorer::Dot { .. } => true,
             Scorer::Towers(towers) => {
                 let used = usize::from(towers.metric_width) + usize::from(towers.matcher_width);
                 supported.contains(Features::TOWERS)
@@ -338,13 +335,10 @@ impl Descriptor {
             Some(scale) => scale.min <= scale.max && (scale.max - scale.min).is_finite(),
             None => !rated && !self.output.is_rating,
         };
-        let units = [self.row_unit, self.output.gain, self.output.offset];
         encoder
             && scorer
             && scale
-            && units.iter().all(|unit| unit.is_finite())
-            && (1..=MAX_ITEMS).contains(&self.items)
-            && self.users <= MAX_ITEMS
+            && self.items > 0
             && usize::from(self.tags) <= MAX_TAGS
             && self.groups > 0
             && (self.width().max(self.encoder_width()).max(BLOCK)..=MAX_WIDTH)

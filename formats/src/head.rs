@@ -1,6 +1,6 @@
 //! The sixteen bytes that start every file, and the checksum that they hold.
 
-use crc::{CRC_32_ISO_HDLC, Crc, Digest};
+use crc::{CRC_32_ISO_HDLC, Crc};
 
 use crate::{FormatError, MAX_FILE_BYTES};
 
@@ -79,7 +79,8 @@ impl Head {
         else {
             return Err(FormatError::Truncated { needed: Self::BYTES as u32, given });
         };
-        let [found, length, checksum] = [*version, *length, *checksum].map(u32::from_le_bytes);
+        let number = |bytes: &[u8; 4]| u32::from_le_bytes(*bytes);
+        let (found, length, checksum) = (number(version), number(length), number(checksum));
         if magic != kind.magic().as_bytes() {
             Err(FormatError::Magic { expected: kind })
         } else if !(1..=kind.newest_version()).contains(&found) {
@@ -123,23 +124,20 @@ impl Head {
 }
 
 /// A file's checksum, computed a piece at a time.
-#[derive(Clone)]
-pub struct Checksum(Digest<'static, u32, Method>);
-
-impl Default for Checksum {
-    fn default() -> Self {
-        Self(CRC.digest())
-    }
-}
+#[derive(Clone, Default)]
+pub struct Checksum(u32);
 
 impl Checksum {
     /// Takes in the next bytes.
     pub fn update(&mut self, bytes: &[u8]) {
-        self.0.update(bytes);
+        // A digest that was kept would hide its algorithm from the compiler, and link the others.
+        let mut digest = CRC.digest_with_initial((!self.0).reverse_bits());
+        digest.update(bytes);
+        self.0 = digest.finalize();
     }
 
     /// The checksum of the bytes so far.
     pub fn value(&self) -> u32 {
-        self.0.clone().finalize()
+        self.0
     }
 }

@@ -48,8 +48,18 @@ record! {
         growth: f32,
         /// The widening for a history of one entry. One of n entries gets an nth of it.
         short: f32,
-        /// The widening for a novelty of 1.
+        /// The widening for a long history at a novelty of 1.
         novelty: f32,
+    }
+}
+
+impl Margins {
+    /// The widening for a history of so many entries. A little novelty changes a list little, and
+    /// it changes a short history's most.
+    #[inline]
+    pub fn widening(&self, entries: u32, novelty: f32) -> f32 {
+        let for_novelty = self.novelty * novelty * novelty;
+        (self.short + 2.0 * for_novelty) / entries.max(1) as f32 + for_novelty
     }
 }
 

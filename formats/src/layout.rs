@@ -1,7 +1,7 @@
 //! Where each section lies in one model file.
 
 use crate::prefix::Prefix;
-use crate::{Descriptor, Features, FormatError, Head, Listing, Section};
+use crate::{Descriptor, Features, FormatError, Head, MAX_FILE_BYTES, Section};
 
 /// A run of a file's bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,10 +14,12 @@ pub struct Span {
 
 /// A descriptor whose shapes are possible and whose sections all lie in the file.
 #[derive(Clone, Copy, Debug)]
+// With an enum at its start, each `Result` of a layout would be copied in two pieces.
+#[repr(C)]
 pub struct Layout {
-    descriptor: Descriptor,
     /// Where each section starts, and then where the last one ends.
     edges: [u32; Section::COUNT + 1],
+    descriptor: Descriptor,
     version: u8,
 }
 
@@ -28,15 +30,16 @@ impl Layout {
     /// Decodes the bytes that follow `head`, for a runtime built with the `supported` features.
     pub fn parse(head: &Head, bytes: &[u8], supported: Features) -> Result<Self, FormatError> {
         // The features come first, since a later one may bring fields that this release lacks.
-        Prefix::new(bytes).take::<Features>()?.are_among(supported)?;
         let mut prefix = Prefix::new(bytes);
-        let (descriptor, version) = (prefix.take()?, head.version as u8);
+        let features = Features(prefix.word());
+        features.are_among(supported)?;
+        let (descriptor, version) = (prefix.descriptor(features, supported), head.version as u8);
         let mut layout = Self { descriptor, edges: [0; Section::COUNT + 1], version };
         let listed = layout.read_directory(&mut prefix)?;
-        let (_padding, body_len): (&[u8], u32) = prefix.take()?;
-        let taken = prefix.taken()?;
-        let body = (Head::BYTES + taken) as u32;
-        let whole = taken <= bytes.len()
+        prefix.taken += prefix.up_to(4) as usize;
+        let body_len = prefix.word();
+        let body = (Head::BYTES + prefix.taken) as u32;
+        let whole = prefix.is_sound()
             && body.is_multiple_of(4)
             && head.length.checked_sub(body) == Some(body_len)
             && listed == body_len;
@@ -59,16 +62,15 @@ impl Layout {
 
     /// Puts each known section's length in the place of its end, and returns the total of all.
     fn read_directory(&mut self, prefix: &mut Prefix<'_>) -> Result<u32, FormatError> {
-        let count = if self.version == 1 { Section::IN_VERSION_1 } else { prefix.take()? };
+        let count = if self.version == 1 { Section::IN_VERSION_1 } else { prefix.byte() };
         let (mut total, mut least_tag) = (0u32, 0);
         for position in 0..count {
             let (tag, required, len) = if self.version == 1 {
-                (position, true, prefix.take::<u32>()?.wrapping_sub(total))
+                (position, true, prefix.word().wrapping_sub(total))
             } else {
-                let Listing { tag, required, words } = prefix.take()?;
-                (tag, required, words.saturating_mul(4))
+                (prefix.byte(), prefix.flag(), 4 * prefix.up_to(MAX_FILE_BYTES / 4))
             };
-            if usize::from(tag) < least_tag || !len.is_multiple_of(4) {
+            if !prefix.is_sound() || usize::from(tag) < least_tag || !len.is_multiple_of(4) {
                 return Err(FormatError::Malformed);
             }
             least_tag = usize::from(tag) + 1;

@@ -29,6 +29,12 @@ pub const fn tower_row_unit(bits: Bits) -> i16 {
     }
 }
 
+/// How many blocks so many rows take. `div_ceil` guards against an overflow, in twice the code.
+#[inline(always)]
+pub const fn blocks_of(rows: u32) -> u32 {
+    rows.wrapping_add(BLOCK as u32 - 1) / BLOCK as u32
+}
+
 /// The size of a block's records and fronts.
 pub const fn fronts_bytes(bits: Bits) -> u32 {
     (BLOCK * (Record::BYTES + bits.group_bytes())) as u32
@@ -36,7 +42,7 @@ pub const fn fronts_bytes(bits: Bits) -> u32 {
 
 /// The size of a ragged array's index.
 pub const fn ragged_index_bytes(elements: u32) -> u32 {
-    elements.div_ceil(BLOCK as u32) * RAGGED_BLOCK_BYTES as u32
+    blocks_of(elements) * RAGGED_BLOCK_BYTES as u32
 }
 
 /// From the index of a ragged array's block: the units before element `position`, and its length.
@@ -164,11 +170,11 @@ impl LayerShape {
         (self.inputs as usize).div_ceil(GROUP)
     }
 
-    /// The size of the whole layer.
+    /// The size of the whole layer, unless it is wider than any file allows.
     #[inline]
     pub const fn layer_bytes(&self) -> u32 {
         let each = (Neuron::BYTES + self.groups() * GROUP) as u32;
-        each.saturating_mul(self.outputs as u32).saturating_add(Self::BYTES as u32)
+        each.wrapping_mul(self.outputs as u32).wrapping_add(Self::BYTES as u32)
     }
 }
 

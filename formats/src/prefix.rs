@@ -1,86 +1,165 @@
-//! Decodes what lies between a model's head and its body, in as little flash as serde allows.
+//! Decodes the postcard that lies between a model's head and its body.
+//!
+//! Serde writes it. Its decoder would test for an error after every field, in twice the flash.
 
-use postcard::de_flavors::Flavor;
-use serde::Deserialize;
+use crate::{
+    Activation, Bits, Descriptor, Distance, Encoder, Features, Input, Output, RatingScale, Scorer,
+    Sum, Towers,
+};
 
-use crate::FormatError;
-use crate::packed::unaligned;
-
-/// A reader of the fields, one after another.
-pub struct Prefix<'a>(postcard::Deserializer<'a, ZeroPadded<'a>>);
+/// A reader of the fields, one after another. It reads zeros past the end, and a bad field as 0.
+pub struct Prefix<'a> {
+    bytes: &'a [u8],
+    /// How many bytes the fields took.
+    pub taken: usize,
+    has_bad_field: bool,
+}
 
 impl<'a> Prefix<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
-        Self(postcard::Deserializer::from_flavor(ZeroPadded {
-            bytes,
-            taken: 0,
-            float: Word([0; 4]),
-        }))
+        Self { bytes, taken: 0, has_bad_field: false }
     }
 
-    /// The next field.
-    pub fn take<T: Deserialize<'a>>(&mut self) -> Result<T, FormatError> {
-        T::deserialize(&mut self.0).map_err(|_| FormatError::Malformed)
+    /// Whether every field so far was there, and within its range.
+    pub fn is_sound(&self) -> bool {
+        !self.has_bad_field && self.taken <= self.bytes.len()
     }
 
-    /// How many bytes the fields took. That is more than there are if they were cut short.
-    pub fn taken(self) -> Result<usize, FormatError> {
-        self.0.finalize().map_err(|_| FormatError::Malformed)
-    }
-}
-
-/// Reads zeros past the end, so that no field needs code of its own for running out.
-struct ZeroPadded<'a> {
-    bytes: &'a [u8],
-    taken: usize,
-    /// The last float, copied to where the compiler's one load of it is aligned.
-    float: Word,
-}
-
-#[repr(align(4))]
-struct Word([u8; 4]);
-
-impl<'a> Flavor<'a> for ZeroPadded<'a> {
-    type Remainder = usize;
-    type Source = &'a [u8];
-
-    #[inline(always)]
-    fn pop(&mut self) -> postcard::Result<u8> {
-        #[inline(never)]
-        fn byte(from: &mut ZeroPadded<'_>) -> u8 {
-            from.taken += 1;
-            from.bytes.get(from.taken - 1).copied().unwrap_or(0)
-        }
-        Ok(byte(self))
-    }
-
-    /// Only padding is borrowed, and nothing reads it.
-    #[inline(always)]
-    fn try_take_n(&mut self, len: usize) -> postcard::Result<&'a [u8]> {
-        let zeros = [0; 4].get(..len).ok_or(postcard::Error::DeserializeBadEncoding)?;
-        self.taken += len;
-        Ok(zeros)
-    }
-
-    #[inline(always)]
-    fn try_take_n_temp<'b>(&'b mut self, len: usize) -> postcard::Result<&'b [u8]>
-    where
-        'a: 'b,
-    {
-        self.take_float();
-        if len == 4 { Ok(&self.float.0) } else { Err(postcard::Error::DeserializeBadEncoding) }
-    }
-
-    fn finalize(self) -> postcard::Result<usize> {
-        Ok(self.taken)
-    }
-}
-
-impl ZeroPadded<'_> {
     #[inline(never)]
-    fn take_float(&mut self) {
-        let bytes = self.bytes.get(self.taken..).and_then(<[u8]>::first_chunk);
-        self.float.0 = bytes.map_or([0; 4], unaligned);
-        self.taken += 4;
+    pub fn byte(&mut self) -> u8 {
+        self.taken += 1;
+        self.bytes.get(self.taken - 1).copied().unwrap_or(0)
+    }
+
+    /// A varint that is no more than `most`.
+    #[inline(never)]
+    pub fn up_to(&mut self, most: u32) -> u32 {
+        let mut number = 0;
+        for shift in (0..u32::BITS).step_by(7) {
+            let byte = u32::from(self.byte());
+            number |= (byte & 0x7F) << shift;
+            if byte < 0x80 && byte <= u32::MAX >> shift && number <= most {
+                return number;
+            } else if byte < 0x80 {
+                break;
+            }
+        }
+        self.has_bad_field = true;
+        0
+    }
+
+    #[inline(never)]
+    pub fn word(&mut self) -> u32 {
+        self.up_to(u32::MAX)
+    }
+
+    #[inline(never)]
+    fn halfword(&mut self) -> u16 {
+        self.up_to(u16::MAX.into()) as u16
+    }
+
+    /// A `bool`, whether an `Option` is there, or the second of two variants.
+    #[inline(never)]
+    pub fn flag(&mut self) -> bool {
+        self.up_to(1) == 1
+    }
+
+    #[inline(never)]
+    fn float(&mut self) -> f32 {
+        f32::from_bits((0..4).fold(0, |bits, _| bits >> 8 | u32::from(self.byte()) << 24))
+    }
+
+    /// A float that must be finite.
+    #[inline(never)]
+    fn finite(&mut self) -> f32 {
+        let number = self.float();
+        self.has_bad_field |= !number.is_finite();
+        number
+    }
+
+    #[inline(never)]
+    fn activation(&mut self) -> Activation {
+        match self.up_to(3) {
+            0 => Activation::Identity,
+            1 => Activation::Relu,
+            2 => Activation::Sigmoid,
+            _ => Activation::Tanh,
+        }
+    }
+
+    /// The rest of a descriptor that starts with these `features`.
+    #[inline(always)]
+    pub fn descriptor(&mut self, features: Features, supported: Features) -> Descriptor {
+        Descriptor {
+            features,
+            scratch_bytes: self.word(),
+            items: self.up_to(crate::MAX_ITEMS),
+            users: self.up_to(crate::MAX_ITEMS),
+            tags: self.byte(),
+            bits: if self.flag() { Bits::Four } else { Bits::Eight },
+            groups: self.byte(),
+            widest_groups: self.byte(),
+            row_unit: self.finite(),
+            bias_shift: self.byte(),
+            user_shift: self.byte(),
+            ratings: (self.flag()).then(|| RatingScale {
+                min: self.finite(),
+                max: self.finite(),
+                like_from: self.float(),
+            }),
+            zero_is_unrated: self.flag(),
+            input: match self.flag() {
+                false => Input::Likes,
+                true => Input::Ratings { gain: self.float(), offset: self.float() },
+            },
+            encoder: self.encoder(supported),
+            scorer: self.scorer(supported),
+            output: Output {
+                activation: self.activation(),
+                gain: self.finite(),
+                offset: self.finite(),
+                is_rating: self.flag(),
+            },
+        }
+    }
+
+    /// A kind that is not `supported` is a bad field, so that a build leaves its code out.
+    #[inline(always)]
+    fn encoder(&mut self, supported: Features) -> Encoder {
+        match self.up_to(2) {
+            1 if supported.contains(Features::RIDGE) => {
+                Encoder::Ridge { target_unit: self.finite() }
+            }
+            2 if supported.contains(Features::SEQUENCE) => {
+                Encoder::Sequence { sums: self.byte(), gated: self.flag() }
+            }
+            kind => {
+                self.has_bad_field |= kind != 0;
+                Encoder::Sum(Sum {
+                    tied: self.flag(),
+                    groups: self.byte(),
+                    unit: self.finite(),
+                    unit_length: self.flag(),
+                    activation: self.activation(),
+                    layers: self.byte(),
+                })
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn scorer(&mut self, supported: Features) -> Scorer {
+        let has_towers = supported.contains(Features::TOWERS);
+        if self.up_to(has_towers.into()) == 0 || !has_towers {
+            return Scorer::Dot { norm_step: self.halfword(), link_unit: self.finite() };
+        }
+        Scorer::Towers(Towers {
+            metric_width: self.halfword(),
+            matcher_width: self.halfword(),
+            distance: if self.flag() { Distance::Vector } else { Distance::Scalar },
+            metric_layers: self.byte(),
+            matcher_layers: self.byte(),
+            head_layers: self.byte(),
+        })
     }
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::index::Margins;
-use crate::packed::{self, BLOCK, Bound, Probe};
+use crate::packed::{self, Bound, Probe};
 use crate::shaping::Steps;
 use crate::{Encoder, Features, Layout, Sum, ids, sequence};
 
@@ -131,19 +131,14 @@ impl Section {
     /// How many sections every firmware that reads version 2 knows.
     pub(crate) const KNOWN_TO_ALL: usize = Self::Privacy as usize + 1;
 
+    /// Whether a file may leave it out, whatever its descriptor says.
+    const fn is_optional(self) -> bool {
+        self as u8 >= Self::PackedIds as u8 && !matches!(self, Self::Sequence)
+    }
+
     /// The size of a ragged array's unit.
     pub const fn unit_bytes(self) -> u32 {
         if matches!(self, Self::Links) { packed::Link::BYTES as u32 } else { 1 }
-    }
-
-    /// The part of the runtime that a file with this section needs, beyond those that its
-    /// descriptor calls for.
-    pub const fn feature(self) -> Features {
-        match self {
-            Self::Index => Features::INDEX,
-            Self::Banned => Features::BOOSTS,
-            _ => Features::NONE,
-        }
     }
 }
 
@@ -165,61 +160,59 @@ impl Layout {
     }
 
     /// Whether the section's length fits the descriptor.
+    #[inline(never)]
     pub(crate) fn fits(&self, section: Section, supported: Features) -> bool {
         let (shape, len) = (self.descriptor(), self.span(section).len);
-        let row_table = |groups: u8| {
-            let tails = (u32::from(groups) - 1) * shape.bits.group_bytes() as u32;
-            let fronts = shape.blocks() * packed::fronts_bytes(shape.bits);
-            shape.items.saturating_mul(tails).saturating_add(fronts)
-        };
-        let row_bits = shape.blocks() * (BLOCK / 8) as u32;
+        let (items, blocks, width) = (shape.items, shape.blocks(), shape.encoder_width() as u32);
         // Constant in a build without it, so that its rules are dropped.
         let in_order = supported.contains(Features::SEQUENCE);
-        let exact = match section {
-            Section::IdOrder if !self.has(Section::IdHash) => {
-                shape.items * ids::row_number_bytes(shape.items)
+        let (count, each) = match section {
+            Section::IdOrder if self.has(Section::IdHash) => (0, 0),
+            Section::IdOrder | Section::NextInSeries => (items, ids::row_number_bytes(items)),
+            Section::Means if !shape.output.is_rating => (0, 0),
+            Section::Popularity | Section::Means | Section::Groups => (items, 2),
+            Section::ItemRows | Section::EncoderRows => {
+                let groups = match shape.encoder {
+                    _ if section == Section::ItemRows => shape.groups,
+                    Encoder::Sum(Sum { tied: false, groups, .. }) => groups,
+                    _ => return len == 0,
+                };
+                let tail = (u32::from(groups) - 1) * shape.bits.group_bytes() as u32;
+                let fronts = blocks * packed::fronts_bytes(shape.bits);
+                return u64::from(items) * u64::from(tail) + u64::from(fronts) == len.into();
             }
-            Section::NextInSeries if len > 0 => shape.items * ids::row_number_bytes(shape.items),
-            Section::NewItems => return true,
-            Section::Popularity => shape.items * 2,
-            Section::ItemRows => row_table(shape.groups),
-            Section::Bounds if shape.is_pruned() => shape.blocks() * Bound::BYTES as u32,
-            Section::EncoderRows => match shape.encoder {
-                Encoder::Sum(Sum { tied: false, groups, .. }) => row_table(groups),
-                _ => 0,
-            },
-            Section::EncoderVector => shape.encoder_width() as u32 * 4,
-            Section::Tags => row_bits * u32::from(shape.tags),
-            Section::Means if shape.output.is_rating => shape.items * 2,
-            Section::UserRows => shape.users.saturating_mul(shape.encoder_width() as u32 * 2),
+            Section::Bounds if shape.is_pruned() => (blocks, Bound::BYTES as u32),
+            Section::EncoderVector => (width, 4),
+            Section::Tags => (blocks, 4 * u32::from(shape.tags)),
+            Section::Undescribed | Section::Banned => (blocks, 4),
+            Section::UserRows => (shape.users, 2 * width),
             Section::Sequence if in_order => match shape.encoder {
                 Encoder::Sequence { sums, .. } => {
-                    sequence::weighting_offset(u32::from(sums) + 1, shape.width())
+                    (1, sequence::weighting_offset(u32::from(sums) + 1, shape.width()))
                 }
-                _ => 0,
+                _ => (0, 0),
             },
-            Section::Repeats if in_order && len > 0 && self.has(Section::Sequence) => {
-                sequence::HABITS + if len > sequence::HABITS { shape.items } else { 0 }
+            Section::Repeats if in_order && self.has(Section::Sequence) => {
+                (1, sequence::HABITS + if len > sequence::HABITS { items } else { 0 })
             }
             Section::SelfTest => return len.is_multiple_of(Probe::BYTES as u32),
             // These state their own shapes, which the runtime reads when it checks a file.
-            Section::FeedbackRules | Section::Privacy => return true,
+            Section::FeedbackRules | Section::Privacy | Section::NewItems => return true,
             Section::Layers | Section::PackedIds | Section::Index | Section::Starters => {
                 return true;
             }
-            Section::IdHash if len > 0 => ids::HashShape::new(shape.items).bytes(),
-            Section::Undescribed | Section::Banned if len > 0 => row_bits,
-            Section::Groups if len > 0 => shape.items * 2,
-            Section::Exposure if len > 0 => 8,
-            Section::Margins if len > 0 => Margins::BYTES as u32,
-            Section::LinkPull if len > 0 => 4,
-            Section::Steps if len > 0 => Steps::BYTES as u32,
+            Section::IdHash => (1, ids::HashShape::new(items).bytes()),
+            Section::Exposure => (1, 8),
+            Section::Margins => (1, Margins::BYTES as u32),
+            Section::LinkPull => (1, 4),
+            Section::Steps => (1, Steps::BYTES as u32),
             _ => match self.elements(section) {
-                0 => 0,
+                0 => (0, 0),
                 elements => return len >= packed::ragged_index_bytes(elements),
             },
         };
         // The rest is padding.
-        exact <= len && len - exact < 4
+        let padding = u64::from(len).wrapping_sub(u64::from(count) * u64::from(each));
+        padding < 4 || len == 0 && section.is_optional()
     }
 }

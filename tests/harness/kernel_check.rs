@@ -4,7 +4,7 @@ use core::array::from_fn;
 use pocketrec_formats::Bits;
 use pocketrec_formats::packed::Bound;
 use pocketrec_runtime::kernels::{
-    Found, Group, Kernel, Pick, Probe, RowTable, Run, Sums, Terms, WholeTable,
+    Found, Group, Kernel, Pick, Probe, RowTable, Run, Sums, Tails, Terms, WholeTable,
 };
 
 const MOST_GROUPS: usize = 128;
@@ -252,6 +252,18 @@ fn check_bulk(
             _ => before[row],
         });
         assert_eq!(sums, expected, "add_dots {case:?} of {chosen:x}");
+
+        let records = blocks[block * stride..].first_chunk().expect("a block has records");
+        let bias = 1 << (numbers.any() as u32 % 13);
+        let scores = ceilings(records, &expected, Terms { bias, tail: 0 });
+        let (threshold, lifted) = (scores[numbers.any() as usize % 32], numbers.any() as u32);
+        let (query, mut sums) = (&query[1..], before);
+        let tails = Tails { query, start, weights: rows, records, bias, threshold, lifted };
+        let passed = kernel.finish(bits, &tails, chosen, &mut sums);
+        assert_eq!(passed, chosen & above(&scores, threshold), "finish {case:?} of {chosen:x}");
+        for row in (0..32).filter(|row| (passed | chosen & lifted) >> row & 1 == 1) {
+            assert_eq!(sums[row], scores[row], "finish {case:?} at {row}");
+        }
     }
 
     let mut expected = [Sums::default(); 7];

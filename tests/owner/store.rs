@@ -4,7 +4,7 @@ use crate::chip::{Cell, Chip, Tear};
 use crate::*;
 use embedded_storage::nor_flash::{ErrorType, NorFlash, NorFlashErrorKind, ReadNorFlash};
 use pocketrec_runtime::ShelfKind::*;
-use pocketrec_runtime::{Error, FormatError, Store, StoreError};
+use pocketrec_runtime::{Error, FormatError, Query, Scored, Store, StoreError};
 use rand::{RngExt, SeedableRng, rngs::SmallRng};
 
 type Outcome<T = ()> = Result<T, StoreError<NorFlashErrorKind>>;
@@ -256,4 +256,32 @@ fn limits_and_faults_are_errors_that_lose_nothing() {
     let damaged = chip.store(4096).load(0, &mut owner);
     assert!(matches!(damaged, Err(StoreError::State(Error::Format(FormatError::Checksum { .. })))));
     assert_eq!(chip.store(4096).load(1, &mut owner), Ok(true));
+}
+
+#[test]
+fn an_evicted_rejection_stays_out_of_lists_with_repeats_even_after_a_restart() {
+    let (mut model, mut chip) = (library("sequence"), Usual::new());
+    let size = OwnerSize { evicted: 200, ..SMALL };
+    let (mut owner, lowest) = (owner_of(size), model.rating_scale().unwrap().min);
+    let events = [Interaction::not_interested("i1"), Interaction::rated("i2", lowest)];
+    events.into_iter().for_each(|event| owner.record(&mut model, event).unwrap());
+    for number in 3..20 {
+        have(&mut owner, &mut model, [number]);
+        chip.store(4096).save(0, &mut owner).unwrap();
+    }
+    let mut owner = owner_of(size);
+    assert!(chip.store(4096).load(0, &mut owner).unwrap());
+    let items = model.items();
+    let mut missing = |owner: &mut Owner<'_>, had: &[u32]| {
+        have(owner, &mut model, had.iter().copied());
+        let query = Query { repeats: true, ..Query::default() };
+        let (scratch, list) = (&mut [0; 8192], &mut vec![Scored::EMPTY; items as usize]);
+        let answer = owner.recommend(&mut model, &query, scratch, list).unwrap();
+        let listed: Vec<_> =
+            answer.items.iter().map(|own| number(model.id(own.row).unwrap())).collect();
+        (0..20).filter(|item| !listed.contains(item)).collect::<Vec<_>>()
+    };
+    assert_eq!(missing(&mut owner, &[]), [1, 2]);
+    // Having it after all outweighs the record.
+    assert_eq!(missing(&mut owner, &[2]), [1]);
 }

@@ -107,6 +107,10 @@ impl Entry {
         if self.is_liked() { 0 } else { self.level() }
     }
 
+    pub(super) fn without_workspace(self) -> Self {
+        Self { workspace: [0; 2], ..self }
+    }
+
     pub(super) fn set_count(&mut self, count: u32) {
         if self.is_liked() {
             self.flags = self.flags & 0xF | (buckets::of_count(count) as u8) << 4;

@@ -74,7 +74,12 @@ impl<S: Source> Model<S> {
             if plan.earlier.is_some() { self.drop_row(resolved, row) } else { Ok(()) };
         let known = resolved.known + usize::from(plan.earlier.is_some());
         history.commit(plan, &mut |evicted| {
+            let rejections = resolved.totals.rejected;
             outcome = outcome.and_then(|()| self.drop_id(resolved, evicted));
+            let was_rejected = resolved.totals.rejected < rejections;
+            resolved.evicted_rejections =
+                resolved.evicted_rejections.wrapping_add(was_rejected.into());
+            was_rejected
         });
         outcome?;
         let in_order = self.uses(Features::SEQUENCE);

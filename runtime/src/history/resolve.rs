@@ -24,6 +24,8 @@ pub struct Resolved<'a> {
     pub(super) stamp: Option<Stamp>,
     /// The state of the stored history that it follows, if it follows one.
     pub(super) revision: Option<u32>,
+    /// Changes whenever [`Model::record`] evicts an item that the owner rejected.
+    pub(crate) evicted_rejections: u8,
 }
 
 impl<'a> Resolved<'a> {
@@ -43,6 +45,7 @@ impl<'a> Resolved<'a> {
             kept_words: 0,
             stamp: None,
             revision: None,
+            evicted_rejections: 0,
         }
     }
 
@@ -187,10 +190,9 @@ fn keep_last_mentions(entries: &mut [Entry], with_counts: bool) -> usize {
             if with_counts {
                 entry.set_count(core::mem::take(&mut count));
             }
-            // An assignment would link `memmove`, which takes a tenth as much flash as the runtime.
-            if let Ok([slot, last_mention]) = entries.get_disjoint_mut([kept, position]) {
-                core::mem::swap(slot, last_mention);
-            }
+            // A plain copy would link `memmove`, which takes a tenth as much flash as the runtime.
+            let last_mention = entry.without_workspace();
+            entries.get_mut(kept).into_iter().for_each(|slot| *slot = last_mention);
             kept += 1;
         }
     }

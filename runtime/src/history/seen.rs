@@ -1,7 +1,8 @@
 //! A compact record of the items that a history has evicted: a Bloom filter over their ids.
 //!
 //! Its bytes are a `u32` count of the bits that are set, a `u32` place of the next byte to clear,
-//! and then the bits.
+//! and then the bits. A rejected item sets a second run of probes, since it stays out of lists even
+//! when repeats are allowed.
 
 /// The bits that each id sets.
 const PROBES: u32 = 4;
@@ -32,21 +33,29 @@ pub const fn seen_bytes(items: usize) -> usize {
 /// # Ok::<(), pocketrec_runtime::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Seen<'a>(&'a [u8]);
+pub struct Seen<'a> {
+    bytes: &'a [u8],
+    only_rejections: bool,
+}
 
 impl<'a> Seen<'a> {
     pub(super) fn new(bytes: &'a [u8]) -> Self {
-        Self(bytes)
+        Self { bytes, only_rejections: false }
+    }
+
+    /// Those of its items that the owner rejected.
+    pub(crate) fn rejections(self) -> Self {
+        Self { only_rejections: true, ..self }
     }
 
     pub(super) fn bytes(self) -> &'a [u8] {
-        self.0
+        self.bytes
     }
 
     /// The count of set bits, and the bits. Nothing in a build without the feature.
     #[inline(always)]
     fn parts(self) -> Option<(u32, &'a [u8])> {
-        let (header, bits) = self.0.split_first_chunk::<HEADER_BYTES>()?;
+        let (header, bits) = self.bytes.split_first_chunk::<HEADER_BYTES>()?;
         let count = header.first_chunk().filter(|_| cfg!(feature = "seen"))?;
         Some((u32::from_le_bytes(pocketrec_formats::packed::unaligned(count)), bits))
     }
@@ -60,7 +69,8 @@ impl<'a> Seen<'a> {
     /// True for an evicted item, and by mistake for a few others.
     pub fn contains(self, id: &str) -> bool {
         self.parts().is_some_and(|(_, bits)| {
-            probes(id, bits.len()).all(|(at, bit)| bits.get(at).is_some_and(|byte| byte & bit != 0))
+            probes(id, self.only_rejections, bits.len())
+                .all(|(at, bit)| bits.get(at).is_some_and(|byte| byte & bit != 0))
         })
     }
 
@@ -74,20 +84,20 @@ impl<'a> Seen<'a> {
 
 /// Adds an id. While over half of the bits are set, bytes are cleared in turn, so that a record
 /// which is too small never comes to hide most of the catalogue.
-pub(super) fn insert(record: &mut [u8], id: &str) {
+pub(super) fn insert(record: &mut [u8], id: &str, is_rejected: bool) {
     let parts = record.split_first_chunk_mut::<HEADER_BYTES>().filter(|_| cfg!(feature = "seen"));
     let Some((header, bits)) = parts else { return };
     let [mut set, mut next] = bytemuck::cast::<_, [u32; 2]>(*header).map(u32::from_le);
     let (len, most) = (bits.len(), bit_count(bits.len()) / 2);
     for _ in 0..len {
-        if set.saturating_add(PROBES) <= most {
+        if set.saturating_add(PROBES << u32::from(is_rejected)) <= most {
             break;
         }
         next = if next as usize >= len { 0 } else { next };
         let cleared = bits.get_mut(next as usize).map_or(0, core::mem::take);
         (set, next) = (set.saturating_sub(cleared.count_ones()), next + 1);
     }
-    for (at, bit) in probes(id, len) {
+    for (at, bit) in probes(id, is_rejected, len) {
         if let Some(byte) = bits.get_mut(at).filter(|byte| **byte & bit == 0) {
             (*byte, set) = (*byte | bit, set.saturating_add(1));
         }
@@ -100,9 +110,9 @@ fn bit_count(bytes: usize) -> u32 {
 }
 
 /// The byte and the bit of each of an id's probes.
-fn probes(id: &str, bytes: usize) -> impl Iterator<Item = (usize, u8)> {
+fn probes(id: &str, is_rejected: bool, bytes: usize) -> impl Iterator<Item = (usize, u8)> {
     let mut state = hash(0, id.as_bytes());
-    (0..PROBES).map(move |_| {
+    (0..PROBES << u32::from(is_rejected)).map(move |_| {
         // Each follows from the last. Probes from one state would lie a fixed distance apart.
         state = hash(state, &[0]);
         let place = (u64::from(state) * u64::from(bit_count(bytes))) >> 32;

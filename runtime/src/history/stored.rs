@@ -166,7 +166,7 @@ impl<B: AsRef<[u8]> + AsMut<[u8]>> History<B> {
     /// Makes an item the newest entry. Its count adds to any that the item has, and a rating
     /// replaces the one before. On an error the history stays as it was.
     pub fn record(&mut self, interaction: Interaction<&str>) -> Result<(), Error> {
-        self.plan(interaction, true).map(|plan| self.commit(plan, &mut |_| ()))
+        self.plan(interaction, true).map(|plan| self.commit(plan, &mut |_| false))
     }
 
     /// Forgets `id`, wiping its bytes, and says whether it was there. A step that held nothing
@@ -263,8 +263,9 @@ impl<B: AsRef<[u8]> + AsMut<[u8]>> History<B> {
         Ok(Plan { earlier, entry, steps })
     }
 
-    /// Carries out a plan, and names each item that it evicts.
-    pub(super) fn commit(&mut self, plan: Plan<'_>, evicted: &mut dyn FnMut(&str)) {
+    /// Carries out a plan, and names each item that it evicts to a function that says whether a model
+    /// takes it for rejected.
+    pub(super) fn commit(&mut self, plan: Plan<'_>, evicted: &mut dyn FnMut(&str) -> bool) {
         let Plan { earlier, entry, steps } = plan;
         if let Some(earlier) = earlier {
             self.cut(earlier, 0);
@@ -276,8 +277,7 @@ impl<B: AsRef<[u8]> + AsMut<[u8]>> History<B> {
             let Some((entries, seen)) = buffer.split_at_mut_checked(seen_start) else { break };
             let mut rest = entries.get(..self.used).unwrap_or_default();
             let Some(oldest) = Interaction::take(&mut rest) else { break };
-            evicted(oldest.id);
-            seen::insert(seen, oldest.id);
+            seen::insert(seen, oldest.id, evicted(oldest.id) || oldest.not_interested);
             let oldest = Found { bytes: 0..self.used - rest.len(), entry: oldest.with_id(()) };
             self.cut(oldest, 0);
         }

@@ -10,7 +10,7 @@ use pocketrec_formats::sequence::{self, MAX_SUMS, Weighting};
 use pocketrec_formats::{Encoder, Features, MAX_ITEMS, MAX_WIDTH, Section, buckets, packed};
 
 use super::entry::{EncoderInput, Totals};
-use crate::error::Fault;
+use crate::error::{Fault, MALFORMED};
 use crate::kernels::vectors::at;
 use crate::kernels::{Kernel, Pick};
 use crate::model::rows::RowTable;
@@ -143,7 +143,7 @@ impl Summer {
         let end = entries.len().min(start + STEP_SEARCH);
         model.source.count(Work::Entry, end - start);
         let newest = model.uses(Features::SEQUENCE).then_some(totals.likes.newest);
-        self.list_changes(entries.get_mut(..end).unwrap_or_default(), start, newest);
+        self.list_changes(entries.get_mut(..end).ok_or(MALFORMED)?, start, newest);
         if end < entries.len() {
             return Ok(None);
         }
@@ -154,7 +154,7 @@ impl Summer {
             self.tally = Tally::default();
         }
         self.taken = self.changes.min(first + STEP_ENTRIES as u32);
-        let changes = entries.get(first as usize..self.taken as usize).unwrap_or_default();
+        let changes = entries.get(first as usize..self.taken as usize).ok_or(MALFORMED)?;
         let (tally, sum) = match &mut slot {
             Some((tally, sum)) => (&mut **tally, &mut **sum),
             None => (&mut self.tally.0, &mut *vector),
@@ -167,8 +167,7 @@ impl Summer {
             return Ok(None);
         }
         if let Some((_, sum)) = slot {
-            let groups = vector.as_chunks_mut::<8>().0.iter_mut().zip(sum.as_chunks::<8>().0);
-            groups.for_each(|(to, from)| *to = *from);
+            vector.iter_mut().zip(sum).for_each(|(to, from)| *to = *from);
         }
         self.taken = 0;
         Ok(Some(tally))
@@ -186,8 +185,7 @@ impl Summer {
         let bucket =
             |entry: &Entry, newest| buckets::of_fading_age(entry.age.saturating_sub(newest)) as u8;
         let before = |entry: &Entry| entry.input.fading_bucket() | forgotten;
-        loop {
-            let mut rest = entries.get_mut(at..).unwrap_or_default().iter_mut();
+        while let Some(mut rest) = entries.get_mut(at..).map(<[Entry]>::iter_mut) {
             let change = match newest {
                 Some(newest) => rest
                     .find(|entry| bucket(entry, newest) != before(entry) && entry.counts())
@@ -235,11 +233,8 @@ impl<S: Source> Model<S> {
         vector: &mut [i32],
     ) -> Result<(), Fault> {
         let (table, shift) = (self.summed_rows(), 8 + u32::from(shift));
-        let weighting = match self.uses(Features::SEQUENCE) {
-            true => Some(*self.source.record(self.weighting_at(index))?),
-            false => None,
-        };
-        let weighting = weighting.as_ref().map(Weighting::from_bytes);
+        let weighting = self.uses(Features::SEQUENCE).then(|| self.weighting(index)).transpose()?;
+        // Until its row's scale is known, a pick's factor holds both of its weights.
         let (mut picks, mut squares) = (heapless::Vec::<Pick, PICKS>::new(), 0);
         for Change { row, before, now, is_liked, level } in changes.iter().map(Change::listed_in) {
             let (mut before, mut now) = (i32::from(before), i32::from(now));
@@ -250,18 +245,18 @@ impl<S: Source> Model<S> {
                 }
                 let strength = i32::from(at(strength, level.into()));
                 (before, now) = ((before * strength) >> 1, (now * strength) >> 1);
-                squares += i64::from(now * now - before * before);
+                squares += i64::from((now - before) * (now + before));
             }
-            let scale = i32::from(self.row_record(&table, row)?.scale);
-            let times = |weight| (scale * weight + (1 << shift >> 1)) >> shift;
-            let factor: i32 = times(now) - times(before);
-            tally[0] = tally[0].wrapping_add(factor);
-            if factor != 0 {
-                picks.push(Pick::new(row, factor as i16)).ok();
-            }
+            picks.push(Pick { row, factor: now << 16 | before & 0xFFFF }).ok();
         }
         let squares = Tally(*tally).squares().wrapping_add_signed(squares);
         (tally[1], tally[2]) = (squares as i32, (squares >> 32) as i32);
+        for Pick { row, factor } in &mut picks {
+            let scale = i32::from(self.row_record(&table, *row)?.scale);
+            let times = |weight: i16| (scale * i32::from(weight) + (1 << shift >> 1)) >> shift;
+            *factor = times((*factor >> 16) as i16) - times(*factor as i16);
+            tally[0] = tally[0].wrapping_add(*factor);
+        }
 
         self.source.count(Work::AddedRow, picks.len());
         self.source.count(Work::Group, picks.len() * vector.len() / packed::GROUP);
@@ -276,10 +271,11 @@ impl<S: Source> Model<S> {
     }
 
     fn summed_rows(&self) -> RowTable {
-        match self.shape().encoder {
-            Encoder::Sum(sum) if !sum.tied => self.table(Section::EncoderRows, sum.groups),
-            _ => self.item_table(),
-        }
+        let (section, groups) = match self.shape().encoder {
+            Encoder::Sum(sum) if !sum.tied => (Section::EncoderRows, sum.groups),
+            _ => (Section::ItemRows, self.shape().groups),
+        };
+        self.table(section, groups)
     }
 
     /// Where a fading sum's [`Weighting`] lies. Its gate follows.

@@ -30,14 +30,20 @@ fn tanh(x: i32) -> i32 {
 }
 
 /// Applies an activation in place.
-#[inline]
+#[cfg_attr(target_os = "none", inline(never))]
+#[cfg_attr(not(target_os = "none"), inline)]
 pub fn activate(activation: Activation, values: &mut [i32]) {
+    let is_sigmoid = activation == Activation::Sigmoid;
     match activation {
         Activation::Identity => {}
         Activation::Relu => values.iter_mut().for_each(|x| *x = (*x).max(0)),
-        Activation::Tanh => values.iter_mut().for_each(|x| *x = tanh(*x)),
         // σ(x) = (1 + tanh(x/2)) / 2
-        Activation::Sigmoid => values.iter_mut().for_each(|x| *x = (ONE + tanh(*x >> 1)) >> 1),
+        Activation::Tanh | Activation::Sigmoid => {
+            values.iter_mut().for_each(|x| *x = tanh(*x >> u32::from(is_sigmoid)));
+            if is_sigmoid {
+                values.iter_mut().for_each(|x| *x = (ONE + *x) >> 1);
+            }
+        }
     }
 }
 

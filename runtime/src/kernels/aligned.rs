@@ -9,14 +9,11 @@ use super::{Group, Kernel};
 #[repr(align(4))]
 pub struct Aligned<T>(pub T);
 
-impl Aligned<[u8; GROUP]> {
-    /// Copies the first group of `weights`, and moves past it.
-    pub fn take(bits: Bits, weights: &mut &[u8]) -> Self {
-        let mut copy = [0; GROUP];
-        let group = weights.split_off(..bits.group_bytes()).unwrap_or_default();
-        copy.iter_mut().zip(group).for_each(|(to, from)| *to = *from);
-        Self(copy)
-    }
+/// Copies the first group of `weights`, and moves past it.
+#[inline(never)]
+pub fn copy_group(bits: Bits, weights: &mut &[u8], copy: &mut [u8; GROUP]) {
+    let group = weights.split_off(..bits.group_bytes()).unwrap_or_default();
+    copy.iter_mut().zip(group).for_each(|(to, from)| *to = *from);
 }
 
 /// Whether both start on a word.
@@ -30,7 +27,8 @@ pub fn on_words<A, B>(a: &[A], b: &[B]) -> bool {
 #[inline(never)]
 pub fn dot(kernel: impl Kernel, bits: Bits, mut row: &[u8], query: &[Group], start: i32) -> i32 {
     query.iter().fold(start, |sum, &group| {
-        let (weights, group) = (Aligned::take(bits, &mut row), Aligned([group]));
+        let (mut weights, group) = (Aligned([0; GROUP]), Aligned([group]));
+        copy_group(bits, &mut row, &mut weights.0);
         kernel.dot(bits, &weights.0, &group.0, sum)
     })
 }

@@ -6,11 +6,13 @@
 use core::arch::naked_asm;
 
 use pocketrec_formats::Bits;
+use pocketrec_formats::packed::{GROUP, Neuron};
 
-use super::aligned::{self, Aligned, on_words};
-use super::fixed::{bit_length, places};
+use super::aligned::{self, Aligned, copy_group, on_words};
+use super::fixed::bit_length;
+use super::vectors::neuron_output;
 use super::{
-    BlockRecords, BlockSums, Group, Kernel, Pick, Portable, Sums, Terms, WholeTable, holds,
+    BlockRecords, BlockSums, Group, Kernel, Pick, Portable, Sums, Tails, Terms, WholeTable, holds,
     on_a_word, singly,
 };
 
@@ -33,6 +35,33 @@ impl Kernel for Native {
     }
 
     #[inline(always)]
+    fn bits_needed(self, values: &[Sums]) -> u32 {
+        let values = values.as_ptr_range();
+        // SAFETY: these are the ends of a slice.
+        unsafe { bits_needed(values.start, values.end) }
+    }
+
+    #[inline(always)]
+    fn narrow(self, values: &[Sums], shift: u32, query: &mut [Group]) -> i32 {
+        let end = query.as_mut_ptr().wrapping_add(values.len().min(query.len()));
+        // SAFETY: both have a group for each up to the end.
+        unsafe { narrow(query.as_mut_ptr(), values.as_ptr(), end, shift) }
+    }
+
+    #[inline(always)]
+    fn scale_neurons(self, neurons: &[[u8; Neuron::BYTES]], shift: i32, sums: &mut [i32]) {
+        let has_loop = (0..32).contains(&shift) && on_a_word(neurons);
+        if has_loop && (1..=neurons.len()).contains(&sums.len()) && sums.len().is_multiple_of(2) {
+            let sums = sums.as_mut_ptr_range();
+            // SAFETY: both start on a word, and each of one or more pairs of sums has its neurons.
+            return unsafe { scale_neurons(sums.start, neurons.as_ptr(), sums.end, shift) };
+        }
+        for (sum, neuron) in sums.iter_mut().zip(neurons) {
+            *sum = neuron_output(*sum, neuron, shift);
+        }
+    }
+
+    #[inline(never)]
     fn dot(self, bits: Bits, row: &[u8], query: &[Group], start: i32) -> i32 {
         if !(holds(bits, row, query.len()) && on_words(row, query)) {
             return aligned::dot(self, bits, row, query, start);
@@ -43,16 +72,14 @@ impl Kernel for Native {
         unsafe { dot(start, row.as_ptr(), query.start, query.end) }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn dots(self, bits: Bits, rows: &[u8], query: &[Group], start: i32, sums: &mut [i32]) {
         let is_whole = holds(bits, rows, sums.len().saturating_mul(query.len()));
-        if !(is_whole && sums.len().is_multiple_of(2) && on_words(rows, query)) {
-            return dots_singly(bits, rows, query, start, sums);
+        let has_loop = query.len() == 1 || bits == Bits::Eight;
+        if !(is_whole && has_loop && sums.len().is_multiple_of(2) && on_words(rows, query)) {
+            return singly::dots(self, bits, rows, query, start, sums);
         }
         if query.len() > 1 {
-            if bits == Bits::Four {
-                return dots_singly(bits, rows, query, start, sums);
-            }
             let (sums, query) = (sums.as_mut_ptr_range(), query.as_ptr_range());
             // SAFETY: all start on a word, there is a whole row of one or more groups for each sum,
             // and there are one or more pairs of sums.
@@ -66,45 +93,36 @@ impl Kernel for Native {
         unsafe { fronts(rows.as_ptr(), sums.start, start, sums.end, query.as_ptr()) }
     }
 
-    #[inline(never)]
-    fn add_dots(
-        self,
-        bits: Bits,
-        rows: &[u8],
-        query: &[Group],
-        start: i32,
-        chosen: u32,
-        sums: &mut BlockSums,
-    ) {
-        let (reach, row_bytes) = (bit_length(chosen) as usize, query.len() * bits.group_bytes());
-        if !(holds(bits, rows, reach * query.len()) && on_words(rows, query)) {
-            return add_misaligned_dots(bits, rows, query, start, chosen, sums);
+    #[inline(always)]
+    fn finish(self, bits: Bits, tails: &Tails<'_>, chosen: u32, sums: &mut BlockSums) -> u32 {
+        let &Tails { query, start, weights, records, bias, threshold, .. } = tails;
+        let is_whole = holds(bits, weights, bit_length(chosen) as usize * query.len());
+        if !(is_whole && on_words(weights, query) && on_a_word(records)) {
+            return singly::finish(self, bits, tails, chosen, sums);
         }
-        let (dot, query) = (if bits == Bits::Eight { dot_8 } else { dot_4 }, query.as_ptr_range());
-        for place in places(chosen).map(|place| place as usize) {
-            let (row, Some(sum)) =
-                (rows.as_ptr().wrapping_add(place * row_bytes), sums.get_mut(place))
-            else {
-                return;
-            };
-            // SAFETY: both start on a word, and every chosen row has a group for each of the query's.
-            *sum = unsafe { dot(sum.wrapping_add(start), row, query.start, query.end) };
-        }
+        let (row_bytes, query) = (query.len() * bits.group_bytes(), query.as_ptr_range());
+        let (weights, query, end) = (weights.as_ptr(), query.start, query.end);
+        let job =
+            Finishing { start, weights, query, end, row_bytes, sums, records, bias, threshold };
+        let finish = if bits == Bits::Eight { finish_8 } else { finish_4 };
+        // SAFETY: all start on a word, and each of one or more chosen rows has a group for each of
+        // the query's one or more.
+        unsafe { finish(chosen, &job) }
     }
 
     #[inline(always)]
     fn add_row(self, bits: Bits, row: &[u8], factor: i16, sums: &mut [Sums]) {
-        add_two_rows(bits, [row, row], i32::from(factor as u16), sums);
+        add_two_rows(bits, row, (0, 0), i32::from(factor as u16), sums);
     }
 
     #[inline(always)]
     fn add_rows(self, table: WholeTable<'_>, picks: &[Pick], sums: &mut [Sums]) {
         let Some((front_sums, tail_sums)) = sums.split_at_mut_checked(1) else { return };
-        for (rows, factors) in Pick::in_pairs(picks) {
-            let [a, b] = rows;
-            let (a, b) = (table.row(a), table.row(b));
-            add_two_rows(table.bits, [a.0, b.0], factors, front_sums);
-            add_two_rows(table.bits, [a.1, b.1], factors, tail_sums);
+        let WholeTable { bits, table, file, .. } = table;
+        for ([a, b], factors) in Pick::in_pairs(picks) {
+            let fronts = (table.front(bits, a), table.front(bits, b));
+            add_two_rows(bits, file, fronts, factors, front_sums);
+            add_two_rows(bits, file, (table.tail(a), table.tail(b)), factors, tail_sums);
         }
     }
 
@@ -122,7 +140,7 @@ impl Kernel for Native {
         }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn sift(self, records: &BlockRecords, sums: &BlockSums, terms: Terms, threshold: i32) -> u32 {
         if !on_a_word(records) {
             return Portable.sift(records, sums, terms, threshold);
@@ -132,31 +150,14 @@ impl Kernel for Native {
     }
 }
 
+/// Adds the rows at two offsets, each times its half of `factors`, to the sums.
 #[inline(never)]
-fn dots_singly(bits: Bits, rows: &[u8], query: &[Group], start: i32, sums: &mut [i32]) {
-    singly::dots(Native, bits, rows, query, start, sums);
-}
-
-#[cold]
-#[inline(always)]
-fn add_misaligned_dots(
-    bits: Bits,
-    rows: &[u8],
-    query: &[Group],
-    start: i32,
-    chosen: u32,
-    sums: &mut BlockSums,
-) {
-    for (place, sum) in sums.iter_mut().enumerate().filter(|(place, _)| chosen >> place & 1 != 0) {
-        let row = rows.get(place * query.len() * bits.group_bytes()..).unwrap_or_default();
-        *sum = aligned::dot(Native, bits, row, query, sum.wrapping_add(start));
+fn add_two_rows(bits: Bits, file: &[u8], (a, b): (u32, u32), factors: i32, sums: &mut [Sums]) {
+    if !file.get(a.max(b) as usize..).is_some_and(|later| holds(bits, later, sums.len())) {
+        return;
     }
-}
-
-/// Adds each row times its half of `factors` to the sums.
-#[inline(always)]
-fn add_two_rows(bits: Bits, [a, b]: [&[u8]; 2], factors: i32, sums: &mut [Sums]) {
-    if !(holds(bits, a, sums.len()) && holds(bits, b, sums.len()) && on_words(a, b)) {
+    let (a, b) = (file.get(a as usize..).unwrap_or(file), file.get(b as usize..).unwrap_or(file));
+    if !on_words(a, b) {
         return add_misaligned_rows(bits, a, b, factors, sums);
     }
     let add = if bits == Bits::Eight { add_two_8 } else { add_two_4 };
@@ -166,11 +167,14 @@ fn add_two_rows(bits: Bits, [a, b]: [&[u8]; 2], factors: i32, sums: &mut [Sums])
 }
 
 #[cold]
-#[inline(never)]
 fn add_misaligned_rows(bits: Bits, mut a: &[u8], mut b: &[u8], factors: i32, sums: &mut [Sums]) {
     for group in sums {
-        let (a, b) = (Aligned::take(bits, &mut a), Aligned::take(bits, &mut b));
-        add_two_rows(bits, [&a.0, &b.0], factors, core::slice::from_mut(group));
+        let mut both = Aligned([[0; GROUP]; 2]);
+        let [first, second] = &mut both.0;
+        copy_group(bits, &mut a, first);
+        copy_group(bits, &mut b, second);
+        let (offsets, group) = ((0, GROUP as u32), core::slice::from_mut(group));
+        add_two_rows(bits, both.0.as_flattened(), offsets, factors, group);
     }
 }
 
@@ -232,52 +236,184 @@ macro_rules! add_four {
     };
 }
 
-/// # Safety
-/// Both start on a word, and the row has a group for each of the one or more from `query` to `end`.
-#[unsafe(naked)]
-unsafe extern "C" fn dot_8(
-    sum: i32,
-    row: *const u8,
+/// A loop that adds to r0 the row at r1 · the query from r2 to r3. It spares r6 and r7.
+#[rustfmt::skip]
+macro_rules! dot_loop {
+    (8) => { dot_loop!(8, "ldm r1!, {{r4, r5}}\n", 0) };
+    (4) => { dot_loop!(4, "", 4) };
+    ($bits:tt, $second_load:literal, $second_shift:literal) => {
+        concat!(
+            "3: ldm r1!, {{r4, r5}}\n",
+            "ldm r2!, {{r8-r11}}\n",
+            multiply!($bits, r0 += r4 >> 0 * (r8, r9), r12),
+            multiply!($bits, r0 += r5 >> 0 * (r10, r11), r12),
+            $second_load,
+            "ldm r2!, {{r8-r11}}\n",
+            multiply!($bits, r0 += r4 >> $second_shift * (r8, r9), r12),
+            multiply!($bits, r0 += r5 >> $second_shift * (r10, r11), r12),
+            "cmp r2, r3\n",
+            "bne 3b\n",
+        )
+    };
+}
+
+/// The arguments of a `finish`, in the order in which it loads them.
+#[repr(C)]
+struct Finishing<'a> {
+    start: i32,
+    weights: *const u8,
     query: *const Group,
     end: *const Group,
-) -> i32 {
+    row_bytes: usize,
+    sums: *mut BlockSums,
+    records: &'a BlockRecords,
+    bias: i32,
+    threshold: i32,
+}
+
+macro_rules! dot_and_finish {
+    ($dot:ident, $finish:ident, $bits:tt) => {
+        /// # Safety
+        /// Both start on a word, and the row has a group for each of the one or more from `query` to
+        /// `end`.
+        #[unsafe(naked)]
+        unsafe extern "C" fn $dot(
+            sum: i32,
+            row: *const u8,
+            query: *const Group,
+            end: *const Group,
+        ) -> i32 {
+            naked_asm!(
+                "push {{r4-r11, lr}}",
+                "mov lr, #0x000F000F",
+                dot_loop!($bits),
+                "pop {{r4-r11, pc}}",
+            )
+        }
+
+        /// r7 has the rows that are left, and the top of the stack those that have passed. Both
+        /// masks are reversed, so that `clz` gives a row.
+        ///
+        /// # Safety
+        /// All start on a word. At least one row is chosen, and each has a group for each of the
+        /// query's one or more.
+        #[unsafe(naked)]
+        unsafe extern "C" fn $finish(chosen: u32, job: &Finishing<'_>) -> u32 {
+            naked_asm!(
+                "movs r2, #0",
+                "push {{r2, r4-r11, lr}}",
+                "rbit r7, r0",
+                "mov r6, r1",
+                "mov lr, #0x000F000F",
+                "2: clz r12, r7",
+                "ldm r6, {{r0-r5}}",
+                "mla r1, r12, r4, r1",
+                "ldr r4, [r5, r12, lsl #2]",
+                "add r0, r4",
+                dot_loop!($bits),
+                "clz r12, r7",
+                "ldm r6, {{r1-r5, r8-r11}}",
+                "ldr r1, [r9, r12, lsl #2]",
+                "ubfx r2, r1, #16, #8",
+                "muls r0, r2",
+                "smlabb r0, r1, r10, r0",
+                "str r0, [r8, r12, lsl #2]",
+                "mov r2, #0x80000000",
+                "lsr r2, r12",
+                "cmp r0, r11",
+                "ble 4f",
+                "ldr r1, [sp]",
+                "orrs r1, r2",
+                "str r1, [sp]",
+                "4: bics r7, r2",
+                "bne 2b",
+                "pop {{r0, r4-r11, lr}}",
+                "rbit r0, r0",
+                "bx lr",
+            )
+        }
+    };
+}
+
+dot_and_finish!(dot_8, finish_8, 8);
+dot_and_finish!(dot_4, finish_4, 4);
+
+/// [`Kernel::bits_needed`]. A value differs from its double in the bit above its highest.
+///
+/// # Safety
+/// These are the ends of a slice.
+#[unsafe(naked)]
+unsafe extern "C" fn bits_needed(values: *const Sums, end: *const Sums) -> u32 {
     naked_asm!(
-        "push {{r4-r11, lr}}",
-        "2: ldm r1!, {{r4-r7}}",
-        "ldm r2!, {{r8-r11}}",
-        multiply!(8, r0 += r4 >> 0 * (r8, r9), r12),
-        multiply!(8, r0 += r5 >> 0 * (r10, r11), r12),
-        "ldm r2!, {{r8-r11}}",
-        multiply!(8, r0 += r6 >> 0 * (r8, r9), r12),
-        multiply!(8, r0 += r7 >> 0 * (r10, r11), r12),
-        "cmp r2, r3",
+        "push {{r4-r6, lr}}",
+        "movs r2, #1",
+        "b 3f",
+        "2: ldm r0!, {{r3-r6}}",
+        ".irp value, r3, r4, r5, r6",
+        r"eor \value, \value, \value, lsl #1",
+        r"orrs r2, \value",
+        ".endr",
+        "3: cmp r0, r1",
         "bne 2b",
-        "pop {{r4-r11, pc}}",
+        "clz r0, r2",
+        "rsb r0, r0, #31",
+        "pop {{r4-r6, pc}}",
     )
 }
 
+/// [`Kernel::narrow`]. `stm` would need the query to start on a word.
+///
 /// # Safety
-/// Both start on a word, and the row has a group for each of the one or more from `query` to `end`.
+/// There are values for each group from `query` to `end`.
 #[unsafe(naked)]
-unsafe extern "C" fn dot_4(
-    sum: i32,
-    row: *const u8,
-    query: *const Group,
-    end: *const Group,
+unsafe extern "C" fn narrow(
+    query: *mut Group,
+    values: *const Sums,
+    end: *mut Group,
+    shift: u32,
 ) -> i32 {
     naked_asm!(
-        "push {{r4-r11, lr}}",
-        "mov lr, #0x000F000F",
-        "2: ldm r1!, {{r4, r5}}",
-        "ldm r2!, {{r8-r11}}",
-        multiply!(4, r0 += r4 >> 0 * (r8, r9), r12),
-        multiply!(4, r0 += r5 >> 0 * (r10, r11), r12),
-        "ldm r2!, {{r8-r11}}",
-        multiply!(4, r0 += r4 >> 4 * (r8, r9), r12),
-        multiply!(4, r0 += r5 >> 4 * (r10, r11), r12),
-        "cmp r2, r3",
+        "push {{r4-r7, lr}}",
+        "mov r12, #0",
+        "b 3f",
+        "2: ldm r1!, {{r4-r7}}",
+        ".irp value, r4, r6, r5, r7",
+        r"asrs \value, r3",
+        r"add r12, \value",
+        r"strh \value, [r0], #2",
+        ".endr",
+        "3: cmp r0, r2",
         "bne 2b",
-        "pop {{r4-r11, pc}}",
+        "mov r0, r12",
+        "pop {{r4-r7, pc}}",
+    )
+}
+
+/// [`Kernel::scale_neurons`], for a shift from 0 to 31.
+///
+/// # Safety
+/// The neurons start on a word, and there is one for each of the one or more pairs of sums.
+#[unsafe(naked)]
+unsafe extern "C" fn scale_neurons(
+    sums: *mut i32,
+    neurons: *const [u8; Neuron::BYTES],
+    end: *mut i32,
+    shift: i32,
+) {
+    naked_asm!(
+        "push {{r4-r7, lr}}",
+        "2: ldm r1!, {{r4-r7}}",
+        "ldm r0, {{r12, lr}}",
+        "smmul r4, r4, r12",
+        "smmul r6, r6, lr",
+        "asrs r4, r3",
+        "asrs r6, r3",
+        "qadd r4, r4, r5",
+        "qadd r6, r6, r7",
+        "stm r0!, {{r4, r6}}",
+        "cmp r0, r2",
+        "bne 2b",
+        "pop {{r4-r7, pc}}",
     )
 }
 

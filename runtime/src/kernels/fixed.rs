@@ -59,9 +59,36 @@ pub fn places(mut mask: u32) -> impl Iterator<Item = u32> {
     })
 }
 
-/// ⌈√n⌉, a bit at a time.
+cfg_select! {
+    all(any(kernel = "dsp", kernel = "helium"), target_abi = "eabihf") => {
+        const HAS_VSQRT: bool = true;
+
+        /// √x. `libm` does not use this processor's instruction, and both round as IEEE 754 says.
+        #[allow(unsafe_code, reason = "this ABI passes x in s0, and has an FPU")]
+        #[unsafe(naked)]
+        pub extern "C" fn sqrt(x: f32) -> f32 {
+            core::arch::naked_asm!(".fpu fpv4-sp-d16", "vsqrt.f32 s0, s0", "bx lr")
+        }
+    }
+    _ => {
+        const HAS_VSQRT: bool = false;
+        pub use libm::sqrtf as sqrt;
+    }
+}
+
+/// ⌈√n⌉
 #[inline(never)]
 pub fn ceiling_sqrt(n: u32) -> u32 {
+    if HAS_VSQRT { ceiling_sqrt_by_floats(n) } else { ceiling_sqrt_by_bits(n) }
+}
+
+/// Rounding never takes a float's root past a whole number.
+fn ceiling_sqrt_by_floats(n: u32) -> u32 {
+    let root = (sqrt(n as f32) as u32).min(u16::MAX.into());
+    root + u32::from(root * root < n)
+}
+
+fn ceiling_sqrt_by_bits(n: u32) -> u32 {
     let (mut rest, mut root) = (n, 0);
     let mut bit = 1 << 30;
     while bit != 0 {
@@ -105,9 +132,11 @@ mod tests {
 
     #[test]
     fn the_square_root_is_the_least_that_is_large_enough() {
-        let near_squares = (0..=u32::from(u16::MAX)).flat_map(|n| [n * n, n * n + 1]);
+        let near_squares =
+            (0..=u32::from(u16::MAX)).flat_map(|n| [n * n, n * n + 1, n * n + 2 * n]);
         for n in near_squares.chain([u32::MAX]) {
-            let root = u64::from(ceiling_sqrt(n));
+            let root = u64::from(ceiling_sqrt_by_bits(n));
+            assert_eq!(root, ceiling_sqrt_by_floats(n).into());
             assert!(root * root >= n.into() && (n == 0 || (root - 1).pow(2) < n.into()), "{n}");
         }
     }

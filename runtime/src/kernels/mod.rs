@@ -18,12 +18,12 @@ mod operands;
 mod portable;
 #[cfg(any(kernel = "armv6m", kernel = "rv32"))]
 mod scalar;
-mod singly;
+pub(crate) mod singly;
 #[cfg(not(kernel = "portable"))]
 #[cfg_attr(kernel = "armv6m", path = "armv6m.rs")]
 #[cfg_attr(kernel = "avx2", path = "avx2.rs")]
 #[cfg_attr(kernel = "dsp", path = "dsp.rs")]
-#[cfg_attr(kernel = "helium", path = "helium.rs")]
+#[cfg_attr(kernel = "helium", path = "helium/mod.rs")]
 #[cfg_attr(kernel = "neon", path = "neon.rs")]
 #[cfg_attr(kernel = "rv32", path = "rv32.rs")]
 #[cfg_attr(kernel = "simd128", path = "simd128.rs")]
@@ -121,6 +121,13 @@ pub trait Kernel: Copy {
         sums: &mut BlockSums,
     ) {
         singly::add_dots(self, bits, rows, query, start, chosen, sums);
+    }
+
+    /// [`Kernel::add_dots`], and then [`Terms::score`]. Returns those of the `chosen` rows that beat
+    /// the threshold. Only their sums and the lifted rows' are sure to become scores.
+    #[inline(always)]
+    fn finish(self, bits: Bits, tails: &Tails<'_>, chosen: u32, sums: &mut BlockSums) -> u32 {
+        singly::finish(self, bits, tails, chosen, sums)
     }
 
     /// [`Kernel::add_row`] for each of `picks`, from a table whose rows are as long as `sums`.

@@ -41,6 +41,31 @@ impl Terms {
     }
 }
 
+/// The record of a block's row.
+#[inline(always)]
+pub fn record_at(records: &BlockRecords, place: u32) -> Record {
+    records.as_chunks().0.get(place as usize).map(Record::from_bytes).unwrap_or_default()
+}
+
+/// What turns the sums over a block's fronts into scores.
+#[derive(Clone, Copy, Debug)]
+pub struct Tails<'a> {
+    /// The query, but for its first group.
+    pub query: &'a [Group],
+    /// What the sums over that start from.
+    pub start: i32,
+    /// The block's tails.
+    pub weights: &'a [u8],
+    /// Its records.
+    pub records: &'a BlockRecords,
+    /// [`Terms::bias`]
+    pub bias: i32,
+    /// The score to beat.
+    pub threshold: i32,
+    /// The rows whose scores are wanted even if they do not beat it.
+    pub lifted: u32,
+}
+
 /// What the tests on a block need of a query, besides its front.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]

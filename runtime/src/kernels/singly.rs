@@ -3,8 +3,14 @@
 use pocketrec_formats::Bits;
 use pocketrec_formats::packed::Bound;
 
-use super::{BlockSums, Found, Group, Kernel, Pick, Probe, Run, Sums, WholeTable};
-use crate::kernels::fixed::places;
+use super::fixed::places;
+use super::{
+    BlockRecords, BlockSums, Found, Group, Kernel, Pick, Probe, Run, Sums, Tails, Terms,
+    WholeTable, record_at,
+};
+
+/// Scoring this many rows one by one costs as much as a vector kernel's sift of the whole block.
+const WORTH_A_SIFT: u32 = 8;
 
 /// [`Kernel::dots`]
 #[inline(always)]
@@ -39,6 +45,43 @@ pub fn add_dots(
             *sum = kernel.dot(bits, row, query, sum.wrapping_add(start));
         }
     }
+}
+
+/// [`Kernel::finish`]
+#[inline(always)]
+pub fn finish<K: Kernel>(
+    kernel: K,
+    bits: Bits,
+    &Tails { query, start, weights, records, bias, threshold, lifted }: &Tails<'_>,
+    mut chosen: u32,
+    sums: &mut BlockSums,
+) -> u32 {
+    if !query.is_empty() {
+        kernel.add_dots(bits, weights, query, start, chosen, sums);
+    }
+    if K::HAS_VECTORS && chosen.count_ones() >= WORTH_A_SIFT {
+        // With nothing left to bound, a row's ceiling is its score.
+        chosen &= kernel.sift(records, sums, Terms { bias, tail: 0 }, threshold) | lifted;
+    }
+    complete(chosen, records, sums, bias, threshold)
+}
+
+/// Turns the sums of a block's `rows` into their scores, and returns those that beat `threshold`.
+#[inline]
+pub fn complete(
+    rows: u32,
+    records: &BlockRecords,
+    sums: &mut BlockSums,
+    bias: i32,
+    threshold: i32,
+) -> u32 {
+    let mut passed = 0;
+    for place in places(rows) {
+        let Some(sum) = sums.get_mut(place as usize) else { break };
+        *sum = Terms { bias, tail: 0 }.score(record_at(records, place), *sum);
+        passed |= u32::from(*sum > threshold) << place;
+    }
+    passed
 }
 
 /// [`Kernel::add_rows`]

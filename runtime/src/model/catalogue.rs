@@ -96,6 +96,7 @@ impl<S: Source> Model<S> {
     }
 
     /// The number of an item's group, or 0 if no other item shares one with it.
+    #[inline(always)]
     pub(crate) fn group_number(&mut self, row: u32) -> Result<u16, Fault> {
         self.per_row(Section::Groups, row)
     }

@@ -63,6 +63,7 @@ impl<S: Source> Check<S> {
         Model::reopen(self.source, Stamp(self.head.checksum))
     }
 
+    #[inline(never)]
     fn advance(&mut self) -> Result<bool, Error> {
         let Self { source, head, sum, summed, next: (section, element), .. } = self;
         let end = head.length.min(*summed + STEP_BYTES);

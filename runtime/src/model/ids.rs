@@ -15,17 +15,15 @@ impl<S: Source> Model<S> {
     /// The row of the item with exactly this id, if the model has it.
     pub fn find(&mut self, id: &str) -> Result<Option<u32>, Error> {
         let Self { source, layout, id_buffer, .. } = self;
-        let mut compare = |source: &mut S, row| {
-            id_bytes(source, layout, row, id_buffer).map(|own| own.iter().cmp(id.as_bytes()))
-        };
-        if !layout.has(Section::IdHash) {
-            return Ok(ragged::bisect(layout.descriptor().items, &mut |position| {
-                let row = row_in_id_order(source, layout, position)?;
-                Ok((row, compare(source, row)?))
-            })?);
-        }
-        let row = hashed_row(source, layout, IdHash::of(id.as_bytes()))?;
-        Ok((row < layout.descriptor().items && compare(source, row)?.is_eq()).then_some(row))
+        let (items, is_hashed) = (layout.descriptor().items, layout.has(Section::IdHash));
+        // A hash leaves one row to compare.
+        Ok(ragged::bisect(if is_hashed { 1 } else { items }, &mut |position| {
+            let row = match is_hashed {
+                true => hashed_row(source, layout, IdHash::of(id.as_bytes()))?.min(items - 1),
+                false => row_in_id_order(source, layout, position)?,
+            };
+            Ok((row, id_bytes(source, layout, row, id_buffer)?.iter().cmp(id.as_bytes())))
+        })?)
     }
 
     /// A row's id.
@@ -53,6 +51,7 @@ fn hashed_row(source: &mut impl Source, layout: &Layout, id: IdHash) -> Result<u
     number_at(source, seeds + 2 * shape.buckets + bit / 8, bit % 8, shape.row_bits)
 }
 
+#[inline(never)]
 pub fn row_in_id_order(
     source: &mut impl Source,
     layout: &Layout,

@@ -5,20 +5,11 @@ use pocketrec_formats::{Bits, Encoder, Features, Layout, Scorer, Section, Span};
 
 use crate::error::{Fault, MALFORMED};
 use crate::kernels::activation::activate;
-use crate::kernels::fixed::{bit_length, magnitude, product};
+use crate::kernels::fixed::product;
 use crate::kernels::vectors::neuron_output;
-use crate::kernels::{Group, Kernel, Native};
+use crate::kernels::{Group, Kernel};
 use crate::storage::Records;
 use crate::{Model, SUPPORTED, Source, Work};
-
-/// Through words, since clearing halfwords would link a second `memset`.
-#[inline(always)]
-fn zero(group: &mut Group) {
-    match bytemuck::try_cast_mut::<Group, [u32; 8]>(group) {
-        Ok(words) => *words = [0; 8],
-        Err(_) => debug_assert!(false, "the scratch starts on a word"),
-    }
-}
 
 impl<S: Source> Model<S> {
     /// Runs `count` layers from `at`, which moves past them, over the first `len` of `values`.
@@ -63,6 +54,7 @@ impl<S: Source> Model<S> {
     }
 
     /// Runs one layer. Its input stays in `narrow`.
+    #[inline(never)]
     fn run_layer(
         &mut self,
         at: &mut u32,
@@ -79,16 +71,12 @@ impl<S: Source> Model<S> {
         // 128 × 2^bits × inputs must fit an i32.
         let bits = (layer.inputs.leading_zeros() + 8).min(15);
         let (kernel, (groups, rest)) = (self.kernel, input.as_chunks());
-        let needed = bit_length(rest.iter().fold(0, |all, &value| all | magnitude(value)));
-        let dropped = needed.max(kernel.bits_needed(groups)).saturating_sub(bits);
+        let mut last = [[0; GROUP]];
+        last.as_flattened_mut().iter_mut().zip(rest).for_each(|(to, from)| *to = *from);
+        let last = last.get(..rest.len().min(1)).unwrap_or_default();
+        let dropped = kernel.bits_needed(groups).max(kernel.bits_needed(last)).saturating_sub(bits);
         let mut total = kernel.narrow(groups, dropped, x);
-        if let Some(last) = x.get_mut(groups.len()) {
-            zero(last);
-            for (k, value) in rest.iter().map(|value| value >> dropped).enumerate() {
-                last.get_mut(Native::position(k)).into_iter().for_each(|to| *to = value as i16);
-                total += value;
-            }
-        }
+        total += kernel.narrow(last, dropped, x.get_mut(groups.len()..).unwrap_or_default());
         let (dropped, correction) = (dropped as i32, total.wrapping_mul(-Bits::Eight.zero()));
 
         let y = values.get_mut(..layer.outputs.into()).ok_or(MALFORMED)?;

@@ -7,10 +7,10 @@ mod layers;
 pub(crate) mod ragged;
 pub(crate) mod rows;
 
-use pocketrec_formats::packed::BLOCK;
 use pocketrec_formats::{Bits, Descriptor, Features, FileKind, Head, Layout, RatingScale};
 
 use crate::kernels::{Kernel, Native};
+use crate::storage::Records;
 use crate::{Check, Error, Source};
 
 /// The optional parts that this build has, chosen by its Cargo features.
@@ -34,6 +34,8 @@ pub struct Stamp(pub u32);
 ///
 /// Items are numbered by *row*, from 0. Rows belong to one file, so store ids, never rows.
 #[derive(Clone, Debug)]
+// The source and the shapes come first, where short instructions reach them.
+#[repr(C)]
 pub struct Model<S> {
     pub(crate) source: S,
     pub(crate) layout: Layout,
@@ -49,7 +51,7 @@ pub(crate) fn read_head(source: &mut impl Source) -> Result<Head, Error> {
 
 pub(crate) fn read_layout(source: &mut impl Source, head: &Head) -> Result<Layout, Error> {
     let len = (head.length as usize - Head::BYTES).min(Layout::MAX_PREFIX);
-    Ok(Layout::parse(head, source.read(Head::BYTES as u32, len)?, SUPPORTED)?)
+    Ok(Layout::parse(head, source.bytes(Head::BYTES as u32, len)?, SUPPORTED)?)
 }
 
 impl<S: Source> Model<S> {
@@ -151,12 +153,6 @@ impl<S> Model<S> {
     #[inline(always)]
     pub(crate) fn uses(&self, feature: Features) -> bool {
         SUPPORTED.contains(feature) && self.features().contains(feature)
-    }
-
-    /// A bit for each row of a block that is in the catalogue.
-    #[inline(always)]
-    pub(crate) fn rows_of_block(&self, block: u32) -> u32 {
-        u32::MAX.unbounded_shr(((block + 1) * BLOCK as u32).saturating_sub(self.items()))
     }
 
     #[inline(always)]

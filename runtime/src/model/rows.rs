@@ -23,6 +23,7 @@ pub fn correction(bits: Bits, query: &[Group]) -> i32 {
 }
 
 impl<S: Source> Model<S> {
+    #[inline(never)]
     pub(crate) fn table(&self, section: Section, groups: u8) -> RowTable {
         let tails_after = (self.layout.version() == 1).then(|| self.shape().blocks());
         RowTable::new(self.layout.span(section).start, self.bits(), groups, tails_after)
@@ -135,7 +136,8 @@ impl<S: Source> Model<S> {
         factor: i16,
         values: &mut [i32],
     ) -> Result<(), Fault> {
-        values.fill(-self.bits().zero() * i32::from(factor));
+        // Four at a time, since a build for size does not unroll loops.
+        values.as_chunks_mut().0.fill([-self.bits().zero() * i32::from(factor); 4]);
         self.add_row(&self.item_table(), row, factor, values)
     }
 }

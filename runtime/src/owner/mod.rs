@@ -14,6 +14,7 @@ pub use size::OwnerSize;
 
 use self::marks::Marks;
 use self::saved::Journal;
+use crate::query::filter::rows_had;
 use crate::{Answer, Error, History, Interaction, Model, Query, Resolved, Scored, Source};
 
 /// What a device knows of one owner: the history, what was shown, and what was taken.
@@ -58,10 +59,15 @@ impl<'a> Owner<'a> {
         interaction: Interaction<&str>,
     ) -> Result<(), Error> {
         let before = self.history.revision;
+        let evictions = self.resolved.evicted_rejections;
         let outcome = model.record(&mut self.resolved, &mut self.history, interaction);
         // The model's storage may fail after the history has changed.
         if outcome.is_ok() || self.history.revision != before {
             self.journal.commit(&mut self.marks, Change::Recorded(interaction));
+        }
+        // A journal is replayed without the model, which alone knows a low rating for a rejection.
+        if self.resolved.evicted_rejections != evictions {
+            self.journal.abandon();
         }
         outcome
     }
@@ -132,7 +138,7 @@ impl<'a> Owner<'a> {
         list: &'list mut [Scored],
     ) -> Result<Answer<'list>, Error> {
         self.resolved(model)?;
-        let had = |block| shelves::rows_had(self.resolved.entries(), block, query.repeats);
+        let had = |block| rows_had(self.resolved.entries(), block, query.repeats);
         let query = Query { seen: self.history.seen(), withheld: Some(&had), ..*query };
         model.similar(row, &query, scratch, list)
     }

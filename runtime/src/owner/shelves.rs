@@ -10,9 +10,9 @@ use super::backwards::{Backwards, newest_first};
 use super::home::{Filling, ShelfKind};
 use super::marks::LONGEST_REST;
 use crate::error::MALFORMED;
-use crate::query::filter::Admission;
+use crate::query::filter::{Admission, rows_had};
 use crate::storage::Records;
-use crate::{Allow, Boost, Entry, Error, Interaction, Query, Resolved, Scored, Seen, Source};
+use crate::{Allow, Boost, Entry, Error, Interaction, Query, Resolved, Scored, Source};
 
 /// The most rows that one scan chooses among, when a shelf names its candidates.
 const CANDIDATES: usize = 56;
@@ -26,17 +26,6 @@ const LEAST_SIMILARITY: f32 = 0.2;
 const BASKET: usize = 12;
 /// The most volumes that are passed over because the owner has had them.
 const LONGEST_SERIES: usize = 256;
-
-/// The rows of a block that are in a history. With `repeats`, only those that were rejected.
-#[inline(never)]
-pub(super) fn rows_had(entries: &[Entry], block: u32, repeats: bool) -> u32 {
-    let (first, mut rows) = (block * BLOCK as u32, 0);
-    for entry in entries.get(entries.partition_point(|own| own.row < first)..).unwrap_or_default() {
-        let Some(bit) = 1u32.checked_shl(entry.row - first) else { break };
-        rows |= if repeats && !entry.is_rejected() { 0 } else { bit };
-    }
-    rows
-}
 
 #[inline(never)]
 fn entry_of(entries: &[Entry], row: u32) -> Option<&Entry> {
@@ -404,7 +393,7 @@ impl<S: Source> Filling<'_, '_, S> {
             allow: rows.map_or(self.home.query.allow, Allow::Rows),
             made_for: Some(self.model.stamp()),
             repeats: repeats && !is_part,
-            seen: if repeats { Seen::default() } else { history.seen() },
+            seen: if repeats { history.seen().rejections() } else { history.seen() },
             withheld: Some(&withheld),
             ..self.home.query
         };

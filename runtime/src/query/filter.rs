@@ -55,7 +55,7 @@ pub struct Query<'a> {
     /// [`Boosts`](crate::Boosts) keeps them so.
     pub boosts: &'a [Boost],
     /// Items that have left the history, from [`History::seen`](crate::History::seen). They are not
-    /// listed either, unless repeats are allowed.
+    /// listed either. If repeats are allowed, that holds only for those that were rejected.
     pub seen: Seen<'a>,
     /// For an owner's state: given a block's number, a bit for each of its rows to leave out.
     #[cfg(feature = "owner")]
@@ -92,34 +92,44 @@ pub struct Tags {
 }
 
 impl Tags {
-    #[inline(always)]
+    #[inline(never)]
     fn named(&self) -> u64 {
         self.all | self.any | self.none
     }
 
     /// The rows of a block that pass.
-    #[inline(never)]
+    #[inline(always)]
     fn rows<S: Source>(&self, model: &mut Model<S>, block: u32) -> Result<u32, Fault> {
-        let first = model.layout.span(Section::Tags).start + block * model.tag_count() * 4;
-        // The rows that lack one of `all`, that have one of `any`, and that have one of `none`.
-        let mut found = [(self.all, u32::MAX, 0), (self.any, 0, 0), (self.none, 0, 0)];
-        for (tags, lacking, rows) in &mut found {
-            let mut at = first;
-            while *tags != 0 {
-                if *tags & 1 != 0 {
-                    *rows |= u32::from_le_bytes(*model.source.record(at)?) ^ *lacking;
-                }
-                (*tags, at) = (*tags >> 1, at + 4);
-            }
+        let lacks_one = rows_with_any(model, block, self.all, u32::MAX)?;
+        let mut passed = !(lacks_one | rows_with_any(model, block, self.none, 0)?);
+        if self.any != 0 {
+            passed &= rows_with_any(model, block, self.any, 0)?;
         }
-        let [lacks_one, has_any, has_barred] = found.map(|(.., rows)| rows);
-        let mut passed = !lacks_one & !has_barred & if self.any == 0 { u32::MAX } else { has_any };
         let undescribed = model.layout.span(Section::Undescribed);
         if self.none != 0 && undescribed.len > 0 {
             passed &= !u32::from_le_bytes(*model.source.record(undescribed.start + 4 * block)?);
         }
         Ok(passed)
     }
+}
+
+/// The rows of a block that have any of these tags, or that lack any if `flip` is all ones.
+#[inline(never)]
+fn rows_with_any<S: Source>(
+    model: &mut Model<S>,
+    block: u32,
+    mut tags: u64,
+    flip: u32,
+) -> Result<u32, Fault> {
+    let (mut at, mut rows) =
+        (model.layout.span(Section::Tags).start + block * model.tag_count() * 4, 0);
+    while tags != 0 {
+        if tags & 1 != 0 {
+            rows |= u32::from_le_bytes(*model.source.record(at)?) ^ flip;
+        }
+        (tags, at) = (tags >> 1, at + 4);
+    }
+    Ok(rows)
 }
 
 /// Those of `sorted` whose rows are in a block.
@@ -147,7 +157,7 @@ fn candidates_from(rows: &[u32], block: u32) -> &[u32] {
 
 /// A row's bit among its block's.
 #[inline(always)]
-fn bit(row: u32) -> u32 {
+pub(super) fn bit(row: u32) -> u32 {
     1 << (row % BLOCK as u32)
 }
 
@@ -190,14 +200,22 @@ impl Query<'_> {
     }
 
     /// Whether there is more to [`Query::rows`] than allowing everything.
+    #[inline(never)]
     pub(crate) fn masks_rows(&self) -> bool {
         matches!(self.allow, Allow::Mask(_) | Allow::Rows(_)) || self.tags.named() != 0
     }
 
-    /// Whether rows must be checked against the record of evicted items.
-    #[inline(always)]
-    pub(super) fn hides_seen(&self) -> bool {
-        !self.seen.is_empty() && !self.repeats
+    /// Whether the record of evicted items keeps a row out of the list. What the history's `entries`
+    /// say of a row is later than that record.
+    #[inline(never)]
+    pub(super) fn hides_evicted<S: Source>(
+        &self,
+        model: &mut Model<S>,
+        entries: &[Entry],
+        row: u32,
+    ) -> Result<bool, Fault> {
+        let seen = if self.repeats { self.seen.rejections() } else { self.seen };
+        Ok(seen.contains(model.id_of(row)?) && entries.iter().all(|entry| entry.row != row))
     }
 
     /// The first block from this one on that may have allowed rows.
@@ -225,11 +243,7 @@ impl Query<'_> {
                     .fold(0, |own, &row| own | bit(row))
             }
         };
-        Ok(if rows == 0 || self.tags.named() == 0 {
-            rows
-        } else {
-            rows & self.tags.rows(model, block)?
-        })
+        Ok(if rows == 0 { 0 } else { rows & self.tags.rows(model, block)? })
     }
 
     /// None in a build without boosts, so that the code for them is dropped.
@@ -238,15 +252,12 @@ impl Query<'_> {
         if SUPPORTED.contains(Features::BOOSTS) { self.boosts } else { &[] }
     }
 
-    /// The rows of a block that the boosts name.
-    #[inline(always)]
-    pub(super) fn boosted(&self, block: u32) -> Boosted {
-        if self.boosts().is_empty() { Boosted::default() } else { Boosted::of(self.boosts, block) }
-    }
-
     /// The first block from this one on with a row that is boosted upwards.
     #[inline(always)]
     pub(super) fn next_boosted(&self, block: u32) -> u32 {
+        if self.boosts().is_empty() {
+            return u32::MAX;
+        }
         let mut later = from_block(self.boosts(), block, |boost| boost.row).iter();
         later.find(|boost| boost.amount > 0.0).map_or(u32::MAX, |boost| boost.row / BLOCK as u32)
     }
@@ -262,7 +273,7 @@ pub(super) struct Boosted {
 
 impl Boosted {
     #[inline(never)]
-    fn of(boosts: &[Boost], block: u32) -> Self {
+    pub fn of(boosts: &[Boost], block: u32) -> Self {
         let mut rows = Self::default();
         for &Boost { row, amount, .. } in in_block(boosts, block, |boost| boost.row) {
             rows.any |= bit(row);
@@ -271,6 +282,13 @@ impl Boosted {
         }
         rows
     }
+}
+
+/// The rows of a block that are in a history. With `repeats`, only those that were rejected.
+#[inline(always)]
+pub(crate) fn rows_had(entries: &[Entry], block: u32, repeats: bool) -> u32 {
+    let own = in_block(entries, block, |entry| entry.row);
+    own.filter(|entry| !repeats || entry.is_rejected()).fold(0, |rows, entry| rows | bit(entry.row))
 }
 
 /// The tests on a row that are left until its score might put it in the list.
@@ -295,14 +313,9 @@ impl Admission {
         query: &Query<'_>,
     ) -> Result<u32, Fault> {
         let first = block * BLOCK as u32;
-        rows &= model.rows_of_block(block);
+        rows &= !u32::MAX.unbounded_shl(model.items().saturating_sub(first));
         if !query.repeats || self.rejections {
-            let own = in_block(entries, block, |entry| entry.row);
-            let clear = |entry: &Entry| rows &= !bit(entry.row);
-            match query.repeats {
-                true => own.filter(|entry| entry.is_rejected()).for_each(clear),
-                false => own.for_each(clear),
-            }
+            rows &= !rows_had(entries, block, query.repeats);
         }
         if self.bans && model.uses(Features::BOOSTS) {
             let at = model.layout.span(Section::Banned).start + 4 * block;

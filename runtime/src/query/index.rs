@@ -3,19 +3,41 @@
 //! A search goes down the levels, keeping the rows with the best estimates and opening their nodes
 //! in the next. It then takes the best blocks until they hold enough allowed items. If a filter or
 //! the history leaves too few, it searches again more widely, or gives way to a whole scan.
+//!
+//! Stored files keep their lists, so these rules are fixed:
+//!
+//! ```text
+//! with margins:  w = Margins::widening;  t = ⌊16(1+w)⌋, within 16–2^16
+//!     items and nodes ×= t/16;  255−tail_share ×= 16/t;  least_lift /= 1+w;  margin += w×growth
+//! N = the list's length, ×3 if evicted items are hidden; within 10–16,384
+//! quota = max(items×N/10, 2N);  needed = ⌈quota/32⌉;  spare(n) = n + n/3 + 2
+//!
+//! if needed ≥ min(blocks,144): scan every block
+//! for each level from the top, over the nodes kept above, best first:
+//!     end the level if it has all its keys, and the node's key + margin ≤ their least
+//!     key = a row's raw estimate less novelty's penalty, its number in the lowest bit_length(blocks) bits
+//!     keep the greatest: min(spare(needed),144) in the lowest level,
+//!         otherwise nodes×spare(needed)/spare(⌈items/32⌉), within 1–48
+//! choose blocks, best first, until they hold `quota` allowed items
+//! if they run out: needed = max(kept×quota/max(found,1), spare(needed)); search again
+//! ```
+//!
+//! Chosen blocks are scored best first or, with links, in rising order. One is passed over if its
+//! key plus `margin` cannot beat the list's last, and a tail if its front plus `tail_share`/255 of
+//! its bound cannot. Other items are scored if boosted, or if links and repeats add `least_lift`.
 
 use pocketrec_formats::index::{
     self, IndexShape, MAX_BLOCKS, MAX_NODES, Margins, Reach, USUAL_LIST,
 };
-use pocketrec_formats::packed::{BLOCK, Record};
+use pocketrec_formats::packed::{BLOCK, Record, blocks_of};
 use pocketrec_formats::{Bits, Section, Span};
 
-use super::score::{Narrowed, rows_among};
+use super::score::Narrowed;
 use super::scratch::Scratch;
-use super::shaping::{PENALTY_BITS, in_units};
+use super::shaping::{NOVELTY, PENALTY_BITS, in_units};
 use crate::error::{Fault, MALFORMED};
 use crate::kernels::fixed::bit_length;
-use crate::kernels::{BlockRecords, BlockSums, Kernel, Terms};
+use crate::kernels::{BlockRecords, Kernel, Terms};
 use crate::model::rows::correction;
 use crate::storage::Records;
 use crate::{Model, Source, Work};
@@ -50,7 +72,9 @@ pub struct Search {
     pub margin: f32,
     /// The value of a key of 1.
     pub unit: f32,
-    shape: IndexShape,
+    /// The length of a row, and the size of a node.
+    groups: u16,
+    pub node_bytes: u32,
     /// For a record's bias, and in place of its tail norm for its popularity.
     terms: Terms,
     /// What the sums start from.
@@ -87,35 +111,41 @@ pub fn number_mask<S>(model: &Model<S>) -> i32 {
     (1 << bit_length(model.shape().blocks())) - 1
 }
 
-/// Puts a key among `keys`, which are in falling order, over the last of them.
+/// Where the index's first node lies.
 #[inline(always)]
-fn insert(keys: &mut [i32], key: i32) {
-    let mut slots = keys.iter_mut().rev();
-    let Some(mut free) = slots.next() else { return };
-    for above in slots.take_while(|above| **above < key) {
-        (*free, free) = (*above, above);
-    }
-    *free = key;
+pub fn lowest_level<S>(model: &Model<S>) -> u32 {
+    model.layout.span(Section::Index).start + (Reach::BYTES + IndexShape::BYTES) as u32
 }
 
-/// Takes a node's `rows` in among the `kept` best keys in `room`, and says how many there now are.
-#[inline(never)]
-fn keep_best(
-    (room, mut kept): (&mut [i32], usize),
-    (rows, records, sums): (u32, &BlockRecords, &BlockSums),
-    (terms, mask, first): (Terms, i32, u32),
-) -> usize {
-    for (place, record, sum) in rows_among(rows, records, sums) {
-        let penalty = terms.tail * i32::from(record.tail_norm);
-        let key = terms.score(record, sum).wrapping_add(penalty) & !mask | (first + place) as i32;
-        if kept < room.len() {
-            kept += 1;
-        } else if room.last().is_none_or(|&worst| key <= worst) {
-            continue;
-        }
-        insert(room.get_mut(..kept).unwrap_or_default(), key);
+/// Turns the sums of a node's rows, which are numbered from `first`, into their keys.
+#[inline(always)]
+fn make_keys(records: &BlockRecords, sums: &mut [i32], terms: Terms, mask: i32, first: u32) {
+    for ((sum, record), number) in sums.iter_mut().zip(records.as_chunks().0).zip(first as i32..) {
+        let record = Record::from_bytes(record);
+        let penalty = if NOVELTY { terms.tail * i32::from(record.tail_norm) } else { 0 };
+        *sum = terms.score(record, *sum).wrapping_add(penalty) & !mask | number;
     }
-    kept
+}
+
+/// Takes `keys` in among the `kept` best in `room`, which are in falling order, and says how many
+/// there now are.
+#[inline(never)]
+fn keep_best(room: &mut [i32], mut kept: usize, keys: &[i32]) -> usize {
+    let mut keys = keys.iter().copied();
+    loop {
+        let next = match room.last() {
+            Some(&worst) if kept >= room.len() => keys.find(|&key| key > worst),
+            _ => keys.next(),
+        };
+        let Some(key) = next else { return kept };
+        kept = room.len().min(kept + 1);
+        let mut slots = room.get_mut(..kept).unwrap_or_default().iter_mut().rev();
+        let Some(mut free) = slots.next() else { return kept };
+        for above in slots.take_while(|above| **above < key) {
+            (*free, free) = (*above, above);
+        }
+        *free = key;
+    }
 }
 
 /// So many blocks, and some to spare.
@@ -137,7 +167,7 @@ impl Search {
         if let span @ Span { len: 1.., .. } = model.layout.span(Section::Margins) {
             let own = Margins::from_bytes(model.source.record(span.start)?);
             reach.margins = Some(own);
-            reach = reach.widened(own.short / entries.max(1) as f32 + own.novelty * novelty);
+            reach = reach.widened(own.widening(entries, if NOVELTY { novelty } else { 0.0 }));
         }
         let narrowed = match narrowed {
             Some(narrowed) => narrowed,
@@ -156,7 +186,8 @@ impl Search {
             usual_items: reach.items,
             margin: reach.margins.map_or(f32::INFINITY, |own| own.margin / unit),
             unit,
-            shape,
+            groups: shape.groups,
+            node_bytes: shape.node_bytes(),
             terms: Terms {
                 bias: narrowed.bias_factor,
                 tail: -in_units(penalty, unit, PENALTY_BITS),
@@ -170,7 +201,7 @@ impl Search {
             kept: 0,
             found: 0,
         };
-        search.begin(model, search.quota.div_ceil(BLOCK as u32));
+        search.begin(model, blocks_of(search.quota));
         Ok(search)
     }
 
@@ -216,7 +247,7 @@ impl Search {
     }
 
     /// Opens a level's next node, and moves to the level below after its last.
-    #[inline(never)]
+    #[inline(always)]
     fn descend<S: Source>(
         &mut self,
         model: &mut Model<S>,
@@ -236,7 +267,7 @@ impl Search {
             }
             _ => {
                 let node = node.map_or(self.done.into(), |key| key & number_mask(model));
-                self.open(model, (level.into(), node as u32), scratch, (room, worst))?;
+                self.open(model, (level.into(), node as u32), scratch, room)?;
                 self.done += 1;
             }
         }
@@ -252,43 +283,40 @@ impl Search {
 
     /// More than the file says, when a long list or a filter calls for more blocks than it does.
     fn nodes_to_open(&self) -> u32 {
-        let usual = with_spares(u32::from(self.usual_items).div_ceil(BLOCK as u32));
+        let usual = with_spares(blocks_of(self.usual_items.into()));
         (u32::from(self.usual_nodes) * self.blocks / usual).clamp(1, MAX_NODES as u32)
     }
 
-    /// Scores a node's rows, and keeps the best in `room`, whose `worst` key is known once it is full.
+    /// Scores a node's rows, and keeps the best in `room`.
     #[inline(always)]
     fn open<S: Source>(
         &mut self,
         model: &mut Model<S>,
         (level, node): (u32, u32),
         scratch: &mut Scratch<'_>,
-        (room, worst): (&mut [i32], Option<i32>),
+        room: &mut [i32],
     ) -> Result<(), Fault> {
-        let (blocks, mask, first) =
-            (model.shape().blocks(), number_mask(model), node * BLOCK as u32);
-        let count = index::level_rows(blocks, level).saturating_sub(first).clamp(1, BLOCK as u32);
-        let at = (model.layout.span(Section::Index).start)
-            .wrapping_add(self.shape.level_start(blocks, level))
-            .wrapping_add(node.wrapping_mul(self.shape.node_bytes()));
-        model.prefetch(at, self.shape.node_bytes())?;
+        let (mut rows, mut earlier_nodes) = (model.shape().blocks(), node);
+        for _ in 0..level {
+            rows = blocks_of(rows);
+            earlier_nodes += rows;
+        }
+        let first = node * BLOCK as u32;
+        let count = rows.saturating_sub(first).clamp(1, BLOCK as u32) as usize;
+        let at = lowest_level(model).wrapping_add(earlier_nodes.wrapping_mul(self.node_bytes));
+        model.prefetch(at, self.node_bytes)?;
 
-        let query = scratch.narrow.get(..self.shape.groups.into()).ok_or(MALFORMED)?;
-        let sums = scratch.wide.first_chunk_mut::<BLOCK>().ok_or(MALFORMED)?;
+        let query = scratch.narrow.get(..self.groups.into()).ok_or(MALFORMED)?;
         // Some kernels take rows four at a time.
-        let used = sums.get_mut(..count.next_multiple_of(4) as usize).ok_or(MALFORMED)?;
+        let sums = scratch.wide.get_mut(..count.next_multiple_of(4)).ok_or(MALFORMED)?;
         let weights = at.wrapping_add((BLOCK * Record::BYTES) as u32);
-        model.dots(Bits::Eight, weights, query, self.start, used)?;
+        model.dots(Bits::Eight, weights, query, self.start, sums)?;
 
         model.source.count(Work::Node, 1);
-        let (kernel, terms, records) = (model.kernel, self.terms, model.source.record(at)?);
-        let mut rows = u32::MAX >> (32 - count);
-        if let Some(worst) = worst {
-            let bar = (worst & !mask).saturating_sub(1);
-            rows &= kernel.sift(records, sums, Terms { tail: 0, ..terms }, bar);
-        }
-        let kept = (room, self.kept.into());
-        self.kept = keep_best(kept, (rows, records, sums), (terms, mask, first)) as u8;
+        let (kernel, mask, records) = (model.kernel, number_mask(model), model.source.record(at)?);
+        let keys = sums.get_mut(..count).unwrap_or_default();
+        kernel.vectorised(|| make_keys(records, keys, self.terms, mask, first));
+        self.kept = keep_best(room, self.kept.into(), keys) as u8;
         Ok(())
     }
 }

@@ -1,12 +1,6 @@
 //! The best N so far, kept in order in the caller's list.
 
-use pocketrec_formats::MAX_ITEMS;
-
 use crate::query::score::NEVER;
-
-/// During a scan, a row's number may have the lowest byte of its group's above it.
-pub(super) const GROUP_SHIFT: u32 = MAX_ITEMS.ilog2();
-pub(super) const ROW_MASK: u32 = MAX_ITEMS - 1;
 
 /// An item and its score.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -40,7 +34,9 @@ impl Scored {
     /// Whether a row with this integer score comes before it.
     #[inline(always)]
     pub(super) fn gives_way_to(&self, row: u32, score: i32) -> bool {
-        self.raw() <= score && (self.raw() < score || self.row & ROW_MASK > row & ROW_MASK)
+        // The rows are crossed over, since of equal scores the lower row wins.
+        let key = |score: i32, row: u32| i64::from(score) << 32 | i64::from(row);
+        key(self.raw(), row) < key(score, self.row)
     }
 }
 
@@ -87,8 +83,6 @@ impl Best {
 
     /// Turns the integer scores into their values.
     pub fn close(&self, list: &mut [Scored], unit: f32) {
-        list.iter_mut().take(self.len).for_each(|item| {
-            *item = Scored { row: item.row & ROW_MASK, score: item.raw() as f32 * unit };
-        });
+        list.iter_mut().take(self.len).for_each(|item| item.score = item.raw() as f32 * unit);
     }
 }

@@ -6,7 +6,7 @@ use super::encode::Encoding;
 use super::filter::Admission;
 use super::index::{Demand, Search, Searched};
 use super::route::Route;
-use super::score::{Custom, Dot, Pass, Ranker, RowByRow, Towers};
+use super::score::{Custom, Dot, Narrowed, Pass, Ranker, RowByRow, Towers};
 use super::scratch::Scratch;
 use super::shaping::Shaping;
 use super::walk::{Context, Walk};
@@ -175,25 +175,14 @@ impl<'a, 'list, S: Source> Scan<'a, 'list, S> {
 
     fn advance(&mut self, mut steps: u32) -> Result<bool, Fault> {
         loop {
-            let Progress { stage, totals, .. } = &mut self.progress;
-            match stage {
+            match &self.progress.stage {
                 Stage::Done => return Ok(true),
                 Stage::Failed(error) => return Err(*error),
                 Stage::Ready => self.plan()?,
                 _ if steps == 0 => return Ok(false),
-                Stage::Encoding(encoding) => {
+                Stage::Encoding(_) => {
                     steps -= 1;
-                    let ready = encoding.step(
-                        self.model,
-                        self.entries,
-                        self.kept,
-                        totals,
-                        &mut self.scratch,
-                    )?;
-                    if let Some(layers) = ready {
-                        self.progress.ranker = self.ranker(layers)?;
-                        self.progress.stage = Stage::Ready;
-                    }
+                    self.encode()?;
                 }
                 Stage::Searching(..) if SUPPORTED.contains(Features::INDEX) => {
                     self.search(&mut steps)?
@@ -203,18 +192,29 @@ impl<'a, 'list, S: Source> Scan<'a, 'list, S> {
         }
     }
 
-    fn ranker(&mut self, layers: u32) -> Result<Ranker, Fault> {
-        match self.model.shape().scorer {
+    /// Does a step of the encoder, and after its last makes the ranker.
+    #[inline(never)]
+    fn encode(&mut self) -> Result<(), Fault> {
+        let Self { model, entries, kept, query, scratch, progress, .. } = self;
+        let Progress { stage, ranker, totals, .. } = progress;
+        let Stage::Encoding(encoding) = stage else { return Ok(()) };
+        let Some(layers) = encoding.step(model, entries, kept, totals, scratch)? else {
+            return Ok(());
+        };
+        *stage = Stage::Ready;
+        match model.shape().scorer {
             Scorer::Dot { norm_step, link_unit } => {
-                let (totals, query) = (&self.progress.totals, self.query);
-                Dot::new(self.model, (norm_step, link_unit), totals, query, &mut self.scratch)
-                    .map(Ranker::Dot)
+                let narrowed = Narrowed::new(model, model.shape().bias_shift.into(), scratch)?;
+                let front = scratch.narrow.first().ok_or(MALFORMED)?;
+                let dot = Dot::new(model, (norm_step, link_unit), totals, query, narrowed, front);
+                *ranker = Ranker::Dot(dot);
             }
-            Scorer::Towers(shape) if self.model.uses(Features::TOWERS) => {
-                Ok(Ranker::Towers(Towers::new(shape, layers, &mut self.scratch)))
+            Scorer::Towers(shape) if model.uses(Features::TOWERS) => {
+                *ranker = Ranker::Towers(Towers::new(shape, layers, scratch));
             }
-            Scorer::Towers(_) => Err(MALFORMED),
+            Scorer::Towers(_) => return Err(MALFORMED),
         }
+        Ok(())
     }
 
     /// Works out the shaping, and whether to use the index.
@@ -232,7 +232,8 @@ impl<'a, 'list, S: Source> Scan<'a, 'list, S> {
                 _ => return Ok(()),
             };
             // Evicted items are found out only as they are listed, and may be most of the best.
-            let len = list.len().saturating_mul(if query.hides_seen() { 3 } else { 1 });
+            let hides_seen = !query.seen.is_empty() && !query.repeats;
+            let len = list.len().saturating_mul(if hides_seen { 3 } else { 1 });
             let (entries, novelty) = (progress.totals.counted, query.novelty);
             let demand = Demand { len, entries, novelty, penalty };
             let search = Search::new(model, narrowed, demand, scratch)?;
@@ -256,7 +257,7 @@ impl<'a, 'list, S: Source> Scan<'a, 'list, S> {
         let (mut scratch, keys) = scratch.split_keys()?;
         let is_filtered = query.masks_rows();
         let allowed = |model: &mut Model<S>, block| {
-            let mut rows = !query.boosted(block).banned;
+            let mut rows = !walk.shaping.boosted(query, block).banned;
             if is_filtered {
                 rows = query.rows(model, block, rows)?;
             }
@@ -277,6 +278,7 @@ impl<'a, 'list, S: Source> Scan<'a, 'list, S> {
     }
 
     /// Ranks up to `steps` blocks.
+    #[inline(never)]
     fn rank(&mut self, steps: &mut u32) -> Result<(), Fault> {
         let Self { model, entries, query, scratch, list, progress, custom, .. } = self;
         let Progress { stage, ranker, walk, .. } = progress;

@@ -6,7 +6,7 @@ use pocketrec_formats::packed::GROUP;
 use super::index::Keys;
 use crate::error::{Fault, MALFORMED};
 use crate::kernels::Group;
-use crate::{Error, Model};
+use crate::{Error, Model, SUPPORTED};
 
 /// The scratch for any model that uses at most these `features` and whose widest vector has
 /// `width` numbers. The catalogue's size plays no part.
@@ -35,7 +35,7 @@ impl<'a> Scratch<'a> {
         let needed = model.scratch_bytes();
         let too_small = Error::ScratchTooSmall { needed: needed as u32, given: bytes.len() as u32 };
         let widest = model.shape().widest();
-        let wide = model.features().wide_words(widest);
+        let wide = Features(model.features().0 & SUPPORTED.0).wide_words(widest);
         Self::divide(bytes.get_mut(..needed).ok_or(too_small)?, wide, widest).ok_or(too_small)
     }
 

@@ -3,10 +3,10 @@
 use pocketrec_formats::Features;
 use pocketrec_formats::packed::BLOCK;
 
-use super::filter::Admission;
+use super::filter::{Admission, Boosted};
 use super::list::Best;
 use super::route::{Route, Stop};
-use super::score::{NEVER, Pass, Shortlist};
+use super::score::{NEVER, Pass};
 use super::shaping::Shaping;
 use crate::error::Fault;
 use crate::kernels::fixed::places;
@@ -37,16 +37,10 @@ pub struct Context<'a, S> {
     pub keys: &'a [i32],
 }
 
-/// Whether a mask has at most one row.
+/// Whether a mask has at most so many rows.
 #[inline(always)]
-fn is_lone(rows: u32) -> bool {
-    rows & rows.wrapping_sub(1) == 0
-}
-
-/// Out of line, or the count would be made for every block.
-#[inline(never)]
-fn is_few(rows: u32) -> bool {
-    rows.count_ones() <= FEW
+fn has_at_most(rows: u32, most: u32) -> bool {
+    (0..most).fold(rows, |rows, _| rows & rows.wrapping_sub(1)) == 0
 }
 
 impl Walk {
@@ -62,7 +56,7 @@ impl Walk {
     }
 
     /// Ranks up to `steps` blocks, and says whether there are no more.
-    #[inline(never)]
+    #[inline(always)]
     pub fn run<S: Source>(
         &mut self,
         steps: &mut u32,
@@ -70,9 +64,10 @@ impl Walk {
         on: &mut Context<'_, S>,
     ) -> Result<bool, Fault> {
         let (query, all, has_route) = (on.query, on.model.shape().blocks(), self.has_route());
-        let is_plain = !query.masks_rows() && !self.shaping.is_on() && query.boosts().is_empty();
+        let is_masked = query.masks_rows();
+        let is_plain = !is_masked && !self.shaping.is_on() && query.boosts().is_empty();
         loop {
-            let Stop { mut block, mut rows, mut allowed } = match &mut self.route {
+            let Stop { mut block, mut rows, allowed } = match &mut self.route {
                 Some(_) if has_route && *steps == 0 => return Ok(false),
                 Some(route) if has_route => {
                     route.next_stop((&mut self.block, self.best.threshold), &mut pass, on)?
@@ -83,66 +78,97 @@ impl Walk {
                 return Ok(block >= all);
             }
             *steps -= 1;
-            let (mut boosted, mut forced, mut bar) = (0, 0, self.best.threshold);
+            let (mut boosts, mut bar) = (Boosted::default(), self.best.threshold);
             if !is_plain {
-                let boosts = query.boosted(block);
-                rows = query.rows(on.model, block, (rows | boosts.raised) & !boosts.banned)?;
-                (boosted, forced) = (boosts.any, rows & boosts.raised);
-                bar = self.shaping.bar(on.model, block, rows, bar)?;
+                boosts = self.shaping.boosted(query, block);
+                rows = (rows | boosts.raised) & !boosts.banned;
+                if is_masked {
+                    rows = query.rows(on.model, block, rows)?;
+                }
+                if rows == u32::MAX || !has_at_most(rows, 7) {
+                    let route = self.route.as_ref().filter(|_| has_route);
+                    bar = self.shaping.bar(on.model, block, route, bar)?;
+                }
+            }
+            if !has_route {
+                self.block = block + 1;
             }
 
-            let mut shortlist = None;
-            if !has_route {
-                let blocks = block..all.min(steps.saturating_add(block + 1));
-                if is_plain
-                    && let Some(Shortlist { block: last, rows }) =
-                        pass.shortlist_in_bulk(on.model, blocks, bar)?
-                {
-                    (*steps, block, shortlist) = (*steps - (last - block), last, Some(rows));
-                } else if rows != 0 {
-                    pass.enter(on.model, block, on.entries)?;
-                    if forced == 0 && !pass.may_beat(on.model, block, bar)? {
-                        rows = 0;
+            let forced = rows & boosts.raised;
+            if let Pass::Dot(dot) = &mut pass {
+                let mut shortlist = None;
+                if !has_route && rows != 0 {
+                    let end = all.min(steps.saturating_add(block + 1));
+                    if is_plain && let Some(found) = dot.seek(on.model, block..end, bar)? {
+                        self.block = end - found.later;
+                        *steps -= self.block - 1 - block;
+                        (block, shortlist) = (self.block - 1, Some(found.rows));
+                    } else {
+                        dot.enter(on.model, block, on.entries)?;
+                        if forced == 0 && !dot.may_beat(on.model, block, bar)? {
+                            continue;
+                        }
                     }
                 }
-                self.block = block + 1;
+                match shortlist {
+                    Some(shortlist) => rows &= shortlist,
+                    None if rows != u32::MAX && has_at_most(rows, FEW) => {
+                        dot.take_singly(on.model, block, rows)?
+                    }
+                    None => rows &= dot.shortlist(on.model, block, bar)? | forced,
+                }
+                on.model.source.count(Work::Stop, usize::from(rows != 0 || has_route));
             }
             if rows == 0 {
                 continue;
             }
-
-            let floor = if forced == 0 { bar } else { NEVER };
-            let real = if block + 1 < all { u32::MAX } else { on.model.rows_of_block(block) };
-            if rows != u32::MAX && (is_lone(rows) || is_few(rows)) {
-                on.model.source.count(Work::Stop, 1);
-                rows = pass.score_singly(on.model, block, rows & real, floor)?;
-            } else {
-                let shortlist = match shortlist {
-                    Some(rows) => rows,
-                    None => pass.shortlist(on.model, block, bar)?,
-                };
-                rows &= shortlist | forced;
-                on.model.source.count(Work::Stop, usize::from(rows != 0 || has_route));
-                if rows == 0 {
-                    continue;
-                }
-                // Finishing a row or two costs less than finding out whether they are allowed.
-                if allowed.is_none() && !is_lone(rows & rows.wrapping_sub(1)) {
-                    allowed = Some(self.admission.rows(on.model, block, rows, on.entries, query)?);
-                }
-                rows = pass.finish(on.model, block, rows & allowed.unwrap_or(real), floor)?;
+            rows &= match allowed {
+                Some(allowed) => allowed,
+                None => self.admission.rows(on.model, block, rows, on.entries, query)?,
+            };
+            if let (Pass::Dot(dot), 1..) = (&mut pass, rows) {
+                rows = dot.finish(on.model, block, rows, if forced == 0 { bar } else { NEVER })?;
             }
-            if rows != 0 && allowed.is_none() {
-                allowed = Some(self.admission.rows(on.model, block, rows, on.entries, query)?);
-            }
-            for place in places(rows & allowed.unwrap_or(0)) {
-                let row = block * BLOCK as u32 + place;
-                let (score, is_boosted) = (pass.score(on.model, row)?, boosted >> place & 1 != 0);
-                if score > bar.max(self.best.threshold) || is_boosted {
-                    on.model.source.count(Work::Offer, 1);
-                    self.shaping.offer(on, &mut self.best, (row, is_boosted), score)?;
-                }
+            if rows != 0 {
+                self.offer(&mut pass, on, (block, rows), (boosts.any, bar))?;
             }
         }
+    }
+
+    /// Puts those of a block's `rows` in the list that belong there. None does unless it beats `bar`
+    /// or is `boosted`.
+    #[inline(never)]
+    fn offer<S: Source>(
+        &mut self,
+        pass: &mut Pass<'_, '_, S>,
+        on: &mut Context<'_, S>,
+        (block, rows): (u32, u32),
+        (boosted, mut bar): (u32, i32),
+    ) -> Result<(), Fault> {
+        let is_plain = !self.shaping.is_on() && !Shaping::screens(on.query);
+        for place in places(rows) {
+            let row = block * BLOCK as u32 + place;
+            let mut score = match pass {
+                Pass::Dot(dot) => dot.score(place),
+                Pass::RowByRow(other) => other.score(on.model, row)?,
+            };
+            let is_boosted = boosted >> place & 1 != 0;
+            if score <= bar && !is_boosted {
+                continue;
+            }
+            on.model.source.count(Work::Offer, 1);
+            let mut vacated = self.best.len;
+            if !is_plain {
+                score = self.shaping.shaped(on, (row, is_boosted), score)?;
+                if score <= self.best.threshold {
+                    continue;
+                }
+                let Some(own) = self.shaping.screen(on, vacated, row, score)? else { continue };
+                vacated = own;
+            }
+            self.best.insert(on.list, vacated, row, score);
+            bar = bar.max(self.best.threshold);
+        }
+        Ok(())
     }
 }

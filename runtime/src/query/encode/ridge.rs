@@ -11,7 +11,7 @@ use crate::error::{Fault, MALFORMED};
 use crate::history::entry::Totals;
 use crate::history::sums::STEP_ENTRIES;
 use crate::kernels::activation::activate_float;
-use crate::kernels::fixed::{power_of_two, round};
+use crate::kernels::fixed::{power_of_two, round, sqrt};
 use crate::kernels::vectors::{add_scaled, at};
 use crate::kernels::{Kernel, Native};
 use crate::query::scratch::Scratch;
@@ -94,7 +94,7 @@ impl<'a> System<'a> {
             }
             // Rounding can take a huge history's pivot below zero.
             let (square, least) = (*diagonal - dot(row, row), *diagonal * f32::EPSILON);
-            *diagonal = libm::sqrtf(if square > least { square } else { least });
+            *diagonal = sqrt(if square > least { square } else { least });
             *self.w.get_mut(i)? = (self.b.get(i)? - dot(row, self.w)) / *diagonal;
         }
         for i in (0..self.w.len()).rev() {

@@ -12,7 +12,7 @@ use crate::error::{Fault, MALFORMED};
 use crate::history::entry::Totals;
 use crate::history::sums::Tally;
 use crate::kernels::Kernel;
-use crate::kernels::fixed::{high_product, multiplier, power_of_two, product};
+use crate::kernels::fixed::{high_product, multiplier, power_of_two, product, sqrt};
 use crate::query::scratch::Scratch;
 use crate::storage::Records;
 use crate::{Entry, Model, Source, Work};
@@ -73,7 +73,7 @@ impl Encoding {
         z: &mut [i32],
     ) -> Result<(), Fault> {
         let least_norm = model.weighting(index)?.least_norm;
-        let norm = libm::sqrtf(tally.squares() as f32);
+        let norm = sqrt(tally.squares() as f32);
         let norm = if norm > least_norm { norm } else { least_norm };
         // Weights count in 256ths, and the result in 65,536ths.
         let unit = model.shape().row_unit * power_of_two(24 + i32::from(self.summer.shift));
@@ -97,6 +97,6 @@ impl Encoding {
 /// z = length × z ÷ ‖z‖
 fn scale_to(length: f32, z: &mut [i32]) {
     let squares = z.iter().fold(1.0, |squares, &z| squares + z as f32 * z as f32);
-    let factor = length * ONE as f32 / libm::sqrtf(squares);
+    let factor = length * ONE as f32 / sqrt(squares);
     z.iter_mut().for_each(|z| *z = (*z as f32 * factor) as i32);
 }

@@ -55,7 +55,9 @@ impl Encoding {
         }
         activate(shape.activation, sums);
         let len = model.run_layers(layers, shape.layers, width, scratch.wide, scratch.narrow)?;
-        scratch.wide.get_mut(len..).unwrap_or_default().fill(0);
+        if let Some(padding) = scratch.wide.get_mut(len..model.shape().width()) {
+            padding.fill(0);
+        }
         Ok(true)
     }
 }

@@ -5,22 +5,23 @@
 
 use core::ops::Range;
 
-use pocketrec_formats::packed::{BLOCK, Bound, Record};
+use pocketrec_formats::packed::{BLOCK, Bound};
 use pocketrec_formats::{Features, Section};
 
 use super::links::{Links, Window};
-use super::{NEVER, Narrowed, Shortlist};
+use super::{NEVER, Narrowed};
 use crate::error::{Fault, MALFORMED};
 use crate::history::entry::Totals;
 use crate::kernels::fixed::{bit_length, ceiling_sqrt, places};
-use crate::kernels::{BlockRecords, BlockSums, Found, Group, Kernel, Native, Probe, Run, Terms};
+use crate::kernels::singly::complete;
+use crate::kernels::vectors::at;
+use crate::kernels::{
+    BlockRecords, BlockSums, Found, Group, Kernel, Native, Probe, Run, Tails, Terms, record_at,
+};
 use crate::model::rows::RowTable;
 use crate::query::scratch::Scratch;
 use crate::storage::Records;
 use crate::{Entry, Model, Query, SUPPORTED, Source, Work};
-
-/// Scoring this many rows one by one costs as much as a vector kernel's sift of the whole block.
-const WORTH_A_SIFT: u32 = 8;
 
 /// A query, ready for the kernels in the narrow scratch.
 #[derive(Clone, Copy, Debug)]
@@ -39,17 +40,17 @@ pub struct Dot {
 }
 
 impl Dot {
-    /// Cuts the encoder's result down to 16 bits and works out the query's terms.
+    /// Works out the terms of a query that has been narrowed, from its totals and its `front`.
+    #[inline(always)]
     pub fn new<S: Source>(
         model: &Model<S>,
         (norm_step, link_unit): (u16, f32),
         totals: &Totals,
         &Query { repeats, full_scan, .. }: &Query<'_>,
-        scratch: &mut Scratch<'_>,
-    ) -> Result<Self, Fault> {
+        (narrowed, total, squares): (Narrowed, i32, u32),
+        front: &Group,
+    ) -> Self {
         let shape = model.shape();
-        let (narrowed, total, squares) = Narrowed::new(model, shape.bias_shift.into(), scratch)?;
-        let front = scratch.narrow.first().ok_or(MALFORMED)?;
         let ([lead, ..], mut front_total, mut tail_squares) = (*front, 0, squares);
         for number in front.iter().map(|&number| i32::from(number)) {
             (front_total, tail_squares) =
@@ -58,7 +59,8 @@ impl Dot {
         let rest_norm = ceiling_sqrt(squares - i32::from(lead).pow(2) as u32);
         let terms = Terms {
             bias: narrowed.bias_factor,
-            tail: (ceiling_sqrt(tail_squares) * u32::from(norm_step)).div_ceil(16) as i32,
+            tail: ((ceiling_sqrt(tail_squares) * u32::from(norm_step)).wrapping_add(15) / 16)
+                as i32,
         };
         let (start, tail_start) =
             (front_total * -model.bits().zero(), (total - front_total) * -model.bits().zero());
@@ -67,7 +69,7 @@ impl Dot {
         let unit = narrowed.unit(shape.row_unit);
         let pruned = norm_step > 0 && !full_scan;
         let linked = model.uses(Features::LINKS);
-        Ok(Self {
+        Self {
             unit,
             narrowed,
             tail_bound: None,
@@ -80,7 +82,7 @@ impl Dot {
             } else {
                 Links::default()
             },
-        })
+        }
     }
 
     /// The blocks from here on are those that the index chose, so their bounds are of no use. A
@@ -138,14 +140,20 @@ fn linked<T>(window: Option<T>) -> Option<T> {
     window.filter(|_| SUPPORTED.contains(Features::LINKS))
 }
 
-/// The steps of a [`Pass`](super::Pass).
 impl DotPass<'_> {
+    #[inline(always)]
+    pub fn has_links(&self) -> bool {
+        linked(self.window.as_ref()).is_some()
+    }
+
+    /// The first block from this one on whose rows the history may add something to.
     #[inline(always)]
     pub fn next_lifted(&self, block: u32) -> u32 {
         linked(self.window.as_ref())
             .map_or(u32::MAX, |window| self.dot.links.next_block(block, window))
     }
 
+    /// Gathers what the history adds to a block. This comes before any other step on it.
     #[inline(always)]
     pub fn enter<S: Source>(
         &mut self,
@@ -157,13 +165,27 @@ impl DotPass<'_> {
         self.dot.links.enter(model, block, entries, window)
     }
 
+    /// The rows of a block that the history adds anything to.
     #[inline(always)]
-    pub fn lifted(&self, block: u32, least: i32) -> u32 {
-        let Some(window) = linked(self.window.as_ref()) else { return 0 };
-        let is_strong = |&place: &u32| self.dot.links.score(window.strength(block, place)) >= least;
-        places(window.rows(block)).filter(is_strong).fold(0, |rows, place| rows | 1 << place)
+    fn lifted(&self, block: u32) -> u32 {
+        linked(self.window.as_ref()).map_or(0, |window| window.rows(block))
     }
 
+    /// What it adds to one of those.
+    #[inline(always)]
+    fn lift(&self, block: u32, place: u32) -> i32 {
+        linked(self.window.as_ref())
+            .map_or(0, |window| self.dot.links.score(window.strength(block, place)))
+    }
+
+    /// The rows of a block that it adds at least `least` to.
+    #[inline(never)]
+    pub fn lifted_by(&self, block: u32, least: i32) -> u32 {
+        let strong = places(self.lifted(block)).filter(|&place| self.lift(block, place) >= least);
+        strong.fold(0, |rows, place| rows | 1 << place)
+    }
+
+    /// Whether a block's bound leaves any of its rows a chance to beat `threshold`.
     #[inline(always)]
     pub fn may_beat<S: Source>(
         &self,
@@ -174,22 +196,23 @@ impl DotPass<'_> {
         let Some(bounds) = self.dot.bounds else { return Ok(true) };
         let bound = model.source.record(bounds + block * Bound::BYTES as u32)?;
         let ceiling = self.dot.probe.ceiling(Bound::from_bytes(bound));
-        let with_links = |window: &Window<'_>| {
-            window.rows(block) != 0
-                && ceiling.wrapping_add(self.dot.links.score(window.peak(block))) > threshold
-        };
-        Ok(ceiling > threshold || linked(self.window.as_ref()).is_some_and(with_links))
+        Ok(ceiling > threshold
+            || self.lifted(block) != 0
+                && self.lifted_by(block, threshold.saturating_sub(ceiling).saturating_add(1)) != 0)
     }
 
+    /// [`Self::may_beat`] and [`Self::shortlist`] on one of `blocks` after another, up to the first
+    /// shortlist that is not empty, or else to the last. `None` unless one loop of a vector kernel
+    /// can do that.
     #[inline(always)]
-    pub fn shortlist_in_bulk<S: Source>(
+    pub fn seek<S: Source>(
         &mut self,
         model: &mut Model<S>,
         blocks: Range<u32>,
         threshold: i32,
-    ) -> Result<Option<Shortlist>, Fault> {
-        let Self { dot, front, sums, window, .. } = self;
-        let is_plain = model.source.is_mapped() && linked(window.as_ref()).is_none();
+    ) -> Result<Option<Found>, Fault> {
+        let is_plain = Native::HAS_VECTORS && model.source.is_mapped() && !self.has_links();
+        let Self { dot, front, sums, .. } = self;
         let Some(bounds) = dot.bounds.filter(|_| is_plain) else { return Ok(None) };
         // The bounds follow the rows, so one borrow holds both.
         let (bits, kernel, first) = (model.bits(), model.kernel, dot.table.records(blocks.start));
@@ -198,10 +221,10 @@ impl DotPass<'_> {
         let (rows, bounds) = both.split_at_checked(rows_len).ok_or(MALFORMED)?;
         let stride = dot.table.stride as usize;
         let run = Run { bits, bounds: bounds.as_chunks().0, blocks: rows, stride };
-        let Found { rows, later } = kernel.seek(run, (&dot.probe, front), threshold, sums);
-        Ok(Some(Shortlist { block: blocks.end - 1 - later, rows }))
+        Ok(Some(kernel.seek(run, (&dot.probe, front), threshold, sums)))
     }
 
+    /// The rows of a block whose fronts leave them a chance to beat `threshold`.
     #[inline(always)]
     pub fn shortlist<S: Source>(
         &mut self,
@@ -209,7 +232,7 @@ impl DotPass<'_> {
         block: u32,
         threshold: i32,
     ) -> Result<u32, Fault> {
-        let Self { dot, front, sums, window, .. } = self;
+        let Self { dot, front, sums, .. } = self;
         let (bits, kernel, front) = (model.bits(), model.kernel, core::slice::from_ref(*front));
         model.source.count(Work::Block, 1);
         model.prefetch(dot.table.records(block), dot.table.stride)?;
@@ -217,65 +240,61 @@ impl DotPass<'_> {
         if dot.bounds.is_none() || threshold == NEVER {
             return Ok(u32::MAX);
         }
-        let records = model.source.record(dot.table.records(block))?;
-        let rows = kernel.sift(records, sums, dot.probe.terms, threshold);
-        Ok(match linked(window.as_ref()).filter(|window| window.rows(block) & !rows != 0) {
-            Some(window) => dot.sift_linked(rows, block, window, records, sums, threshold),
-            None => rows,
-        })
+        let (records, terms) = (model.source.record(dot.table.records(block))?, dot.probe.terms);
+        let mut rows = kernel.sift(records, sums, terms, threshold);
+        for place in places(self.lifted(block) & !rows) {
+            let ceiling = terms.ceiling(record_at(records, place), at(self.sums, place as usize));
+            rows |= u32::from(ceiling.wrapping_add(self.lift(block, place)) > threshold) << place;
+        }
+        Ok(rows)
     }
 
-    #[inline(never)]
-    pub fn score_singly<S: Source>(
+    /// In place of a shortlist, for a block of which few `rows` are wanted.
+    #[inline(always)]
+    pub fn take_singly<S: Source>(
+        &mut self,
+        model: &mut Model<S>,
+        block: u32,
+        rows: u32,
+    ) -> Result<(), Fault> {
+        let Self { dot, front, sums, .. } = self;
+        let (bits, front) = (model.bits(), core::slice::from_ref(*front));
+        for place in places(rows) {
+            let at = dot.table.front(bits, block * BLOCK as u32 + place);
+            let sum = sums.get_mut(place as usize).ok_or(MALFORMED)?;
+            *sum = model.dot(bits, at, front, dot.probe.start)?;
+        }
+        Ok(())
+    }
+
+    /// Scores some of a shortlist's rows, and returns those that beat `threshold`.
+    #[inline(always)]
+    pub fn finish<S: Source>(
         &mut self,
         model: &mut Model<S>,
         block: u32,
         rows: u32,
         threshold: i32,
     ) -> Result<u32, Fault> {
-        let Self { dot, front, tail, sums, window } = self;
-        let (bits, front, mut passed) = (model.bits(), core::slice::from_ref(*front), 0);
-        for place in places(rows) {
-            let (row, start) = (block * BLOCK as u32 + place, dot.probe.start + dot.tail_start);
-            let mut sum = model.dot(bits, dot.table.front(bits, row), front, start)?;
-            if !tail.is_empty() {
-                sum = model.dot(bits, dot.table.tail(row), tail, sum)?;
-            }
-            let mut score = dot.probe.terms.score(model.row_record(&dot.table, row)?, sum);
-            if let Some(window) =
-                linked(window.as_ref()).filter(|own| own.rows(block) >> place & 1 != 0)
-            {
-                score = score.wrapping_add(dot.links.score(window.strength(block, place)));
-            }
-            sums.get_mut(place as usize).into_iter().for_each(|own| *own = score);
-            passed |= u32::from(score > threshold) << place;
-        }
-        Ok(passed)
-    }
-
-    #[inline(always)]
-    pub fn finish<S: Source>(
-        &mut self,
-        model: &mut Model<S>,
-        block: u32,
-        mut rows: u32,
-        threshold: i32,
-    ) -> Result<u32, Fault> {
-        let Self { dot, tail, sums, window, .. } = self;
+        let lifted = self.lifted(block) & rows;
+        let Self { dot, tail, sums, .. } = self;
         let (bits, kernel, start) = (model.bits(), model.kernel, dot.tail_start);
-        let (tails, tail_bytes) = (dot.table.tail(block * BLOCK as u32), dot.table.tail_bytes);
+        let (first, tails) = (dot.table.records(block), dot.table.tail(block * BLOCK as u32));
+        let (tail_bytes, bias) = (dot.table.tail_bytes, dot.probe.terms.bias);
         model.source.count(Work::Item, rows.count_ones() as usize);
-        if rows == 0 {
-            return Ok(0);
-        } else if tail.is_empty() {
-            // The fronts are the whole rows.
-        } else if model.source.is_mapped() {
+        let mut passed = if model.source.is_mapped() {
             model.source.count(Work::Group, rows.count_ones() as usize * tail.len());
-            let all = model.source.bytes(tails, (bit_length(rows) * tail_bytes) as usize)?;
-            kernel.add_dots(bits, all, tail, start, rows, sums);
+            // The tails follow the records, so one borrow holds both.
+            let skipped = tails.wrapping_sub(first);
+            let len = skipped.saturating_add(bit_length(rows) * tail_bytes);
+            let both = model.source.bytes(first, len as usize)?;
+            let records = both.first_chunk().ok_or(MALFORMED)?;
+            let weights = both.get(skipped as usize..).ok_or(MALFORMED)?;
+            let tails = Tails { query: tail, start, weights, records, bias, threshold, lifted };
+            kernel.finish(bits, &tails, rows, sums)
         } else {
             let (in_one_read, mut fetched) = (S::MAX_READ / tail_bytes.max(1) as usize, 0);
-            for place in places(rows) {
+            for place in places(if tail.is_empty() { 0 } else { rows }) {
                 let at = tails + place * tail_bytes;
                 if place >= fetched {
                     // Neighbours' tails come in one read.
@@ -286,81 +305,21 @@ impl DotPass<'_> {
                 let sum = sums.get_mut(place as usize).ok_or(MALFORMED)?;
                 *sum = model.dot(bits, at, tail, sum.wrapping_add(start))?;
             }
-        }
-        model.prefetch(dot.table.records(block), size_of::<BlockRecords>() as u32)?;
-        let (records, terms) = (model.source.record(dot.table.records(block))?, dot.probe.terms);
-        let window = linked(window.as_ref());
-        let lifted = window.map_or(0, |window| window.rows(block) & rows);
-        if Native::HAS_VECTORS && rows.count_ones() >= WORTH_A_SIFT {
-            // With nothing left to bound, a row's ceiling is its score.
-            rows &= kernel.sift(records, sums, Terms { tail: 0, ..terms }, threshold) | lifted;
-        }
-        let mut passed = complete(rows, records, sums, terms, threshold) & !lifted;
+            model.prefetch(first, size_of::<BlockRecords>() as u32)?;
+            complete(rows, model.source.record(first)?, sums, bias, threshold)
+        } & !lifted;
         for place in places(lifted) {
-            let (Some(window), Some(score)) = (window, sums.get_mut(place as usize)) else { break };
-            *score = score.wrapping_add(dot.links.score(window.strength(block, place)));
+            let lift = self.lift(block, place);
+            let score = self.sums.get_mut(place as usize).ok_or(MALFORMED)?;
+            *score = score.wrapping_add(lift);
             passed |= u32::from(*score > threshold) << place;
         }
         Ok(passed)
     }
 
+    /// The score of one of the finished rows.
     #[inline(always)]
-    pub fn score(&self, row: u32) -> i32 {
-        self.sums.get(row as usize % BLOCK).copied().unwrap_or(NEVER)
-    }
-}
-
-/// Turns the sums of a block's `rows` into their scores, and returns those that beat `threshold`.
-#[inline(never)]
-fn complete(
-    rows: u32,
-    records: &BlockRecords,
-    sums: &mut BlockSums,
-    terms: Terms,
-    threshold: i32,
-) -> u32 {
-    let mut passed = 0;
-    for place in places(rows).map(|place| place as usize) {
-        let (Some(record), Some(sum)) = (records.as_chunks().0.get(place), sums.get_mut(place))
-        else {
-            break;
-        };
-        *sum = terms.score(Record::from_bytes(record), *sum);
-        passed |= u32::from(*sum > threshold) << place;
-    }
-    passed
-}
-
-/// The place, record and sum of each of a block's `rows`.
-#[inline(always)]
-pub fn rows_among(
-    rows: u32,
-    records: &BlockRecords,
-    sums: &BlockSums,
-) -> impl Iterator<Item = (u32, Record, i32)> {
-    places(rows).map_while(|place| {
-        let record = records.as_chunks().0.get(place as usize)?;
-        Some((place, Record::from_bytes(record), *sums.get(place as usize)?))
-    })
-}
-
-impl Dot {
-    /// Adds to the sifted `rows` those that their links lift past `threshold`.
-    #[inline(never)]
-    fn sift_linked(
-        &self,
-        rows: u32,
-        block: u32,
-        window: &Window<'_>,
-        records: &BlockRecords,
-        sums: &BlockSums,
-        threshold: i32,
-    ) -> u32 {
-        let Self { probe: Probe { terms, .. }, links, .. } = *self;
-        let reached = rows_among(window.rows(block) & !rows, records, sums);
-        reached.fold(rows, |rows, (place, record, sum)| {
-            let lift = links.score(window.strength(block, place));
-            rows | u32::from(terms.ceiling(record, sum).wrapping_add(lift) > threshold) << place
-        })
+    pub fn score(&self, place: u32) -> i32 {
+        at(self.sums, place as usize)
     }
 }

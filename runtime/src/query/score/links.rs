@@ -11,7 +11,7 @@ use pocketrec_formats::{Features, Section, buckets, sequence};
 use crate::error::{Fault, MALFORMED};
 use crate::history::entry::Totals;
 use crate::kernels::Group;
-use crate::kernels::fixed::{places, round};
+use crate::kernels::fixed::{round, sqrt};
 use crate::kernels::vectors::at;
 use crate::model::ragged;
 use crate::model::rows::correction;
@@ -72,12 +72,6 @@ impl<'a> Window<'a> {
     pub fn strength(&self, block: u32, place: u32) -> i32 {
         at(self.cells, (block * BLOCK as u32 + place) as usize % LINK_WINDOW)
     }
-
-    /// The greatest strength in a block, or 0.
-    #[inline(always)]
-    pub fn peak(&self, block: u32) -> i32 {
-        places(self.rows(block)).fold(0, |peak, place| peak.max(self.strength(block, place)))
-    }
 }
 
 #[inline(always)]
@@ -125,7 +119,7 @@ impl Links {
     pub fn new<S>(model: &Model<S>, unit: f32, totals: &Totals, repeats: bool) -> Self {
         let in_order = model.uses(Features::SEQUENCE);
         let sources = if in_order { totals.likes.in_newest_step } else { totals.liked };
-        let damping = libm::sqrtf(libm::sqrtf(sources.max(1) as f32));
+        let damping = sqrt(sqrt(sources.max(1) as f32));
         // The repeat term is not damped, so an order-aware model damps each link instead.
         let factor = round(if in_order { unit } else { unit / damping }).clamp(0, LIMIT);
         let mut links =

@@ -7,15 +7,12 @@ mod similar;
 mod starters;
 mod towers;
 
-use core::ops::Range;
-
 use pocketrec_formats::Features;
 
 use crate::error::Fault;
 use crate::query::scratch::Scratch;
-use crate::{Entry, Model, SUPPORTED, Source};
-use dot::DotPass;
-pub use dot::{Dot, rows_among};
+use crate::{Model, SUPPORTED, Source};
+pub use dot::{Dot, DotPass};
 pub use narrowed::Narrowed;
 pub use similar::Similar;
 pub use starters::Starters;
@@ -48,114 +45,19 @@ impl Ranker {
     }
 }
 
-/// The rows of a block that might beat a threshold.
-#[derive(Clone, Copy)]
-pub struct Shortlist {
-    pub block: u32,
-    pub rows: u32,
-}
-
 /// A ranker at work on the blocks. If it has links, they come in rising order.
 pub enum Pass<'a, 'scratch, S> {
     Dot(DotPass<'a>),
     RowByRow(RowByRow<'a, 'scratch, S>),
 }
 
-impl<S: Source> Pass<'_, '_, S> {
-    /// The first block from this one on whose rows the history may add something to.
+impl<'a, S> Pass<'a, '_, S> {
+    /// The ranker, if it has links. Never in a build without them, so that their code is dropped.
     #[inline(always)]
-    pub fn next_lifted(&self, block: u32) -> u32 {
-        if let Self::Dot(dot) = self { dot.next_lifted(block) } else { u32::MAX }
-    }
-
-    /// Gathers what the history adds to a block. This comes before any other step on it.
-    #[inline(always)]
-    pub fn enter(
-        &mut self,
-        model: &mut Model<S>,
-        block: u32,
-        entries: &mut [Entry],
-    ) -> Result<(), Fault> {
-        if let Self::Dot(dot) = self { dot.enter(model, block, entries) } else { Ok(()) }
-    }
-
-    /// The rows of a block that the history adds at least `least` to.
-    #[inline(always)]
-    pub fn lifted(&self, block: u32, least: i32) -> u32 {
-        if let Self::Dot(dot) = self { dot.lifted(block, least) } else { 0 }
-    }
-
-    /// Whether a block's bound leaves any of its rows a chance to beat `threshold`.
-    #[inline(always)]
-    pub fn may_beat(
-        &self,
-        model: &mut Model<S>,
-        block: u32,
-        threshold: i32,
-    ) -> Result<bool, Fault> {
-        if let Self::Dot(dot) = self { dot.may_beat(model, block, threshold) } else { Ok(true) }
-    }
-
-    /// The rows of a block whose fronts leave them a chance to beat `threshold`.
-    #[inline(always)]
-    pub fn shortlist(
-        &mut self,
-        model: &mut Model<S>,
-        block: u32,
-        threshold: i32,
-    ) -> Result<u32, Fault> {
-        if let Self::Dot(dot) = self {
-            dot.shortlist(model, block, threshold)
-        } else {
-            Ok(u32::MAX)
-        }
-    }
-
-    /// The last two steps on one of `blocks` after another, up to the first shortlist that is not
-    /// empty, or else to the last. `None` unless one loop of the kernel can do that.
-    #[inline(always)]
-    pub fn shortlist_in_bulk(
-        &mut self,
-        model: &mut Model<S>,
-        blocks: Range<u32>,
-        threshold: i32,
-    ) -> Result<Option<Shortlist>, Fault> {
-        let Self::Dot(dot) = self else { return Ok(None) };
-        dot.shortlist_in_bulk(model, blocks, threshold)
-    }
-
-    /// In place of a shortlist and [`Pass::finish`], for a block of which few rows are wanted.
-    #[inline(always)]
-    pub fn score_singly(
-        &mut self,
-        model: &mut Model<S>,
-        block: u32,
-        rows: u32,
-        threshold: i32,
-    ) -> Result<u32, Fault> {
-        let Self::Dot(dot) = self else { return Ok(rows) };
-        dot.score_singly(model, block, rows, threshold)
-    }
-
-    /// Does what is best done for several of a shortlist's rows at once. It may leave out of the
-    /// result those that do not beat `threshold`.
-    #[inline(always)]
-    pub fn finish(
-        &mut self,
-        model: &mut Model<S>,
-        block: u32,
-        rows: u32,
-        threshold: i32,
-    ) -> Result<u32, Fault> {
-        if let Self::Dot(dot) = self { dot.finish(model, block, rows, threshold) } else { Ok(rows) }
-    }
-
-    /// The score of one of the finished rows. They come in rising order.
-    #[inline(always)]
-    pub fn score(&mut self, model: &mut Model<S>, row: u32) -> Result<i32, Fault> {
+    pub fn linked(&mut self) -> Option<&mut DotPass<'a>> {
         match self {
-            Self::Dot(dot) => Ok(dot.score(row)),
-            Self::RowByRow(other) => other.score(model, row),
+            Self::Dot(dot) if dot.has_links() => Some(dot),
+            _ => None,
         }
     }
 }
@@ -177,7 +79,7 @@ pub struct RowByRow<'a, 'scratch, S> {
 
 impl<S: Source> RowByRow<'_, '_, S> {
     #[inline(never)]
-    fn score(&mut self, model: &mut Model<S>, row: u32) -> Result<i32, Fault> {
+    pub fn score(&mut self, model: &mut Model<S>, row: u32) -> Result<i32, Fault> {
         match (&*self.ranker, self.custom) {
             (Ranker::Towers(towers), _) if SUPPORTED.contains(Features::TOWERS) => {
                 towers.score(model, row, self.scratch)

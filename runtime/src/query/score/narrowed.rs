@@ -33,7 +33,6 @@ fn query_shift(kernel: impl Kernel, query: &[i32]) -> u32 {
 impl Narrowed {
     /// For rows whose biases have this shift. It uses up the encoder's result, and also returns the
     /// query's total and the total of its squares.
-    #[inline(never)]
     pub fn new<S>(
         model: &Model<S>,
         bias_shift: u32,

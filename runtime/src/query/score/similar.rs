@@ -8,6 +8,7 @@ use pocketrec_formats::{Features, Section};
 
 use super::{NEVER, Ranker};
 use crate::error::{Fault, MALFORMED, in_range};
+use crate::kernels::fixed::sqrt;
 use crate::model::ragged;
 use crate::query::scratch::Scratch;
 use crate::storage::Records;
@@ -92,7 +93,7 @@ impl Similar {
         if squares == 0 || model.popularity_of(row)? == 0 {
             return Ok(NEVER);
         }
-        let cosine = dot as f32 / libm::sqrtf(squares as f32 * own.squares as f32);
+        let cosine = dot as f32 / sqrt(squares as f32 * own.squares as f32);
         let score = ((cosine + own.pull(model, row)? * (1.0 - cosine)) * ONE) as i32;
         Ok(score.max(NEVER + 1))
     }
