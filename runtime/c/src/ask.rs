@@ -177,6 +177,26 @@ impl Caller {
         *filters = self.query(query, model.stamp(), predicate)?;
         self.hold(scan, (start(model, filters, room?)?, list))
     }
+
+    /// Takes the arguments that every question has, and gives `list` the answer that `ask` finds.
+    pub(crate) fn answer(
+        self,
+        (model, query): (*const pocketrec_model, *const pocketrec_query),
+        (scratch, scratch_bytes): (*mut u8, usize),
+        list: *mut pocketrec_list,
+        ask: impl FnOnce(
+            &mut Model<Storage>,
+            &Query<'_>,
+            &mut [u8],
+            &'static mut [Scored],
+        ) -> Outcome<Answer<'static>>,
+    ) -> Outcome {
+        let (room, predicate, mut model) =
+            (self.list(list)?, self.predicate(query), self.model(model)?);
+        let query = self.query(query, model.stamp(), &predicate)?;
+        let scratch = self.array_mut(scratch, scratch_bytes)?;
+        self.give_answer(list, ask(&mut model, &query, scratch, room)?)
+    }
 }
 
 /// Fills `list` with the best items for a history. `query` may be null.
@@ -191,12 +211,9 @@ pub unsafe extern "C" fn pocketrec_recommend(
 ) -> pocketrec_status {
     // SAFETY: the caller keeps the header's rules.
     unsafe { Caller::trusted() }.serve(|c| {
-        let (room, predicate) = (c.list(list)?, c.predicate(query));
-        let (query, scratch) = (
-            c.query(query, c.get(model)?.stamp(), &predicate)?,
-            c.array_mut(scratch, scratch_bytes)?,
-        );
-        c.give_answer(list, c.model(model)?.recommend(c.get_mut(resolved)?, &query, scratch, room)?)
+        c.answer((model, query), (scratch, scratch_bytes), list, |model, query, scratch, room| {
+            Ok(model.recommend(c.get_mut(resolved)?, query, scratch, room)?)
+        })
     })
 }
 
@@ -212,12 +229,9 @@ pub unsafe extern "C" fn pocketrec_similar(
 ) -> pocketrec_status {
     // SAFETY: the caller keeps the header's rules.
     unsafe { Caller::trusted() }.serve(|c| {
-        let (room, predicate) = (c.list(list)?, c.predicate(query));
-        let (query, scratch) = (
-            c.query(query, c.get(model)?.stamp(), &predicate)?,
-            c.array_mut(scratch, scratch_bytes)?,
-        );
-        c.give_answer(list, c.model(model)?.similar(row, &query, scratch, room)?)
+        c.answer((model, query), (scratch, scratch_bytes), list, |model, query, scratch, room| {
+            Ok(model.similar(row, query, scratch, room)?)
+        })
     })
 }
 
@@ -233,10 +247,9 @@ pub unsafe extern "C" fn pocketrec_starters(
 ) -> pocketrec_status {
     // SAFETY: the caller keeps the header's rules.
     unsafe { Caller::trusted() }.serve(|c| {
-        let (room, predicate) = (c.list(list)?, c.predicate(query));
-        let query = c.query(query, c.get(model)?.stamp(), &predicate)?;
-        let items = c.model(model)?.starters(&query, c.array_mut(scratch, scratch_bytes)?, room)?;
-        c.give_answer(list, Answer { items, popular: true })
+        c.answer((model, query), (scratch, scratch_bytes), list, |model, query, scratch, room| {
+            Ok(Answer { items: model.starters(query, scratch, room)?, popular: true })
+        })
     })
 }
 

@@ -203,10 +203,9 @@ pub unsafe extern "C" fn pocketrec_owner_recommend(
 ) -> pocketrec_status {
     // SAFETY: the caller keeps the header's rules.
     unsafe { Caller::trusted() }.serve(|c| {
-        let (room, predicate, mut model) = (c.list(list)?, c.predicate(query), c.model(model)?);
-        let query = c.query(query, model.stamp(), &predicate)?;
-        let scratch = c.array_mut(scratch, scratch_bytes)?;
-        c.give_answer(list, c.get_mut(owner)?.recommend(&mut model, &query, scratch, room)?)
+        c.answer((model, query), (scratch, scratch_bytes), list, |model, query, scratch, room| {
+            Ok(c.get_mut(owner)?.recommend(model, query, scratch, room)?)
+        })
     })
 }
 
@@ -223,10 +222,9 @@ pub unsafe extern "C" fn pocketrec_owner_similar(
 ) -> pocketrec_status {
     // SAFETY: the caller keeps the header's rules.
     unsafe { Caller::trusted() }.serve(|c| {
-        let (room, predicate, mut model) = (c.list(list)?, c.predicate(query), c.model(model)?);
-        let query = c.query(query, model.stamp(), &predicate)?;
-        let scratch = c.array_mut(scratch, scratch_bytes)?;
-        c.give_answer(list, c.get_mut(owner)?.similar(&mut model, row, &query, scratch, room)?)
+        c.answer((model, query), (scratch, scratch_bytes), list, |model, query, scratch, room| {
+            Ok(c.get_mut(owner)?.similar(model, row, query, scratch, room)?)
+        })
     })
 }
 
