@@ -7,7 +7,6 @@ from pathlib import Path
 from common import (
     KB,
     NEW_USERS,
-    ROOT,
     Table,
     Word,
     at_least,
@@ -19,7 +18,6 @@ from common import (
     train,
     write_rows,
 )
-from plots import new_plot, save
 
 NO_BAR = float("inf")
 EVENT = "event_instructions_mean"
@@ -27,15 +25,8 @@ M4 = "cortex-m4"
 CDAE: list[Word] = ["--model", "cdae", "--hidden", 64, "--min-users", 1]
 # The emulated M4 has 16 MB of flash, which holds 400,000 rows of 48 weights at 4 bits.
 LARGE: list[Word] = ["--model", "cdae", "--hidden", 48, "--bits", 4, "--min-users", 1]
-# Instructions on MovieLens-1M: our bar from event to list, then the peers' counts for both layers
-# and for the decoder alone. docs/performance.md says where the peers' come from.
-BOARDS: dict[str, tuple[float, int | None, int | None]] = {
-    M4: (45_000, 1_015_395, 573_478),
-    "cortex-m0": (120_000, 2_784_384, None),
-    "cortex-m55": (18_000, 105_876, None),
-    "riscv32": (NO_BAR, None, None),
-    "aarch64": (NO_BAR, None, None),
-}
+# Each board's bar for the plain model on MovieLens-1M, from event to list.
+BOARDS = {M4: 45_000, "cortex-m0": 120_000, "cortex-m55": 18_000, "riscv32": NO_BAR, "aarch64": NO_BAR}
 
 
 def model(folder: Path, work: Path, *flags: Word) -> Path:
@@ -52,32 +43,13 @@ def boards(data: Path, work: Path) -> None:
     keys = ["event_instructions_max", "resolve_instructions_mean", "event_flash_bytes_mean"]
     keys += ["ram_bytes", "code_bytes"]
     table = Table("From an event to a top 10", "Board", EVENT, *keys, "mismatches")
-    means = {}
-    for board, (bar, peer, _) in BOARDS.items():
+    for board, bar in BOARDS.items():
         found = on_board(indexed, board, folder)
         mismatches = at_most(found["mismatches"], 0)
         table.row(board, at_most(found[EVENT], bar), *(found[key] for key in keys), mismatches)
-        if peer:
-            means[board] = found[EVENT]
-    plot(means)
-
-
-def plot(means: dict[str, int]) -> None:
-    axes = new_plot("Instructions for a new list (fewer is better)", "")
-    series: dict[str, list[int | None]] = {
-        "TensorFlow Lite Micro or CMSIS-NN, both layers": [BOARDS[board][1] for board in means],
-        "CMSIS-NN, decoder alone": [BOARDS[board][2] for board in means],
-        "pocketrec, from the event to the top 10": list(means.values()),
-    }
-    for place, (label, counts) in enumerate(series.items()):
-        known = {row + 0.27 * (place - 1): count for row, count in enumerate(counts) if count}
-        bars = axes.barh(list(known), list(known.values()), 0.27, label=label)
-        axes.bar_label(bars, fmt="{:,.0f}", padding=3, fontsize=8)
-    axes.set_yticks(range(len(means)), labels=list(means))
-    axes.xaxis.set_major_formatter("{x:,.0f}")
-    axes.set(xlim=(0, 3.3e6), ylim=(len(means) + 0.2, -0.5))
-    axes.grid(False)
-    save(axes, ROOT / "docs/instructions.svg")
+    found = on_board(indexed, M4, folder, "--cycles", "--users", 20)
+    cycles = Table("Cortex-M4, the first 20 histories", EVENT, "event_cycles_estimate")
+    cycles.row(found[EVENT], found["event_cycles_estimate"])
 
 
 def generated(work: Path) -> Path:
