@@ -58,7 +58,7 @@ enum Said {
     Number(Option<u64>),
     Text(Option<String>),
     List(Vec<(u32, u32)>, bool),
-    /// The question was at fault, or the file's stored answers were.
+    /// The question was at fault, such as an empty id to record, or the stored answers were.
     Refusal(Error),
     Failure(Error),
 }
@@ -93,7 +93,9 @@ impl<S: Source> Interview<S> {
     fn ask(&mut self, question: impl FnOnce(&mut Model<S>, &mut [u8]) -> Result<Said, Error>) {
         self.said.push(match question(&mut self.model, &mut self.scratch).map_err(blur) {
             Ok(said) => said,
-            Err(error @ (Error::Rating { .. } | Error::SelfTest { .. })) => Said::Refusal(error),
+            Err(
+                error @ (Error::Rating { .. } | Error::SelfTest { .. } | Error::IdLength { .. }),
+            ) => Said::Refusal(error),
             Err(error) => Said::Failure(error),
         });
     }
