@@ -216,26 +216,44 @@ impl<S: Source> Model<S> {
         row: u32,
         scratch: &mut [u8],
     ) -> Result<Option<Reason>, Error> {
+        let [reason] = self.reasons(history, &[row], scratch)?;
+        Ok(reason)
+    }
+
+    /// [`Model::because`] for each of the first `N` of `rows`, which must be in rising order. They
+    /// share each run of the encoder, so a list's reasons cost little more than one item's.
+    pub fn reasons<const N: usize>(
+        &mut self,
+        history: &Resolved<'_>,
+        rows: &[u32],
+        scratch: &mut [u8],
+    ) -> Result<[Option<Reason>; N], Error> {
         history.belongs_to(self)?;
-        let score_given = |model: &mut Self, entries: &mut [Entry], scratch: &mut [u8]| {
-            let (mut list, totals) = ([Scored::EMPTY], Totals::of(model, entries));
-            model.score_rows((entries, &mut []), totals, &[row], scratch, &mut list)?;
-            let [item] = list;
-            Ok::<_, Error>(item.score)
+        let rows = rows.get(..N).unwrap_or(rows);
+        let scores_given = |model: &mut Self, entries: &mut [Entry], scratch: &mut [u8]| {
+            let (mut list, totals) = ([Scored::EMPTY; N], Totals::of(model, entries));
+            model.score_rows((entries, &mut []), totals, rows, scratch, &mut list)?;
+            let score = |row| list.iter().find(|item| item.row == row).map_or(0.0, |own| own.score);
+            let mut scores = [0.0; N];
+            scores.iter_mut().zip(rows).for_each(|(own, &row)| *own = score(row));
+            Ok::<_, Error>(scores)
         };
-        let baseline = score_given(self, &mut [], scratch)?;
-        let mut best: Option<Reason> = None;
-        for entry in history.entries().iter().filter(|entry| entry.is_liked() && entry.row != row) {
+        let baselines = scores_given(self, &mut [], scratch)?;
+        let mut reasons = [None::<Reason>; N];
+        for entry in history.entries().iter().filter(|entry| entry.is_liked()) {
             let remains = self.remains_of(entry, &history.totals)?;
             if remains == 0.0 {
                 continue;
             }
-            let lift = remains * (score_given(self, &mut [*entry], scratch)? - baseline);
-            if lift > best.map_or(0.0, |reason| reason.lift) {
-                best = Some(Reason { row: entry.row, lift });
+            let scores = scores_given(self, &mut [*entry], scratch)?.into_iter().zip(baselines);
+            for ((best, &row), (score, baseline)) in reasons.iter_mut().zip(rows).zip(scores) {
+                let lift = remains * (score - baseline);
+                if row != entry.row && lift > best.map_or(0.0, |reason| reason.lift) {
+                    *best = Some(Reason { row: entry.row, lift });
+                }
             }
         }
-        Ok(best)
+        Ok(reasons)
     }
 
     /// Ranks `rows` by the model itself, even for an empty history.

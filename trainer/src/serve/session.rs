@@ -100,6 +100,13 @@ impl Session<'_> {
     /// For each of `rows`, the liked item that does most for it.
     pub fn because(&mut self, owner: &Owner, rows: &[u32]) -> Result<Vec<Option<Reason>>, Error> {
         let history = resolve(&mut self.model, &mut self.entries, owner)?;
-        rows.iter().map(|&row| self.model.because(&history, row, &mut self.scratch)).collect()
+        const AT_ONCE: usize = 16;
+        let (mut rising, mut found) = (rows.to_vec(), Vec::new());
+        rising.sort_unstable();
+        rising.dedup();
+        for some in rising.chunks(AT_ONCE) {
+            found.extend(self.model.reasons::<AT_ONCE>(&history, some, &mut self.scratch)?);
+        }
+        Ok(rows.iter().map(|row| found[rising.partition_point(|own| own < row)]).collect())
     }
 }
