@@ -26,7 +26,13 @@ CDAE: list[Word] = ["--model", "cdae", "--hidden", 64, "--min-users", 1]
 # The emulated M4 has 16 MB of flash, which holds 400,000 rows of 48 weights at 4 bits.
 LARGE: list[Word] = ["--model", "cdae", "--hidden", 48, "--bits", 4, "--min-users", 1]
 # Each board's bar for the plain model on MovieLens-1M, from event to list.
-BOARDS = {M4: 45_000, "cortex-m0": 120_000, "cortex-m55": 18_000, "riscv32": NO_BAR, "aarch64": NO_BAR}
+BOARDS = {
+    M4: 45_000,
+    "cortex-m0": 120_000,
+    "cortex-m55": 18_000,
+    "riscv32": NO_BAR,
+    "aarch64": NO_BAR,
+}
 
 
 def model(folder: Path, work: Path, *flags: Word) -> Path:
