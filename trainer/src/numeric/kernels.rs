@@ -143,6 +143,8 @@ pub fn dots<const N: usize>(rows: [&[f32]; N], b: &[f32]) -> [f32; N] {
 /// Joins the lanes in halves, so that few of the steps wait for another.
 #[inline(always)]
 pub fn fold_lanes(lanes: [f32; LANES], join: impl Fn(f32, f32) -> f32) -> f32 {
+    // A compiler that sees this fold shapes the loop before it to suit, two lanes at a time.
+    let lanes = std::hint::black_box(lanes);
     let eight: [f32; 8] = std::array::from_fn(|at| join(lanes[at], lanes[at + 8]));
     let four: [f32; 4] = std::array::from_fn(|at| join(eight[at], eight[at + 4]));
     join(join(four[0], four[2]), join(four[1], four[3]))
