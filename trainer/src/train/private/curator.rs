@@ -183,12 +183,13 @@ impl<'a> Curator<'a> {
     ) -> Result<Vec<String>> {
         let noise = self.noise(share);
         // One person adds 1 at most, and the noise must then pass the rest for one of their keys.
+        // However little noise there is, a key takes three people, as in any other file.
         let tail = (2.0 * (MOST_KEYS as f64 * SELECTIONS / self.delta).ln()).sqrt();
         let measurement = make_gaussian_threshold::<_, _, Approximate<ZeroConcentratedDivergence>>(
             MapDomain::new(AtomDomain::<String>::default(), AtomDomain::<i64>::default()),
             L0PInfDistance::<2, AbsoluteDistance<i64>>::default(),
             noise * UNIT as f64,
-            ((1.0 + noise * tail) * UNIT as f64) as i64,
+            ((1.0 + noise * tail).max(3.0) * UNIT as f64) as i64,
             None,
         )
         .map_err(failed)?;
