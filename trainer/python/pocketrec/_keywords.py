@@ -129,6 +129,7 @@ class _ModelSettings(TypedDict, total=False):
     query_length: float | None
     dropout: float | None
     words: bool | None
+    trend: bool | None
     components: int | None
     depth: int | None
     alpha: float | None

@@ -200,6 +200,17 @@ impl Timeline {
         let ordered = (0..self.users()).filter(|&user| self.steps(user).nth(1).is_some());
         4 * ordered.map(|user| self.span(user).len()).sum::<usize>() >= self.occurrences().max(1)
     }
+
+    /// The mean number of items in a step.
+    pub fn step_size(&self) -> f32 {
+        let steps: usize = (0..self.users()).map(|user| self.steps(user).count()).sum();
+        self.occurrences() as f32 / steps as f32
+    }
+
+    /// Whether its steps are baskets more than single items.
+    pub fn has_baskets(&self) -> bool {
+        self.step_size() >= 2.0
+    }
 }
 
 /// Keeps wrong dates from becoming a log's start or its present.

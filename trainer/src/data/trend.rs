@@ -54,14 +54,18 @@ struct Dated {
 }
 
 impl Trend {
+    pub fn none(items: usize) -> Self {
+        Self { offsets: Array2::zeros((1, items)), periods: Vec::new(), forecast: vec![0.0; items] }
+    }
+
     pub fn new(timeline: &Timeline, blur: Blur, user_noise: f32) -> Self {
         let times = times(timeline);
         let calendar = Calendar::new(timeline, &times);
         let (items, last) = (calendar.items, calendar.ends.len() - 1);
-        let (mut offsets, mut forecast) = (Array2::zeros((last + 1, items)), vec![0.0; items]);
         if last == 0 {
-            return Self { offsets, periods: Vec::new(), forecast };
+            return Self::none(items);
         }
+        let (mut offsets, mut forecast) = (Array2::zeros((last + 1, items)), Vec::new());
         let mut all_time = vec![0.0; items];
         calendar.events.iter().for_each(|event| all_time[event.item as usize] += event.weight);
         calendar.fade(calendar.best_halvings(), |period, _, recent| {

@@ -50,6 +50,13 @@ impl Options {
             let mut training =
                 Training { model: kind.into(), extras: extras.clone(), ..Training::default() };
             training.model.set(Setting::Hidden, "16")?;
+            if kind == ModelKind::Sequence {
+                let series =
+                    [("links", "2700"), ("trend", "false"), ("fading", "0,0.7"), ("epochs", "24")];
+                for (setting, text) in series {
+                    training.model.set(Setting::named(setting), text)?;
+                }
+            }
             train(&log, &training, &mut Silent)
         };
         let trained = trained_as(ModelKind::Sequence)?;

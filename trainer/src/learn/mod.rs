@@ -16,7 +16,7 @@ pub(crate) use self::corruption::{Corrupted, Corruption, Hiding, Shortening};
 pub use self::job::{Epoch, Phase, Progress};
 pub(crate) use self::job::{Job, Trial, Untrained, Watch};
 pub(crate) use self::model::{Model, Recipe, Stage};
-pub(crate) use self::noise::user_weights;
+pub(crate) use self::noise::{Influence, links_under};
 pub use self::optimiser::Optimiser;
 pub(crate) use self::parameter::Parameter;
 pub(crate) use self::rounding::Rounding;

@@ -66,6 +66,8 @@ impl Config {
         // The authors' code charges 0.01 each time that it scores an item.
         let paper_l2 = 0.01 * 6.0 * likes.len() as f32 / likes.columns() as f32;
         let decays = !paper && stage.optimiser == Optimiser::Adam;
+        // Decay also washes out the noise that has gathered in the rows.
+        let under_noise = 1.0 + common.user_noise.unwrap_or(0.0).min(1.0);
         let activation = if paper { Activation::Sigmoid } else { Activation::Tanh };
         Self {
             width,
@@ -78,7 +80,11 @@ impl Config {
             reconstructs_input,
             negatives,
             l2: common.l2.unwrap_or(if decays { 0.0 } else { paper_l2 }),
-            decay: common.decay.unwrap_or(if decays { decay(likes.rows(), width) } else { 0.0 }),
+            decay: common.decay.unwrap_or(if decays {
+                decay(likes.rows(), width) * under_noise
+            } else {
+                0.0
+            }),
             stage,
         }
     }

@@ -28,7 +28,7 @@ pub use self::loss::{Loss, Objective};
 pub use self::settings::{CdaeSettings, Noise};
 use self::visit::Visit;
 use crate::data::{Examples, History};
-use crate::learn::{Model, Parameter, Stage, user_weights};
+use crate::learn::{Influence, Model, Parameter, Stage, links_under};
 use crate::models::links::Links;
 use crate::network::{Encoder, Input, Network, Output, Scorer};
 use crate::numeric::{Random, Sparse, add_scaled, flat_mut, row, slope};
@@ -51,8 +51,7 @@ struct Cdae<'a> {
     /// V: `[users, width]`
     users: Option<Parameter>,
     links: Option<Links>,
-    /// `[users]`: each one's weight in the gradient.
-    user_weights: Vec<f32>,
+    influence: Influence,
 }
 
 impl<'a> Cdae<'a> {
@@ -69,7 +68,7 @@ impl<'a> Cdae<'a> {
         };
         let users = || Parameter::zeros("V", (likes.rows(), width)).penalised(l2, decay).lazy(true);
         let noise = settings.common.user_noise.unwrap_or(0.0);
-        let count = settings.links.unwrap_or(0);
+        let count = links_under(settings.links.unwrap_or(0), noise);
         let links = (count > 0).then(|| {
             let (found, gain) =
                 (neighbours::find(examples, count), settings.link_gain.unwrap_or(LINK_GAIN));
@@ -88,7 +87,7 @@ impl<'a> Cdae<'a> {
             hidden_bias: Parameter::zeros("b", (1, width)).penalised(l2, 0.0),
             users: (settings.keep_users == Some(true)).then(users),
             links,
-            user_weights: user_weights((0..likes.rows()).map(|user| likes.row(user).len()), noise),
+            influence: Influence::new((0..likes.rows()).map(|user| likes.row(user).len()), noise),
         }
     }
 
@@ -160,6 +159,10 @@ impl Model for Cdae<'_> {
         let visits: Vec<Visit> =
             rows.into_par_iter().with_min_len(8).map_init(|| vec![0.0; items], visit).collect();
         let tiles = self.add_negatives(&negatives, &visits, &hidden);
+
+        let (losses, events) =
+            (visits.iter().map(|own| own.loss), visits.iter().map(|own| own.targets));
+        self.influence.observe(losses.sum(), events.sum::<usize>() as f64);
 
         // The output layer.
         let outputs: Vec<_> = visits.iter().map(|visit| &visit.outputs[..]).collect();

@@ -95,7 +95,7 @@ impl Cdae<'_> {
         let loss = self.config.criterion.negatives(flat_mut(&mut scores), weight);
         let mut slopes = scores;
         for (slopes, visit) in flat_mut(&mut slopes).chunks_mut(items.len()).zip(visits) {
-            let weight = self.user_weights[visit.user as usize];
+            let weight = self.influence.of_user(visit.user as usize);
             if weight != 1.0 {
                 slopes.iter_mut().for_each(|slope| *slope *= weight);
             }

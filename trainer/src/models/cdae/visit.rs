@@ -24,8 +24,9 @@ pub(super) struct Visit {
     pub linked: Vec<f32>,
     /// (item, ∂loss/∂score) by rising item, for the items scored here.
     pub outputs: Vec<(u32, f32)>,
-    /// Those items' loss.
+    /// Those items' loss, and how many of them were to be found.
     pub loss: f64,
+    pub targets: usize,
 }
 
 impl Cdae<'_> {
@@ -59,11 +60,11 @@ impl Cdae<'_> {
             dot(row(rows, item as usize), hidden) + bias[item as usize] + sums[item as usize]
         };
         let (mut outputs, loss) = self.judge(likes, &targets, score, random);
-        outputs.iter_mut().for_each(|(_, slope)| *slope *= self.user_weights[user as usize]);
+        outputs.iter_mut().for_each(|(_, slope)| *slope *= self.influence.of_user(user as usize));
         add_rows(back, rows, &outputs);
         let linked = self.links.as_ref().map(|own| links::take_sums(own, &shown, sums, negatives));
-        let linked = linked.unwrap_or_default();
-        Visit { user, input, shown, is_known: own.is_some(), linked, outputs, loss }
+        let (linked, targets) = (linked.unwrap_or_default(), targets.len());
+        Visit { user, input, shown, is_known: own.is_some(), linked, outputs, loss, targets }
     }
 
     /// The loss of the targets and of any negatives drawn for them, with its slopes.
@@ -101,7 +102,7 @@ impl Cdae<'_> {
                 by_positive += by_this_positive;
                 outputs.push((item, by_negative));
             }
-            outputs.push((target, by_positive));
+            outputs.push((target, by_positive * self.influence.of_event(loss)));
             total += f64::from(loss);
         }
         outputs.sort_by_key(|&(item, _)| item);

@@ -8,7 +8,7 @@ use super::config::Config;
 use super::rows::{through_length, to_length};
 use crate::learn::Parameter;
 use crate::network::{self, Activation, Dense, FadingSum, GatedBlock};
-use crate::numeric::{Random, add_product, add_scaled, flat, flat_mut, vectorised};
+use crate::numeric::{Random, add_rough_product, add_scaled, flat, flat_mut, vectorised};
 
 /// The layers' share of the learning rate. Every prediction moves them, where few move a row.
 const LAYER_RATE: f32 = 0.5;
@@ -118,9 +118,9 @@ impl Mixer {
         add_gained(flat_mut(&mut queries), flat(sums), flat(&self.gains.values), width);
         let mut gated = Array2::zeros((sums.nrows(), units));
         if units > 0 {
-            add_product(&mut halves, sums, &self.inner.values);
+            add_rough_product(&mut halves, sums, &self.inner.values);
             gate(flat_mut(&mut gated), flat(&halves), units);
-            add_product(&mut queries, &gated, &self.outer.values);
+            add_rough_product(&mut queries, &gated, &self.outer.values);
         }
         let scales =
             flat_mut(&mut queries).chunks_mut(width).map(|z| to_length(z, self.length)).collect();
@@ -143,13 +143,13 @@ impl Mixer {
         let gradients = [flat_mut(&mut by_sums), flat_mut(&mut by_gains)];
         through_gains(gradients, flat(&by_query), flat(sums), flat(&self.gains.values), width);
         if units > 0 {
-            add_product(&mut by_outer, &gated.t(), &by_query);
+            add_rough_product(&mut by_outer, &gated.t(), &by_query);
             // From here on, `gated` and `halves` hold the gradients of what they held.
             gated.fill(0.0);
-            add_product(&mut gated, &by_query, &self.outer.values.t());
+            add_rough_product(&mut gated, &by_query, &self.outer.values.t());
             through_gate(flat_mut(&mut halves), flat(&gated), units);
-            add_product(&mut by_inner, &sums.t(), &halves);
-            add_product(&mut by_sums, &halves, &self.inner.values.t());
+            add_rough_product(&mut by_inner, &sums.t(), &halves);
+            add_rough_product(&mut by_sums, &halves, &self.inner.values.t());
         }
         (by_sums, [by_gains, column_sums(&by_query), by_inner, column_sums(&halves), by_outer])
     }

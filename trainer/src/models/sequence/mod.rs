@@ -33,14 +33,12 @@ use self::rows::Rows;
 pub use self::settings::SequenceSettings;
 use self::windows::Windows;
 use crate::data::{Examples, Trend};
-use crate::learn::{Model, Parameter, Stage, user_weights};
+use crate::learn::{Influence, Model, Parameter, Stage};
 use crate::network::{Activation, Encoder, Link, Network, Output, Scorer};
 use crate::numeric::Random;
 
 /// The share of training after which 4-bit rows are trained through the quantiser.
 const ROUND_FROM: f32 = 0.8;
-/// The share of the logarithm of an item's popularity that is its bias. The rows learn the rest.
-const BIAS_SHARE: f32 = 0.5;
 
 struct Sequence {
     config: Config,
@@ -52,8 +50,7 @@ struct Sequence {
     rows: Rows,
     mixer: Mixer,
     links: FadingLinks,
-    /// `[users]`: each one's weight in the loss.
-    user_weights: Vec<f32>,
+    influence: Influence,
     repeats: Repeats,
     /// `[users]`: those who are kept out of training until the scales are known.
     kept_out: Vec<bool>,
@@ -75,12 +72,15 @@ impl Sequence {
             kept_out,
             scales: Scales::AS_TRAINED,
             pool: Pool::new(&popularity, config.pool),
-            trend: Trend::new(&timeline, examples.blur, config.user_noise),
-            bias: popularity.iter().map(|own| BIAS_SHARE * (own / mean).ln()).collect(),
+            trend: match settings.trend {
+                Some(false) => Trend::none(timeline.items()),
+                _ => Trend::new(&timeline, examples.blur, config.user_noise),
+            },
+            bias: popularity.iter().map(|own| config.bias_share * (own / mean).ln()).collect(),
             rows: Rows::new(&popularity, words, &config, random),
             mixer: Mixer::new(&config, random),
             links: FadingLinks::choose(examples, &taught, &popularity, &config),
-            user_weights: user_weights(
+            influence: Influence::new(
                 (0..timeline.users()).map(|user| timeline.of(user).len()),
                 config.user_noise,
             ),

@@ -6,9 +6,10 @@
 use std::ops::Range;
 
 use pocketrec_formats::buckets;
+use rand::RngExt;
 
 use super::Sequence;
-use super::links::LinkTerm;
+use super::links::LinkOp;
 use super::repeats::Repeat;
 use super::sums::{EachSum, MOST_SUMS, Op};
 use super::windows::{Example, Had};
@@ -17,9 +18,11 @@ use crate::numeric::Random;
 
 /// How many periods old a trend is by the time that a device uses it.
 const TREND_LAG: usize = 2;
-/// The links of this many of the newest steps have their targets scored exactly. Older ones are
-/// weaker and more, as a basket's are, and count where their target is scored anyway.
-const EXACT_AGES: usize = 1;
+/// A step this far before its user's last gets half of the extra weight for being late.
+const LATE_STEPS: f32 = 10.0;
+/// The links from a newest step of fewer items than this have their targets scored exactly. Older
+/// ones are weaker and more, as a basket's are, and count where their target is scored anyway.
+const EXACT_LINKS_BELOW: usize = 4;
 
 /// All that a shard computes.
 #[derive(Default)]
@@ -35,10 +38,9 @@ pub(super) struct Plan {
     pub candidates: Vec<Candidate>,
     /// The pool's columns that are in a history.
     pub barred: Vec<u32>,
-    /// The links to candidates.
-    pub exact_links: Vec<LinkTerm>,
-    /// The links to the pool's columns, whose scores are numbered as `[predictions, pool]`.
-    pub sampled_links: Vec<LinkTerm>,
+    /// `[items]`: each one's slot plus 1, or 0.
+    pub slots: Vec<u32>,
+    pub link_ops: Vec<LinkOp>,
     pub repeats: Vec<Repeat>,
 }
 
@@ -68,7 +70,6 @@ pub(super) struct Candidate {
 /// An item's numbers in a plan, each plus 1 so that 0 means none.
 #[derive(Clone, Copy, Default)]
 struct Marks {
-    slot: u32,
     /// Its latest candidate.
     candidate: u32,
     /// The mask of the latest event that brought it into a history.
@@ -82,12 +83,15 @@ struct Planner<'a> {
     marks: Vec<Marks>,
     /// Σ x² of each running sum.
     squares: EachSum,
-    /// μ^age
-    link_fades: Vec<f32>,
-    /// Of the example: its user's weight, its kind, and the first step that enters its sums.
+    /// μ, and the fading that the links' sums are still owed.
+    link_decay: f32,
+    link_fade: f32,
+    /// Of the example: its user's weight, its kind, and the first steps that enter its sums and
+    /// that add their links.
     weight: f32,
     is_from_one: bool,
     first_summed: u32,
+    first_linked: Option<u32>,
 }
 
 impl Plan {
@@ -95,20 +99,24 @@ impl Plan {
         let marks = vec![Marks::default(); model.bias.len()];
         let mut planner = Planner {
             model,
-            plan: Self::default(),
+            plan: Self { slots: vec![0; model.bias.len()], ..Self::default() },
             marks,
             squares: [0.0; MOST_SUMS],
-            link_fades: model.links.fades(),
+            link_decay: model.links.decay(),
+            link_fade: 1.0,
             weight: 1.0,
             is_from_one: false,
             first_summed: 0,
+            first_linked: None,
         };
         for (item, correction) in model.pool.draw(random) {
             planner.slot(item);
             planner.plan.corrections.push(correction);
         }
         for &example in examples {
-            planner.walk(&model.windows.example(example, random));
+            let has_links =
+                model.config.links > 0 && !random.random_bool(model.config.link_dropout);
+            planner.walk(&model.windows.example(example, random), has_links);
         }
         planner.plan
     }
@@ -117,7 +125,7 @@ impl Plan {
 impl Planner<'_> {
     #[inline]
     fn slot(&mut self, item: u32) -> u32 {
-        let slot = &mut self.marks[item as usize].slot;
+        let slot = &mut self.plan.slots[item as usize];
         if *slot == 0 {
             self.plan.items.push(item);
             *slot = self.plan.items.len() as u32;
@@ -150,22 +158,30 @@ impl Planner<'_> {
         self.marks[had.item as usize].event as usize == self.plan.masks + at + 1
     }
 
-    fn walk(&mut self, example: &Example) {
+    fn walk(&mut self, example: &Example, has_links: bool) {
         let first_barred = self.plan.barred.len();
         let Some(first) = example.events.get(example.first_target.saturating_sub(1)) else {
             return;
         };
         self.first_summed = first.step.saturating_sub(self.model.config.memory());
-        self.weight = self.model.user_weights[example.user];
         self.is_from_one = example.is_from_one;
         self.squares = [0.0; MOST_SUMS];
         self.plan.ops.push(Op::Fade([0.0; MOST_SUMS]));
+        self.first_linked = has_links.then(|| first.step.saturating_sub(self.model.links.memory()));
+        self.link_fade = 1.0;
+        self.plan.link_ops.extend(has_links.then_some(LinkOp::Fade(0.0)));
+        let last_step =
+            self.model.windows.timeline.of(example.user).last().map_or(0, |own| own.step);
         let mut start = 0;
         for step in example.events.chunk_by(|a, b| a.step == b.step) {
             let (history, end) = (&example.events[..start], start + step.len());
             if start >= example.first_target {
                 let may_repeat = self.model.config.repeats && !example.is_split;
                 let period = self.model.trend.period_of(example.place_of(start));
+                let lateness =
+                    1.0 / (1.0 + last_step.saturating_sub(step[0].step) as f32 / LATE_STEPS);
+                self.weight = self.model.influence.of_user(example.user)
+                    * (1.0 + self.model.config.late_weight * lateness);
                 self.predict(history, step, may_repeat, period, first_barred);
             }
             if end < example.events.len() {
@@ -184,20 +200,27 @@ impl Planner<'_> {
             self.plan.ops.push(Op::Fade(fade));
             (0..MOST_SUMS).for_each(|sum| self.squares[sum] *= fade[sum] * fade[sum]);
         }
+        if let Some(last) = history.last().filter(|last| self.linked_step(last.step).is_some()) {
+            self.link_fade *= self.link_decay.powi((now - last.step).min(255) as i32);
+            if self.link_fade < 1e-12 {
+                self.plan.link_ops.push(LinkOp::Fade(std::mem::replace(&mut self.link_fade, 1.0)));
+            }
+        }
         for (at, had) in (history.len()..).zip(step) {
             self.add_to_sums(at, had, 1.0, [1.0; MOST_SUMS]);
-            let marks = &mut self.marks[had.item as usize];
+            self.add_to_links(had, 1.0);
+            let (marks, slot) =
+                (&mut self.marks[had.item as usize], self.plan.slots[had.item as usize]);
             let event = std::mem::replace(&mut marks.event, (self.plan.masks + at + 1) as u32);
-            let is_in_pool = (1..=self.plan.corrections.len()).contains(&(marks.slot as usize));
+            let is_in_pool = (1..=self.plan.corrections.len()).contains(&(slot as usize));
             // A history holds an item once, so its earlier event leaves the sums.
             match (event as usize).checked_sub(self.plan.masks + 1) {
-                Some(old) => self.add_to_sums(
-                    old,
-                    &history[old],
-                    -1.0,
-                    config.faded(now - history[old].step),
-                ),
-                None if is_in_pool => self.plan.barred.push(marks.slot - 1),
+                Some(old) => {
+                    let age = now - history[old].step;
+                    self.add_to_sums(old, &history[old], -1.0, config.faded(age));
+                    self.add_to_links(&history[old], -self.link_decay.powi(age.min(255) as i32));
+                }
+                None if is_in_pool => self.plan.barred.push(slot - 1),
                 None => {}
             }
         }
@@ -210,6 +233,19 @@ impl Planner<'_> {
             let (slot, weights) = (self.slot(had.item), fades.map(|fade| sign * strength * fade));
             (0..MOST_SUMS).for_each(|sum| self.squares[sum] += sign * weights[sum] * weights[sum]);
             self.plan.ops.push(Op::Add { slot, mask: (self.plan.masks + at) as u32, weights });
+        }
+    }
+
+    /// A step as the links count it, unless it has none.
+    fn linked_step(&self, step: u32) -> Option<f32> {
+        Some(step.checked_sub(self.first_linked?)? as f32)
+    }
+
+    #[inline]
+    fn add_to_links(&mut self, had: &Had, weight: f32) {
+        if let Some(step) = self.linked_step(had.step).filter(|_| weight.abs() > 1e-9) {
+            let (source, weight) = (had.item, weight / self.link_fade);
+            self.plan.link_ops.push(LinkOp::Add { source, weight, step });
         }
     }
 
@@ -245,30 +281,22 @@ impl Planner<'_> {
 
     fn add_links(&mut self, history: &[Had], may_repeat: bool) {
         let (links, newest) = (&self.model.links.links, history[history.len() - 1].step);
-        let in_newest = history.iter().rev().take_while(|had| had.step == newest).count();
-        let damping = 1.0 / (in_newest as f32).sqrt().sqrt();
-        let (pool, first_candidate) = (self.plan.corrections.len() as u32, self.first_candidate());
-        let first_column = self.plan.predictions.len() as u32 * pool;
-        for (at, had) in history.iter().enumerate().rev() {
-            let age = (newest - had.step) as usize;
-            let Some(factor) = self.link_fades.get(age).map(|fade| damping * fade) else { break };
-            if !self.is_latest(at, had) {
-                continue;
-            }
-            for (link, target) in links.from(had.item) {
-                let term = |score| LinkTerm { score, link: link as u32, factor, age: age as u8 };
-                let Marks { slot, candidate, .. } = self.marks[target as usize];
-                if candidate as usize > first_candidate {
-                    self.plan.exact_links.push(term(candidate - 1));
-                } else if age < EXACT_AGES && in_newest < 4 && (may_repeat || !self.is_had(target))
-                {
-                    let candidate = self.candidate(target);
-                    self.plan.exact_links.push(term(candidate));
-                } else if (1..=pool).contains(&slot) {
-                    self.plan.sampled_links.push(term(first_column + slot - 1));
-                }
+        let Some(step) = self.linked_step(newest) else { return };
+        let latest = history.iter().rev().take_while(|had| had.step == newest);
+        let count = latest.clone().count();
+        for (_, target) in
+            latest.filter(|_| count < EXACT_LINKS_BELOW).flat_map(|had| links.from(had.item))
+        {
+            if may_repeat || !self.is_had(target) {
+                self.candidate(target);
             }
         }
+        let weight = self.link_fade / (count as f32).sqrt().sqrt();
+        self.plan.link_ops.push(LinkOp::Emit {
+            prediction: self.plan.predictions.len(),
+            weight,
+            step,
+        });
     }
 
     fn add_repeats(&mut self, history: &[Had], period: usize) {

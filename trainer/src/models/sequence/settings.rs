@@ -25,7 +25,7 @@ pub struct SequenceSettings {
     #[command(flatten)]
     #[serde(flatten)]
     pub common: CommonSettings,
-    /// For each of the history's sums, the share of a weight left after a step (default: 0,0.7,0.95).
+    /// For each of the history's sums, the share of a weight left after a step (such as 0,0.7,0.95).
     #[arg(long, value_name = "X,...", value_parser = shares)]
     pub fading: Option<Shares>,
     /// The units of the gated block, or 0 for none.
@@ -49,6 +49,9 @@ pub struct SequenceSettings {
     /// Whether the catalogue's words help to train the rows (default: true).
     #[arg(long, value_name = "BOOL")]
     pub words: Option<bool>,
+    /// Whether scores follow what has been in fashion lately (default: true).
+    #[arg(long, value_name = "BOOL")]
+    pub trend: Option<bool>,
     /// Add up to this many links between items that the catalogue describes alike.
     #[arg(long, value_name = "N")]
     pub text_links: Option<usize>,

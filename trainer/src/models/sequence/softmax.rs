@@ -5,10 +5,10 @@
 use hashbrown::HashMap;
 use ndarray::{Array2, s};
 
-use super::Sequence;
-use super::plan::Plan;
+use super::plan::{Candidate, Plan, Prediction};
+use super::{Sequence, links};
 use crate::numeric::{
-    LANES, add_product, add_scaled, dots, exp_of_minus_abs, flat, flat_mut, fold_lanes, row,
+    LANES, add_rough_product, add_scaled, dots, exp_of_minus_abs, flat, flat_mut, fold_lanes, row,
     vectorised,
 };
 
@@ -27,8 +27,7 @@ pub(super) struct Scored {
     pub by_rows: Array2<f32>,
     /// `[candidates]`: ∂loss/∂score.
     pub by_candidate: Vec<f32>,
-    /// The same for the score of each of the plan's sampled links.
-    pub by_sampled_link: Vec<f32>,
+    pub by_links: links::Slopes,
 }
 
 /// Scores every prediction of a plan. `rows` are by slot.
@@ -43,26 +42,50 @@ pub(super) fn score(
         by_query: Array2::zeros(queries.dim()),
         by_rows: Array2::zeros(rows.dim()),
         by_candidate: vec![0.0; plan.candidates.len()],
-        by_sampled_link: Vec::new(),
+        by_links: links::Slopes::default(),
     };
     // `by_candidate` holds each score until it is replaced by its slope.
-    model.links.forward(&plan.exact_links, &mut scored.by_candidate);
     model.repeats.forward(&plan.repeats, &mut scored.by_candidate);
     let pool = rows.slice(s![..plan.corrections.len(), ..]);
-    let mut scores = Array2::zeros((queries.nrows(), pool.nrows()));
-    add_product(&mut scores, queries, &pool.t());
-    let all = flat_mut(&mut scores);
-    model.links.forward(&plan.sampled_links, all);
-    to_slopes(model, plan, rows, queries, all, &mut scored);
-    scored.by_sampled_link =
-        plan.sampled_links.iter().map(|term| all[term.score as usize]).collect();
-    add_product(&mut scored.by_query, &scores, &pool);
-    add_product(&mut scored.by_rows.slice_mut(s![..pool.nrows(), ..]), &scores.t(), queries);
+    let mut scores = pool_biases(model, plan);
+    links::forward(&model.links.links, plan, flat_mut(&mut scores), &mut scored.by_candidate);
+    add_rough_product(&mut scores, queries, &pool.t());
+    to_slopes(model, plan, rows, queries, flat_mut(&mut scores), &mut scored);
+    scored.by_links =
+        links::backward(&model.links.links, plan, flat(&scores), &scored.by_candidate);
+    add_rough_product(&mut scored.by_query, &scores, &pool);
+    add_rough_product(&mut scored.by_rows.slice_mut(s![..pool.nrows(), ..]), &scores.t(), queries);
     scored
 }
 
+/// What popularity and fashion add to an item's score in a prediction.
+#[inline(always)]
+fn bias_in<'a>(model: &'a Sequence, prediction: &Prediction) -> impl Fn(u32) -> f32 + 'a {
+    let trend = model.trend.offsets(prediction.period);
+    let times = if prediction.is_from_one { EXAGGERATION } else { 1.0 };
+    move |item| times * (model.bias[item as usize] + trend[item as usize])
+}
+
+/// `[predictions, pool]`
+fn pool_biases(model: &Sequence, plan: &Plan) -> Array2<f32> {
+    let shape = (plan.predictions.len(), plan.corrections.len());
+    let (mut all, mut firsts) = (Vec::with_capacity(shape.0 * shape.1), HashMap::new());
+    for prediction in &plan.predictions {
+        let first = *firsts.entry((prediction.period, prediction.is_from_one)).or_insert(all.len());
+        if first < all.len() {
+            all.extend_from_within(first..first + shape.1);
+        } else {
+            let bias_of = bias_in(model, prediction);
+            all.extend(
+                plan.items.iter().zip(&plan.corrections).map(|(&item, own)| bias_of(item) + own),
+            );
+        }
+    }
+    Array2::from_shape_vec(shape, all).expect("whole rows")
+}
+
 vectorised! {
-    /// Replaces the pool's dot products by ∂loss/∂score, and does all for the candidates.
+    /// Replaces the pool's scores by ∂loss/∂score, and does all for the candidates.
     fn to_slopes(
         model: &Sequence,
         plan: &Plan,
@@ -71,21 +94,12 @@ vectorised! {
         scores: &mut [f32],
         scored: &mut Scored,
     ) {
-        let bias: Vec<f32> = plan.items.iter().map(|&item| model.bias[item as usize]).collect();
         let (pool, width) = (plan.corrections.len(), queries.ncols());
         let (rows, by_rows) = (flat(rows), flat_mut(&mut scored.by_rows));
         let by_queries = flat_mut(&mut scored.by_query).chunks_exact_mut(width);
-        // For each period that the shard meets: all that is added to the pool's dot products.
-        let mut pool_biases = HashMap::<(usize, bool), Vec<f32>>::new();
         let each = plan.predictions.iter().zip(scores.chunks_exact_mut(pool)).zip(by_queries);
         for (at, ((prediction, scores), by_query)) in each.enumerate() {
-            let trend = model.trend.offsets(prediction.period);
-            let times = if prediction.is_from_one { EXAGGERATION } else { 1.0 };
-            let bias_of = |slot: usize| times * (bias[slot] + trend[plan.items[slot] as usize]);
-            let pool_bias = pool_biases.entry((prediction.period, prediction.is_from_one)).or_insert_with(|| {
-                (0..pool).map(|slot| bias_of(slot) + plan.corrections[slot]).collect()
-            });
-            add_scaled(scores, 1.0, pool_bias);
+            let bias_of = bias_in(model, prediction);
             for &slot in &plan.barred[prediction.barred.clone()] {
                 scores[slot as usize] = BARRED;
             }
@@ -97,7 +111,7 @@ vectorised! {
             for (candidate, score) in candidates.iter().zip(exact.iter_mut()) {
                 let slot = candidate.slot as usize;
                 let [dot] = dots([&rows[slot * width..][..width]], query);
-                *score += bias_of(slot) + candidate.taste_share * dot;
+                *score += bias_of(plan.items[slot]) + candidate.taste_share * dot;
                 wanted += candidate.wanted;
                 wanted_scores += f64::from(candidate.wanted * *score);
                 if let Some(sampled) = scores.get_mut(slot) {
@@ -108,11 +122,15 @@ vectorised! {
             let top = greatest(scores).max(greatest(exact));
             let total = exponentiate(scores, top) + exponentiate(exact, top);
             scored.loss += f64::from(wanted) * f64::from(top + total.ln()) - wanted_scores;
-            let share = wanted / total;
+            let pull = |candidate: &Candidate, odds: f32| match candidate.wanted {
+                0.0 => 0.0,
+                wanted => wanted * model.influence.of_event((total / odds).ln()),
+            };
+            let share = candidates.iter().zip(&*exact).map(|(own, &odds)| pull(own, odds)).sum::<f32>() / total;
             scores.iter_mut().for_each(|score| *score *= share);
             for (candidate, slope) in candidates.iter().zip(exact) {
                 let slot = candidate.slot as usize;
-                *slope = *slope * share - candidate.wanted;
+                *slope = *slope * share - pull(candidate, *slope);
                 let by_dot = *slope * candidate.taste_share;
                 add_scaled(by_query, by_dot, &rows[slot * width..][..width]);
                 add_scaled(&mut by_rows[slot * width..][..width], by_dot, query);

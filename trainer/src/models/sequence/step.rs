@@ -28,11 +28,17 @@ impl Sequence {
         let size = batch.len().div_ceil(batch.len().div_ceil(self.config.shard).max(1));
         let work: Vec<(&[u32], u64)> =
             batch.chunks(size.max(1)).map(|part| (part, random.random())).collect();
-        let mut loss = 0.0;
+        let (mut loss, mut events) = (0.0, 0.0);
         for work in work.chunks(SHARDS_AT_ONCE) {
             let shards: Vec<Shard> = work.par_iter().map(|work| self.shard(work)).collect();
             loss += shards.iter().map(|shard| self.add(shard)).sum::<f64>();
+            events += shards
+                .iter()
+                .flat_map(|own| &own.plan.candidates)
+                .map(|own| own.wanted)
+                .sum::<f32>();
         }
+        self.influence.observe(loss, events.into());
         loss
     }
 
@@ -58,10 +64,7 @@ impl Sequence {
         for (parameter, gradient) in self.mixer.parameters().into_iter().zip(by_mixer) {
             add_scaled(flat_mut(&mut parameter.gradient), 1.0, flat(gradient));
         }
-        let exact =
-            plan.exact_links.iter().map(|term| (term, scored.by_candidate[term.score as usize]));
-        let sampled = plan.sampled_links.iter().zip(scored.by_sampled_link.iter().copied());
-        self.links.backward(exact.chain(sampled));
+        self.links.add_gradient(&scored.by_links);
         self.repeats.backward(&plan.repeats, &scored.by_candidate);
         scored.loss
     }

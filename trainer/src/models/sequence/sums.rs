@@ -75,11 +75,14 @@ impl<'a> Sums<'a> {
 }
 
 #[inline(always)]
-fn fade(running: &mut [f32], factors: EachSum, width: usize) {
-    for (sum, factor) in running.chunks_exact_mut(width).zip(factors) {
-        // A long run of fading would end among the subnormal numbers, which are slow.
-        sum.iter_mut().for_each(|x| *x = if x.abs() < 1e-20 { 0.0 } else { *x * factor });
-    }
+pub(super) fn fade(sum: &mut [f32], factor: f32) {
+    // A long run of fading would end among the subnormal numbers, which are slow.
+    sum.iter_mut().for_each(|x| *x = if x.abs() < 1e-20 { 0.0 } else { *x * factor });
+}
+
+#[inline(always)]
+fn fade_each(running: &mut [f32], factors: EachSum, width: usize) {
+    running.chunks_exact_mut(width).zip(factors).for_each(|(sum, factor)| fade(sum, factor));
 }
 
 vectorised! {
@@ -89,7 +92,7 @@ vectorised! {
         let mut out = out.chunks_exact_mut(width);
         for &op in sums.ops {
             match op {
-                Op::Fade(factors) => fade(&mut running, factors, width),
+                Op::Fade(factors) => fade_each(&mut running, factors, width),
                 Op::Add { slot, mask, weights } => {
                     let row = &rows[slot as usize * width..][..width];
                     for (sum, weight) in running.chunks_exact_mut(width).zip(weights) {
@@ -113,7 +116,7 @@ vectorised! {
         let mut by_out = by_out.chunks_exact(running.len());
         for &op in sums.ops.iter().rev() {
             match op {
-                Op::Fade(factors) => fade(&mut running, factors, width),
+                Op::Fade(factors) => fade_each(&mut running, factors, width),
                 Op::Add { slot, mask, weights } => {
                     let by_row = &mut by_rows[slot as usize * width..][..width];
                     for (sum, weight) in running.chunks_exact(width).zip(weights) {

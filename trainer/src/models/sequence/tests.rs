@@ -19,7 +19,8 @@ fn fresh(dataset: &Dataset, flags: &str) -> Sequence {
     };
     let mut model =
         Sequence::new(&dataset.examples(Goal::Lists), &settings, &mut Random::seed_from_u64(1));
-    // The loss is then that of whole steps alone.
+    // The loss is then that of whole steps alone, with their links.
+    model.config.link_dropout = 0.0;
     let whole = windows::Cut { split_baskets: 0.0, ..model.config.cut };
     model.windows = Windows::new(dataset.examples(Goal::Lists).liked_timeline(), whole);
     model
@@ -47,9 +48,9 @@ fn series() -> Dataset {
 fn training_scores_each_step_as_the_shipped_network_does() {
     for (basket, repeats) in [(1, false), (1, true), (4, true)] {
         let dataset = dataset_of_visits(outings(basket, repeats));
-        let mut model = fresh(&dataset, "--hidden 8 --gated-units 5 --dropout 0 --links 0");
+        let mut model =
+            fresh(&dataset, "--hidden 8 --gated-units 5 --dropout 0 --links 0 --trend false");
         assert_eq!((model.config.repeats, model.config.taste_share < 1.0), (repeats, basket > 1));
-        model.trend = no_trend(&dataset);
         let random = &mut Random::seed_from_u64(2);
         for parameter in model.parameters() {
             parameter.values.mapv_inplace(|weight| weight + random.random_range(-0.3..0.3));
@@ -64,8 +65,7 @@ fn training_scores_each_step_as_the_shipped_network_does() {
 fn training_applies_links_as_the_shipped_network_does() {
     let reader = |user: u32| (0..8).map(move |day| (user, user % 13 + day, 1, day.into()));
     let dataset = dataset_of_visits((0..130).flat_map(reader).collect());
-    let mut model = fresh(&dataset, "--hidden 8 --dropout 0");
-    model.trend = no_trend(&dataset);
+    let mut model = fresh(&dataset, "--hidden 8 --dropout 0 --trend false");
     // Another log's links, since this one's all lead to the very next item.
     let others = dataset_of_visits(outings(1, false)).examples(Goal::Lists).liked_timeline();
     let others = successors::find(&others, &[1.0; 20], 60, 1, Blur(0));
@@ -75,13 +75,6 @@ fn training_applies_links_as_the_shipped_network_does() {
         model.step(&Vec::from_iter(0..model.examples() as u32), &mut Random::seed_from_u64(2));
     let expected = softmax_loss(&model.network(), &dataset, false);
     assert!((loss / expected - 1.0).abs() < 1e-4, "{loss} for {expected}");
-}
-
-/// A network has only the last period's trend, so it can equal training only if there is none.
-fn no_trend(dataset: &Dataset) -> Trend {
-    let mut one_event = crate::data::Timeline::new(dataset.items.len(), false);
-    one_event.push_user(dataset.order().unwrap().timed(0).take(1));
-    Trend::new(&one_event, Blur(0), 0.0)
 }
 
 /// The loss of every step but each user's first, from a network's scores of the whole catalogue.

@@ -14,7 +14,7 @@ const PARTS: usize = 4;
 /// The most steps of a history that are each scored from those before.
 const MOST_STEPS: usize = 32;
 
-/// A statistic that tells a model's members from outsiders. The first four are of the gaps between
+/// A statistic that tells a model's members from outsiders. The first five are of the gaps between
 /// two models' scores for a person's own items.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
@@ -30,6 +30,9 @@ pub enum Attack {
     Learned,
     /// In a log with order: that sum again, with each step scored from the steps before it.
     Order,
+    /// The last of those two, over the half of the scores that are highest in both models together.
+    /// A model that ignores surprising events remembers only these.
+    Likely,
     /// In a model that keeps users: whether the person's own id is in the file.
     Id,
     /// The likelihood ratio, against several reference models. No search ever sees it.
@@ -53,7 +56,7 @@ pub(crate) struct Scores {
 }
 
 /// What is known against one person. It is positive where the first model knows them better.
-pub(crate) struct Evidence([f64; 5]);
+pub(crate) struct Evidence(pub(super) [f64; 6]);
 
 impl Evidence {
     pub fn of(&self, attack: Attack) -> f64 {
@@ -140,7 +143,12 @@ impl<'a> Attacker<'a> {
     pub fn attacks(&self, model: &Recommender) -> Vec<Attack> {
         let order = self.dataset.order().map(|_| Attack::Order);
         let id = (model.model().users() > 0).then_some(Attack::Id);
-        [Attack::Mean, Attack::Rare, Attack::Learned].into_iter().chain(order).chain(id).collect()
+        [Attack::Mean, Attack::Rare, Attack::Learned]
+            .into_iter()
+            .chain(order)
+            .chain([Attack::Likely])
+            .chain(id)
+            .collect()
     }
 
     /// Up to `most` of these users, evenly spaced. It takes two items to find one from the other.
@@ -223,15 +231,24 @@ impl<'a> Attacker<'a> {
             let pairs = first.by_parts.iter().zip(&second.by_parts);
             pairs.map(|both| gap(both) * weight(both.0) / total).sum()
         };
-        let scaled_sum = |a: &[Score], b: &[Score]| {
-            let learned = a.iter().zip(b).filter(|both| both.0.is_learned && both.1.is_learned);
-            learned.clone().map(gap).sum::<f64>() / (learned.count().max(1) as f64).sqrt()
+        let learned = |a: &[Score], b: &[Score]| {
+            let both = a.iter().copied().zip(b.iter().copied());
+            Vec::from_iter(both.filter(|(a, b)| a.is_learned && b.is_learned))
         };
+        let scaled_sum = |all: &[(Score, Score)]| {
+            all.iter().map(|(a, b)| gap((a, b))).sum::<f64>() / (all.len().max(1) as f64).sqrt()
+        };
+        let by_parts = learned(&first.by_parts, &second.by_parts);
+        let by_steps = learned(&first.by_steps, &second.by_steps);
+        let mut likely = if by_steps.is_empty() { by_parts.clone() } else { by_steps.clone() };
+        likely.sort_by(|a, b| (b.0.value + b.1.value).total_cmp(&(a.0.value + a.1.value)));
+        likely.truncate(likely.len().div_ceil(2));
         Evidence([
             weighted_mean(&|_| 1.0),
             weighted_mean(&|own| f64::from(self.people[own.item as usize]).sqrt().recip()),
-            scaled_sum(&first.by_parts, &second.by_parts),
-            scaled_sum(&first.by_steps, &second.by_steps),
+            scaled_sum(&by_parts),
+            scaled_sum(&by_steps),
+            scaled_sum(&likely),
             f64::from(first.is_named) - f64::from(second.is_named),
         ])
     }

@@ -59,13 +59,30 @@ impl Detection {
             .map(|(members, sign)| [signed(members, sign), signed(outsiders, sign)])
     }
 
-    /// The share found, without its interval. It is 0 if a group has nobody to attack.
+    /// A steadier estimate of the share found, which a handful of outsiders cannot decide: the mean
+    /// over several rates of false alarms, each carried to 1% along the slope that such curves have
+    /// there in log-odds. It is 0 if a group has nobody to attack.
     pub(in crate::train) fn found(attack: Attack, groups: &[Vec<Evidence>; 3]) -> f64 {
+        const SLOPE: f64 = 0.75;
         if groups.iter().any(Vec::is_empty) {
-            0.0
-        } else {
-            mean_rates(Self::sides(attack, groups))[1]
+            return 0.0;
         }
+        let (mut sides, log_odds) = (Self::sides(attack, groups), |p: f64| (p / (1.0 - p)).ln());
+        sides.iter_mut().flatten().for_each(|all| all.sort_unstable_by(|a, b| b.total_cmp(a)));
+        let outsiders = groups[2].len();
+        let at = |accused: usize| {
+            let found = |[members, others]: &[Vec<f64>; 2]| {
+                let found = members.partition_point(|&own| own > others[accused]);
+                (found as f64 + 0.25) / (members.len() as f64 + 0.5)
+            };
+            // The threshold that accuses k of n people accuses (k + 1) / (n + 1) of any others.
+            let false_alarms = (accused + 1) as f64 / (outsiders + 1) as f64;
+            log_odds(found(&sides[0]).midpoint(found(&sides[1])))
+                - SLOPE * (log_odds(false_alarms) - log_odds(FALSE_ALARMS))
+        };
+        let accused = outsiders / 200..outsiders.div_ceil(25);
+        let mean = accused.clone().map(at).sum::<f64>() / accused.len() as f64;
+        1.0 / (1.0 + (-mean).exp())
     }
 
     /// No group is empty.
@@ -109,6 +126,17 @@ mod tests {
             assert!(holds(detection.auc_interval, auc), "{detection:?}");
             assert!(holds(detection.found_interval, found), "{detection:?}");
         }
+    }
+
+    #[test]
+    fn the_steadier_estimate_is_near_the_true_share() {
+        let random = &mut random(1, Stream::Training);
+        // A shift of 1.045 puts a tenth of the members above all but 1% of the outsiders.
+        let groups = [1.045, -1.045, 0.0].map(|mean: f64| {
+            let draw = |_| Evidence([mean + random.sample::<f64, _>(StandardNormal); _]);
+            (0..6000).map(draw).collect()
+        });
+        assert!((Detection::found(Attack::Mean, &groups) - 0.1).abs() < 0.012);
     }
 
     #[test]
