@@ -1,6 +1,7 @@
 """Trains each model with its defaults, and scores the exported file on the truth."""
 
 import csv
+import gzip
 import math
 import random
 from collections import Counter, defaultdict
@@ -176,13 +177,14 @@ def next_step(data: Path, work: Path) -> None:
     table = Table("What comes next", *columns, "Chosen")
     for name, kb, metric, bar, seconds, flags in [
         ("ml-1m-next", 256, "ndcg@10", 0.2, 300, []),
+        ("ml-1m-next", 128, "ndcg@10", 0.186, 300, []),
         ("beauty-next", 1024, "ndcg@10", 0.067, 300, []),
         ("tweets-next", 256, "ndcg@10", 0.116, 300, []),
         ("diginetica-next", 4096, "hr@20", 0.545, 600, ["--repeats"]),
         ("retail-next", 256, "ndcg@10", 0.335, 300, ["--repeats"]),
         ("tafeng-next", 1024, "ndcg@10", 0.14, 300, ["--repeats"]),
     ]:
-        folder, model = data / name, work / name
+        folder, model = data / name, work / f"{name}-{kb}"
         fit = train(folder / "train.csv", model, "--flash", f"{kb}K", *UNLIMITED)
         found = evaluate(model, folder, *flags)
         ram = at_most(on_board(model, "cortex-m4", folder, "--users", 20)["ram_bytes"], 4 * KB)
@@ -220,17 +222,30 @@ def catalogue(data: Path, work: Path) -> None:
         table.row(name, at_least(found, bar), file_kb(model, KB), *costs(fit, 300, KB))
 
 
+def one_item_lists(model: Path, items: list[str], work: Path) -> Counter[str]:
+    """How many of the top tens for a history of one of these items hold each item."""
+    write_rows(work / "one.csv", [("user", "item"), *((f"u{item}", item) for item in items)])
+    return Counter(row["item"] for row in recommended(model, work / "one.csv"))
+
+
 def first_lists(data: Path, work: Path) -> None:
-    """The top tens for every history of one film that three people like."""
+    """Histories of one film that three people like, or of one product that three bought."""
+    table = Table("One-item histories", "Data", "Lists", "Most that hold any one item")
     log, films = (data / f"as-found/ml-latest-small-{part}.csv" for part in ["ratings", "movies"])
-    train(log, work / "small", "--items", films)
+    train(log, work / "small", "--items", films, *UNLIMITED)
     likes = Counter(item for _, item, rating, _ in read_rows(log)[1:] if float(rating) >= 4)
     liked = [item for item, count in likes.items() if count >= 3]
-    write_rows(work / "one.csv", [("user", "item"), *((f"u{item}", item) for item in liked)])
-    places = Counter(row["item"] for row in recommended(work / "small", work / "one.csv"))
-    popular = sum(places[item] for item, _ in likes.most_common(50)) / places.total()
-    table = Table("One-film histories", "Lists", "Most that one film is in", "The top 50's places")
-    table.row(len(liked), at_most(max(places.values()) / len(liked), 0.4), at_most(popular, 0.4))
+    most = max(one_item_lists(work / "small", liked, work).values())
+    table.row("ml-latest-small", len(liked), at_most(most / len(liked), 0.2))
+
+    log = data / "as-found/online-retail.csv.gz"
+    with gzip.open(log, "rt", errors="replace") as file:
+        rows = [row for row in csv.DictReader(file) if row["CustomerID"] not in ("", "NA")]
+    pairs = {(row["CustomerID"], row["StockCode"]) for row in rows if float(row["Quantity"]) > 0}
+    bought = [item for item, count in Counter(item for _, item in pairs).items() if count >= 3]
+    train(log, work / "shop", *UNLIMITED)
+    most = max(one_item_lists(work / "shop", bought, work).values())
+    table.row("Online Retail", len(bought), at_most(most / len(bought), 0.2))
 
 
 def warm(data: Path, work: Path) -> None:

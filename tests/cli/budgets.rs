@@ -12,7 +12,7 @@ fn auto_stays_within_the_budget_and_prints_a_command_that_gives_the_same_file() 
     );
     let summary: serde_json::Value = serde_json::from_str(&summary).unwrap();
     let tried = summary["tried"].as_array().unwrap();
-    assert!(tried.len() == 3 && tried.iter().all(|tried| figure(&tried["file_bytes"]) <= 10_240.0));
+    assert!(tried.len() >= 3 && tried.iter().all(|tried| figure(&tried["file_bytes"]) <= 10_240.0));
     assert!(notes.contains("Assuming --ram 4K."), "{notes}");
     let winner = folder.read("m");
     assert!(winner.len() <= 10_240 && summary["items"] == 150);
@@ -36,6 +36,14 @@ fn auto_finds_that_links_hold_what_a_narrow_layer_cannot() {
     let without_links =
         folder.json("train shop.csv -o m --hidden 16 --epochs 5 --ram 1.75K --effort low");
     assert!(without_links["links"] == 0 && figure(&without_links["ram_bytes"]) <= 1792.0);
+}
+
+#[test]
+fn without_a_limit_the_search_is_level_with_what_usually_follows() {
+    let folder = Folder::new();
+    folder.write("series.csv", pocketrec::data::demo::ordered_log_csv());
+    let summary = folder.json("train series.csv -o m --hidden 16 --max-exposure 1");
+    assert!(figure(&summary["quantised"]) > 0.99 * figure(&summary["baseline"]), "{summary}");
 }
 
 #[test]

@@ -71,11 +71,7 @@ fn a_default_file_keeps_the_limit_through_every_way_of_making_it_again() {
     folder.write("tail.csv", long_tail());
     let line = "train tail.csv --effort low --hidden 16";
     let summary = folder.json(&format!("{line} -o m --checkpoint floats"));
-    let tried = summary["tried"].as_array().unwrap();
-    assert!(
-        figure(&summary["exposure"]) <= 0.1 && figure(&tried[0]["exposure"]) > 0.1,
-        "{summary}"
-    );
+    assert!(figure(&summary["exposure"]) <= 0.1, "{summary}");
     let list = folder.column("recommend m --history hit3-1,hit3-2 -n 5", "item");
     assert!(list.iter().all(|id| id.starts_with("hit3-")), "{list:?}");
 
@@ -104,6 +100,20 @@ fn the_audit_finds_few_of_a_default_models_members() {
     let audit = folder.json("audit tail.csv --effort low --hidden 16");
     let found = ["worst", "likelihood_ratio"].map(|own| figure(&audit[own]["found_interval"][0]));
     assert!(found[0] < 0.1 && found[1] < 0.15, "{audit}");
+}
+
+#[test]
+fn enough_noise_hides_the_people_behind_a_models_links_too() {
+    let folder = Folder::new();
+    folder.write("tail.csv", long_tail());
+    let line = "train tail.csv -o m --hidden 16 --epochs 10 --links 6000 --user-noise 0.01";
+    for model in ["cdae --link-gain 200", "sequence"] {
+        let summary = folder.json(&format!("{line} --model {model} --max-exposure 0.2"));
+        assert!(
+            figure(&summary["exposure"]) <= 0.2 && figure(&summary["links"]) < 5500.0,
+            "{summary}"
+        );
+    }
 }
 
 #[test]

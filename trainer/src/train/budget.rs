@@ -123,7 +123,10 @@ impl Budget {
         contents: &Contents,
     ) -> Result<Recommender> {
         loop {
-            let file = Recommender::from_bytes(export_profiled(network, profile, contents)?)?;
+            let mut file = Recommender::from_bytes(export_profiled(network, profile, contents)?)?;
+            if contents.index && contents.reach.is_none() {
+                file = tune_index_alone(file)?;
+            }
             let excess = file.bytes().len().saturating_sub(self.flash.unwrap_or(usize::MAX));
             match &mut network.scorer {
                 Scorer::Dot { links } if excess > 0 && !links.is_empty() => {
@@ -132,11 +135,7 @@ impl Budget {
                         .truncate(links.len().saturating_sub(excess.div_ceil(packed::Link::BYTES)));
                     links.sort_by_key(|link| (link.source, link.target));
                 }
-                _ => {
-                    self.admit("the model", &Footprint::of(&file))?;
-                    let is_unset = contents.index && contents.reach.is_none();
-                    return if is_unset { tune_index_alone(file) } else { Ok(file) };
-                }
+                _ => return self.admit("the model", &Footprint::of(&file)).map(|()| file),
             }
         }
     }

@@ -1,7 +1,8 @@
 //! The limit on how many of a log's users its model's file gives away.
 
 use super::audit::FEWEST_OUTSIDERS;
-use super::job::Plan;
+use super::counted::LEAST_NOISE;
+use super::job::{Plan, Run};
 use super::trial::Trial;
 use crate::message::{Result, ensure, mentions};
 use crate::numeric::tidy;
@@ -38,11 +39,40 @@ pub(super) fn noise_unmeasured(limit: f64) -> f32 {
     tidy((0.025 / limit) as f32)
 }
 
-/// The noise to try next for a trial that has some, and is still over the limit.
-pub(super) fn more_noise(trial: &Trial, limit: Option<f64>) -> Option<f32> {
-    let excess = trial.exposure? / limit?;
-    let noise = trial.settings.common().user_noise.filter(|&own| own > 0.0 && own < MOST_NOISE)?;
-    (excess > 1.0).then(|| tidy(noise * excess.powf(0.8).clamp(1.2, 3.0) as f32))
+/// How far a share of members that is found lies above chance, in log-odds. It goes as the ratio of a
+/// person's mark on the model to the model's own randomness.
+pub(super) fn shift(found: f64) -> f64 {
+    (found.clamp(0.011, 0.99) / (1.0 - found.clamp(0.011, 0.99)) * 99.0).ln()
+}
+
+/// The most that a search lets a trial measure. Few outsiders set the attacks' threshold loosely, so
+/// this is about one and a half standard errors under the limit.
+pub(super) fn with_margin(limit: f64, outsiders: usize) -> f64 {
+    limit / (1.0 + 6.0 * (1.0 - limit) / (outsiders as f64).sqrt())
+}
+
+/// Where the search for the noise starts. A fit needs more when each item has fewer events.
+pub(super) fn first_noise(run: &Run, is_counted: bool, limit: f64) -> f32 {
+    let events_an_item = run.dataset.events.len() as f64 / run.learned.max(1) as f64;
+    let usual = if is_counted { 0.15 } else { (5.0 / events_an_item.sqrt()).min(1.5) };
+    tidy((usual * DEFAULT_LIMIT / limit) as f32)
+}
+
+/// The noise that should bring a trial a little under `most`, if it was measured. The shift falls as
+/// a power of the noise, with some added for the chance in who is in a log.
+pub(super) fn noise_for(trial: &Trial, most: f64) -> Option<f32> {
+    let (natural, power, least) =
+        if trial.settings.is_counted() { (0.05, 1.7, LEAST_NOISE) } else { (0.125, 2.5, 0.0) };
+    let noise = trial.settings.common().user_noise.unwrap_or(0.0);
+    let excess = (shift(trial.exposure?) / shift(0.88 * most)) as f32;
+    let wanted = (noise + natural) * excess.powf(power).clamp(0.3, 4.0) - natural;
+    Some(tidy(if wanted < natural / 8.0 { least } else { wanted.clamp(least, MOST_NOISE) }))
+}
+
+/// The same for a trial that is over, unless it has all the noise that there can be.
+pub(super) fn more_noise(trial: &Trial, most: f64) -> Option<f32> {
+    let is_over = trial.exposure? > most && trial.settings.common().user_noise < Some(MOST_NOISE);
+    noise_for(trial, most).filter(|_| is_over)
 }
 
 pub(super) fn check(limit: f64) -> Result<()> {

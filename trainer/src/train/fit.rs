@@ -10,7 +10,7 @@ use super::counted::{Layout, Statistics, row_terms};
 use super::placing::place;
 use crate::data::Dataset;
 use crate::export::Profile;
-use crate::message::Setting;
+use crate::message::{Result, Setting};
 use crate::models::{CdaeSettings, ModelKind, ModelSettings, SequenceSettings};
 use crate::network::{Encoder, Network};
 
@@ -24,6 +24,10 @@ const COUNTED_WIDTH: usize = 32;
 const TRUST_BESIDE_A_FIT: f32 = 0.4;
 /// A long history's sum is shorter than the sum of its links' weights, and the rows make up for it.
 const TEXT_ROWS: f32 = 1.15;
+
+/// The settings that a counted model has a use for.
+const TAKEN: [&str; 8] =
+    ["hidden", "bits", "index", "links", "seed", "text_links", "user_noise", "counted"];
 
 /// What was learned from a log, without the catalogue.
 #[derive(Clone, Debug)]
@@ -70,13 +74,19 @@ impl ModelSettings {
 
     /// The first of its given settings that a counted model has no use for.
     pub(super) fn only_for_fits(&self) -> Option<Setting> {
-        const TAKEN: [&str; 8] =
-            ["hidden", "bits", "index", "links", "seed", "text_links", "user_noise", "counted"];
         let mut given = self
             .given()
             .into_iter()
             .filter(|own| own.0.name() != "keep_users" || self.keeps_users());
         given.find(|own| !TAKEN.contains(&own.0.name())).map(|own| own.0)
+    }
+
+    /// Without whatever would stand in the way of counting.
+    pub(super) fn for_counting(&self) -> Result<Self> {
+        let (mut own, mut given) = (Self::from(self.kind()), self.given());
+        given.retain(|(setting, _)| TAKEN.contains(&setting.name()) && setting.name() != "counted");
+        given.iter().try_for_each(|(setting, text)| own.set(*setting, text))?;
+        Ok(own)
     }
 
     pub(super) fn can_be_counted(&self) -> bool {

@@ -15,11 +15,11 @@ use super::{
 use crate::data::{Catalogue, Dataset, Goal, Log};
 use crate::export::{Contents, export_profiled};
 use crate::learn::{Job, Recipe};
-use crate::message::{Result, ensure, mentions};
+use crate::message::{Result, bail, ensure, mentions};
 use crate::models::{ModelKind, ModelSettings};
 use crate::serve::Recommender;
 
-mentions!(FROM, GOAL, ITEMS, MODEL, POPULARITY_COLUMN);
+mentions!(COUNTED, FROM, GOAL, ITEMS, MAX_ITEMS, MODEL, POPULARITY_COLUMN);
 
 /// Trains a model and quantises it into a file. With an empty log, the catalogue alone makes it.
 ///
@@ -38,9 +38,18 @@ pub fn train(
     }
     let run = Run::new(log.borrow(), training, observer)?;
     drop(log);
+    // Where there is nothing to fit, a fit's settings are let be.
+    let counted =
+        training.model.candidates().iter().filter(|own| own.is_counted() && !run.has_only_text());
+    if let Some(other) = counted.filter_map(ModelSettings::only_for_fits).next() {
+        bail!(Setting, "{} does not apply with {COUNTED}, which fits nothing", other.mention());
+    }
 
     let pace = &mut Pace::new(observer);
     match (&training.model, &training.start) {
+        (ModelChoice::Auto(auto), _) if run.has_only_text() => {
+            Search::new(&auto.for_counting()?, &run)?.run(pace)
+        }
         (ModelChoice::Auto(auto), _) => Search::new(auto, &run)?.run(pace),
         (ModelChoice::Named(settings), None) => run.named(settings, pace),
         // No log had a say in that model, so it has nothing to hand on but its limits.
@@ -81,6 +90,14 @@ fn listed(catalogue: &Catalogue, most: Option<usize>) -> Vec<&str> {
     all.into_iter().map(|own| own.1).collect()
 }
 
+/// Refuses a file that is too slow for the held-out users' histories, or else for made-up ones.
+fn admit_speed(budget: Budget, validation: Option<&Validation>, file: &Recommender) -> Result<()> {
+    match validation.filter(|_| budget.instructions.is_some()) {
+        Some(validation) => budget.admit_instructions(validation.instructions(file)?),
+        None => budget.admit_file(file),
+    }
+}
+
 impl<'a> Run<'a> {
     /// Applies the limits, and says what they did.
     pub fn new(log: &Log, training: &'a Training, observer: &mut dyn Observer) -> Result<Self> {
@@ -114,8 +131,17 @@ impl<'a> Run<'a> {
                 Setting,
                 "a catalogue alone makes lists; leave {MODEL} and {GOAL} out, or give a log"
             );
+            let has_text = content.as_ref().is_some_and(Content::says_anything);
+            let (kept, all) = (dataset.items.len(), catalogue.map_or(0, |own| own.iter().count()));
             ensure!(
-                content.as_ref().is_some_and(Content::says_anything),
+                has_text || kept >= all,
+                Setting,
+                "no two of the {kept} items that {MAX_ITEMS} keeps share a word or a tag; {} keeps \
+                 them all",
+                MAX_ITEMS.is(all)
+            );
+            ensure!(
+                has_text,
                 Input,
                 "the catalogue gives nothing to go on: no two items share a word or a tag; add \
                  titles, tags or descriptions, name a {POPULARITY_COLUMN}, or give a log"
@@ -157,6 +183,15 @@ impl<'a> Run<'a> {
     /// Whether the catalogue could make a model by itself.
     pub fn has_text(&self) -> bool {
         self.content.as_ref().is_some_and(Content::says_anything)
+    }
+
+    pub fn has_baskets(&self) -> bool {
+        self.whole().order().is_some_and(|own| own.has_baskets())
+    }
+
+    /// Whether there is nothing to fit, while the catalogue can make a model.
+    fn has_only_text(&self) -> bool {
+        self.learned == 0 && self.has_text()
     }
 
     /// The share of the log's events that are of items with enough people to learn from, or 1
@@ -216,7 +251,8 @@ impl<'a> Run<'a> {
     fn named(&self, settings: &ModelSettings, pace: &mut Pace) -> Result<Trained> {
         let (mut settings, &Training { budget, max_exposure: limit, .. }) =
             (settings.clone(), self.training);
-        if self.learned == 0 && self.has_text() && settings.can_be_counted() {
+        if self.has_only_text() && settings.sparse_parts().is_some() {
+            settings = settings.for_counting()?;
             settings.sparse_parts().into_iter().for_each(|own| *own.2 = Some(true));
         }
         self.admit(&settings)?;
@@ -228,7 +264,8 @@ impl<'a> Run<'a> {
             let mut trial = validation.trial(&plan.settings, None, 1.0, pace)?;
             // Noise that was found for one log is where another's starts, so that a search's
             // settings serve for the next month too.
-            while let Some(noise) = exposure::more_noise(&trial, limit) {
+            let raised_to = limit.filter(|_| plan.settings.common().user_noise > Some(0.0));
+            while let Some(noise) = raised_to.and_then(|most| exposure::more_noise(&trial, most)) {
                 plan.settings.common_mut().user_noise = Some(noise);
                 trial = validation.trial(&plan.settings, None, 1.0, pace)?;
             }
@@ -258,8 +295,7 @@ impl<'a> Run<'a> {
         let Plan { settings, budget, limit, trial } = plan;
         let evidence =
             trial.as_ref().map(|(validation, trial)| validation.evidence(trial)).transpose()?;
-        let trial = trial.map(|own| own.1);
-        trial.iter().try_for_each(|own| budget.admit_instructions(own.instructions))?;
+        let (validation, trial) = trial.unzip();
         let blend = trial.as_ref().map_or_else(|| self.blend(&settings), |own| own.blend.clone());
         let share = trial.as_ref().map_or(1.0, |own| own.epochs_share);
         let (found, reach) = trial.map_or((None, None), |own| (own.exposure, own.reach));
@@ -267,9 +303,7 @@ impl<'a> Run<'a> {
             self.fit_everyone(Job::new(&settings), &settings, blend, share, pace)?;
         (checkpoint.budget, checkpoint.max_exposure, checkpoint.reach) = (budget, limit, reach);
         let trained = Trained::new(checkpoint, self.content.as_ref(), &self.training.extras, pace)?;
-        if evidence.is_none() {
-            budget.admit_file(&trained.model)?;
-        }
+        admit_speed(budget, validation, &trained.model)?;
         let concealment = match (found, limit) {
             _ if self.learned == 0 && settings.is_counted() => Concealment::NoLog,
             (Some(found), _) => Concealment::Measured { found, cost: None },
@@ -346,7 +380,10 @@ impl<'a> Run<'a> {
             self.dataset.items.iter().filter(|id| !had.contains(id)).map(String::from).collect();
         let checkpoint = Checkpoint { epochs: start.epochs, reach, arrivals, ..checkpoint };
         let trained = Trained::new(checkpoint, self.content.as_ref(), &self.training.extras, pace)?;
-        self.training.budget.admit_file(&trained.model)?;
+        let Training { budget, max_exposure, .. } = *self.training;
+        let owners =
+            budget.instructions.and_then(|_| Validation::new(self, settings, budget, max_exposure));
+        admit_speed(budget, owners.as_ref(), &trained.model)?;
         let is_held = self.training.max_exposure.is_some_and(|limit| limit < 1.0);
         let concealment = if is_held { Concealment::Inherited } else { Concealment::Unmeasured };
         Ok(Trained { settings: settings.clone(), curve, concealment, ..trained })

@@ -10,7 +10,7 @@ use crate::learn::Recipe;
 use crate::message::{Result, Setting, bail, ensure, mentions};
 use crate::models::{ModelKind, ModelSettings};
 
-mentions!(COUNTED, EFFORT, FROM, GOAL, ID_COLUMN, ITEMS, LABEL, MAX_EXPOSURE, MODEL, TITLES);
+mentions!(EFFORT, FROM, GOAL, ID_COLUMN, ITEMS, LABEL, MAX_EXPOSURE, MODEL, TITLES);
 
 /// What [`train`](super::train) should do. The default chooses the best model for 256 KB.
 #[derive(Clone, Debug, Default)]
@@ -175,15 +175,6 @@ impl Training {
             (ModelChoice::Named(settings), start) => {
                 start.iter().try_for_each(|start| start.check_resumes(settings))?;
                 settings.check()?;
-            }
-        }
-        for settings in self.model.candidates().iter().filter(|own| own.is_counted()) {
-            if let Some(other) = settings.only_for_fits() {
-                bail!(
-                    Setting,
-                    "{} does not apply with {COUNTED}, which fits nothing",
-                    other.mention()
-                );
             }
         }
         self.max_exposure.into_iter().try_for_each(exposure::check)?;

@@ -101,6 +101,18 @@ impl<'a> Validation<'a> {
         self.past.is_some()
     }
 
+    /// How many people are attacked who were in no fit.
+    pub fn outsiders(&self) -> usize {
+        self.folds.iter().map(|fold| fold.outsiders.len()).sum::<usize>().min(MOST_OUTSIDERS)
+    }
+
+    /// The same folds with one half each, which show a model's quality at half the cost.
+    pub fn unmeasured(&self) -> Self {
+        let first = |own: &Fold| Fold { outsiders: Vec::new(), holdouts: own.holdouts[..1].into() };
+        let folds: Vec<_> = self.folds.iter().map(first).collect();
+        Self { counts: folds.iter().map(|_| OnceLock::new()).collect(), folds, past: None, ..*self }
+    }
+
     /// Whether every part of the log that is learned from has something for a fit to learn.
     pub fn can_fit(&self) -> bool {
         self.holdouts().iter().all(|own| !own.examples.matrix.is_empty())
@@ -248,7 +260,7 @@ impl<'a> Validation<'a> {
         Ok(all)
     }
 
-    fn instructions(&self, file: &Recommender) -> Result<f64> {
+    pub fn instructions(&self, file: &Recommender) -> Result<f64> {
         let holdout = &self.folds[0].holdouts[0];
         file.instructions(&holdout.owners(file, METERED), holdout.protocol.repeats)
     }

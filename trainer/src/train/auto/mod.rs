@@ -4,6 +4,7 @@
 //! starts from a shape that usually does well, changes one thing at a time, and keeps a change only
 //! if its gain outweighs both that noise and what it costs in speed.
 
+mod climb;
 mod search;
 mod shape;
 mod sizer;
@@ -56,6 +57,11 @@ impl Auto {
 
     pub(super) fn candidates(&self) -> &[ModelSettings] {
         &self.candidates
+    }
+
+    pub(super) fn for_counting(&self) -> Result<Self> {
+        let candidates = self.candidates.iter().map(ModelSettings::for_counting);
+        Ok(Self { effort: self.effort, candidates: candidates.collect::<Result<_>>()? })
     }
 
     /// Fixes a setting, from its text. Models that do not have it drop out of the search.

@@ -22,6 +22,9 @@ pub struct Shape {
     pub index: bool,
     /// Whether the order-aware model may have its gated block.
     pub gated: bool,
+    /// Whether it follows fashion, and whether it leans on that far more than on a history.
+    pub trend: bool,
+    pub short_query: bool,
     /// Places in [`LINKS_AN_ITEM`].
     pub links: usize,
     pub text_links: usize,
@@ -39,15 +42,20 @@ pub enum Knob {
     Width,
     Bits,
     Kind,
+    Trend,
+    Query,
 }
 
 impl Knob {
     /// Those that usually matter most come first, since a small effort stops early.
     pub fn order(first: &Shape) -> &'static [Self] {
-        use Knob::{Bits, Gain, Kind, Links, Strength, Width};
+        use Knob::{Bits, Gain, Kind, Links, Query, Strength, Trend, Width};
         match first.kind {
             _ if first.is_counted => &[Width, Links],
-            ModelKind::Sequence => &[Links, Kind, Strength, Gain, Bits, Width],
+            // Its own defaults follow the log, and short trials favour too little regularisation.
+            ModelKind::AutorecItem => &[Kind],
+            ModelKind::Sequence => &[Links, Trend, Query, Kind, Strength, Gain, Bits, Width],
+            _ if first.noise > 0.0 => &[Gain, Kind, Links, Width, Strength],
             _ => &[Gain, Strength, Links, Kind, Bits, Width],
         }
     }
@@ -63,6 +71,8 @@ impl Shape {
             four_bits: true,
             index: false,
             gated: true,
+            trend: true,
+            short_query: false,
             links: 0,
             text_links: 0,
             gain: 0,
@@ -81,7 +91,10 @@ impl Shape {
         let within = |steps: i32| Some(steps).filter(|steps| steps.abs() <= 3);
         let moved = |at: usize, len| at.checked_add_signed(step as isize).filter(|&at| at < len);
         let turned = match knob {
-            Knob::Gain if self.links > 0 && self.kind == ModelKind::Cdae => {
+            // Noise weakens the rows more than the links.
+            Knob::Gain
+                if self.links > 0 && self.kind == ModelKind::Cdae && (up || self.noise == 0.0) =>
+            {
                 Self { gain: within(self.gain + step)?, ..self }
             }
             // The models' own values lean to the strong side, for speed.
@@ -95,6 +108,8 @@ impl Shape {
                 ..self
             },
             Knob::Bits => Self { four_bits: !up, ..self },
+            Knob::Trend if self.kind == ModelKind::Sequence => Self { trend: up, ..self },
+            Knob::Query if self.kind == ModelKind::Sequence => Self { short_query: !up, ..self },
             Knob::Kind if up => Self {
                 kind: *kinds.iter().skip_while(|&&kind| kind != self.kind).nth(1)?,
                 gain: 0,

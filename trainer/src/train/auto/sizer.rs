@@ -26,8 +26,10 @@ const USUAL_WIDTH: usize = 3;
 const USEFUL_WIDTH: usize = 1;
 /// It starts with the widest rows that leave room for this share of the links that it wants.
 const ROOM_FOR_LINKS: f32 = 0.6;
-/// The share of a history that CDAE is not shown. Beside links, more than its own default helps.
-const CORRUPTION: f32 = 0.5;
+/// A query so short that popularity decides, and a history only among items that it ties.
+const SHORT_QUERY: f32 = 1.5;
+/// From this many items, the order-aware model starts twice as wide unless it has noise.
+const WIDER_FROM: usize = 8192;
 /// With fewer items an index cannot pay.
 const INDEX_FROM: usize = 1024;
 /// For the descriptor's varints and the sections' padding, which links may lengthen.
@@ -208,13 +210,14 @@ impl<'a> Sizer<'a> {
         }
         match &mut settings {
             _ if shape.is_counted => {}
-            ModelSettings::Cdae(CdaeSettings { links, link_gain, corruption, noise, .. }) => {
-                if noise.is_none() {
-                    corruption.get_or_insert(CORRUPTION);
-                }
-                if shape.gain != 0 && links.is_some_and(|count| count > 0) {
-                    link_gain.get_or_insert(tidy(LINK_GAIN * 2.5f32.powi(shape.gain)));
-                }
+            ModelSettings::Cdae(CdaeSettings { links: Some(1..), link_gain, .. })
+                if shape.gain != 0 =>
+            {
+                link_gain.get_or_insert(tidy(LINK_GAIN * 4f32.powi(shape.gain)));
+            }
+            ModelSettings::Sequence(own) => {
+                own.trend = own.trend.or((!shape.trend).then_some(false));
+                own.query_length = own.query_length.or(shape.short_query.then_some(SHORT_QUERY));
             }
             _ => {}
         }
@@ -229,7 +232,11 @@ impl<'a> Sizer<'a> {
         up: bool,
     ) -> Result<Option<(Shape, ModelSettings)>> {
         let kinds: Vec<_> = self.search.candidates.iter().map(|own| own.kind()).collect();
-        let Some(turned) = shape.turned(knob, up, &kinds) else { return Ok(None) };
+        // Baskets' queries are as short as they can be while one item still decides a list.
+        let turned = shape
+            .turned(knob, up, &kinds)
+            .filter(|own| !own.short_query || !self.search.run.has_baskets());
+        let Some(turned) = turned else { return Ok(None) };
         let narrowest = if matches!(knob, Knob::Bits | Knob::Kind) { 0 } else { turned.width };
         for width in (narrowest..=turned.width).rev() {
             let shape = Shape { width, ..turned };
@@ -271,8 +278,15 @@ impl<'a> Sizer<'a> {
         let known =
             if is_counted && run.has_text() { run.dataset.items.len() } else { self.people.len() };
         let has_both = run.has_text() && 4 * run.learned > known;
-        let widest =
-            if is_counted && run.has_text() && !has_both { USEFUL_WIDTH } else { USUAL_WIDTH };
+        let widest = match kind {
+            _ if is_counted && run.has_text() && !has_both => USEFUL_WIDTH,
+            ModelKind::Sequence
+                if !is_counted && known >= WIDER_FROM && self.search.limit >= 1.0 =>
+            {
+                USUAL_WIDTH + 2
+            }
+            _ => USUAL_WIDTH,
+        };
         let wanted = WIDTHS[..=widest].partition_point(|&width| width <= known / 4).max(1) - 1;
         let (links, text_links) = match kind {
             _ if is_counted => {
