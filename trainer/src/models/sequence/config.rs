@@ -101,7 +101,7 @@ impl Statistics {
     fn gated_units(&self) -> usize {
         match self.has_order && self.predictions >= 40.0 * self.items {
             true if self.is_dense() => 64,
-            true if self.predictions >= 10_000.0 => 32,
+            true if self.predictions >= 5000.0 => 32,
             _ => 0,
         }
     }
