@@ -67,7 +67,7 @@ def generated(_: Path, work: Path) -> None:
             fit = train(log, work / "scaled", "--model", "cdae", "--epochs", 1)
             log.unlink()
             load, epoch = fit.json()["reading"]["seconds"], fit.json()["epoch_seconds"][0]
-            peak = at_most(fit.peak_bytes // MB, 4 * KB)
+            peak = at_most(fit.peak_bytes // MB, 5 * KB // 2)
             table.row(name, millions, load, at_least(millions / load, 3), epoch, peak)
 
 

@@ -90,7 +90,10 @@ impl Log {
                 continue;
             }
             events.extend(span.clone().map(|at| self.event(at)));
-            events.sort_unstable_by(|a, b| a.time.cmp(&b.time).then_with(|| self.break_tie(a, b)));
+            events.sort_unstable_by_key(|event| event.time);
+            for step in events.chunk_by_mut(|a, b| a.time == b.time).filter(|step| step.len() > 1) {
+                step.sort_unstable_by(|a, b| self.break_tie(a, b));
+            }
             span.zip(events.drain(..)).for_each(|(at, event)| self.set(at, event));
         }
     }

@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 use std::ops::{Range, RangeInclusive};
 
-use jiff::civil::{Date, DateTime, Time};
+use jiff::civil::{Date, Time};
 use jiff::fmt::strtime::BrokenDownTime;
 use jiff::fmt::temporal::Pieces;
+use jiff::tz::Offset;
 
 use super::field::{self, Numbers};
 use super::options::{DateOrder, ReadOptions};
@@ -35,10 +36,11 @@ enum Reading {
 }
 
 fn read(field: &[u8], format: Option<&str>) -> Option<Reading> {
-    let text = str::from_utf8(field).ok()?;
-    let reading = match format {
-        Some(format) => Reading::Date([in_format(format, text); 2]),
-        None => in_any_format(&with_plain_spaces(text))?,
+    let text = || str::from_utf8(field).ok();
+    let reading = match (format, usual_iso(field)) {
+        (Some(format), _) => Reading::Date([in_format(format, text()?); 2]),
+        (None, Some(time)) => Reading::Date([Some(time); 2]),
+        (None, None) => in_any_format(&with_plain_spaces(text()?))?,
     };
     let (Reading::Number(time) | Reading::Date([Some(time), _] | [_, Some(time)])) = reading else {
         return None;
@@ -51,23 +53,22 @@ fn with_plain_spaces(text: &str) -> Cow<'_, str> {
     if text.is_ascii() { text.into() } else { text.replace(char::is_whitespace, " ").into() }
 }
 
-fn milliseconds(date: Date, clock: Time, offset: Option<jiff::tz::Offset>) -> i64 {
-    let since = date.to_datetime(clock).duration_since(DateTime::constant(1970, 1, 1, 0, 0, 0, 0));
-    (since.as_secs() - offset.map_or(0, |offset| offset.seconds().into())) * 1000
-        + i64::from(since.subsec_millis())
+#[inline]
+fn milliseconds(date: Date, clock: Time, offset: Option<Offset>) -> Option<i64> {
+    let moment = offset.unwrap_or(Offset::UTC).to_timestamp(date.to_datetime(clock));
+    Some(moment.ok()?.as_millisecond())
 }
 
 fn in_format(format: &str, text: &str) -> Option<i64> {
     let parts = BrokenDownTime::parse(format, text).ok()?;
     let clock = parts.to_time().unwrap_or_default();
-    let civil = || Some(milliseconds(parts.to_date().ok()?, clock, parts.offset()));
+    let civil = || milliseconds(parts.to_date().ok()?, clock, parts.offset());
     parts.timestamp().map(|moment| moment.as_millisecond()).or_else(civil)
 }
 
 #[inline]
 fn in_any_format(text: &str) -> Option<Reading> {
-    let iso =
-        usual_iso(text.as_bytes()).or_else(|| iso(text)).map(|time| Reading::Date([Some(time); 2]));
+    let iso = iso(text).map(|time| Reading::Date([Some(time); 2]));
     iso.or_else(|| number(text)).or_else(|| written(text))
 }
 
@@ -86,7 +87,7 @@ fn usual_iso(field: &[u8]) -> Option<i64> {
     };
     let date =
         Date::new(100 * i16::from(pair(0)?) + i16::from(pair(2)?), pair(5)?, pair(8)?).ok()?;
-    Some(milliseconds(date, Time::new(pair(11)?, pair(14)?, pair(17)?, 0).ok()?, None))
+    milliseconds(date, Time::new(pair(11)?, pair(14)?, pair(17)?, 0).ok()?, None)
 }
 
 fn iso(text: &str) -> Option<i64> {
@@ -96,7 +97,7 @@ fn iso(text: &str) -> Option<i64> {
         [b'0'..=b'9', _, _, b'0'..=b'9', b'-', ..] | [_, _, _, _, _, _, _, _, b'T', ..]
     );
     let pieces = is_like.then(|| Pieces::parse(text).ok())??;
-    Some(milliseconds(pieces.date(), pieces.time().unwrap_or_default(), pieces.to_numeric_offset()))
+    milliseconds(pieces.date(), pieces.time().unwrap_or_default(), pieces.to_numeric_offset())
 }
 
 /// Seconds, milliseconds, microseconds or nanoseconds: the unit that gives a date before 5138.
@@ -176,7 +177,7 @@ fn written(mut text: &str) -> Option<Reading> {
             _ => return None,
         };
         let date = Date::new(year, month.filter(|&month| month <= 12)?, day.parse().ok()?).ok()?;
-        Some(milliseconds(date, Time::midnight(), None) + clock)
+        Some(milliseconds(date, Time::midnight(), None)? + clock)
     };
     Some(Reading::Date(match () {
         _ if is_word(first) => [date(third, first, second); 2],
@@ -200,7 +201,7 @@ fn clock(text: &str) -> Option<i64> {
     let zone = text.get(length..)?.trim();
     let zone = ["UTC", "GMT", "Z"].iter().find_map(|utc| zone.strip_prefix(utc)).unwrap_or(zone);
     let offset = parse_any(&["", "%:z", "%z", "%:::z"], zone)?.offset();
-    Some(milliseconds(Date::constant(1970, 1, 1), clock.to_time().ok()?, offset))
+    milliseconds(Date::constant(1970, 1, 1), clock.to_time().ok()?, offset)
 }
 
 /// Whether this is a time that no rating or count would be taken for.

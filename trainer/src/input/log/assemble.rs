@@ -193,9 +193,10 @@ fn summarise(log: &Log, summary: &mut Summary) -> Result<()> {
     }
     (summary.users, summary.items, summary.timing) = (log.users.len(), log.items.len(), log.timing);
     let times = log.times.as_deref().filter(|_| log.timing == Timing::Clock).unwrap_or_default();
-    let dates = || times.iter().filter(|&&time| time != Log::NO_TIME);
-    let day = |&time: &i64| format_time(time).split('T').take(1).collect();
-    summary.dates = dates().min().zip(dates().max()).map(|(first, last)| [day(first), day(last)]);
+    let known = times.iter().filter(|&&time| time != Log::NO_TIME).map(|&time| [time; 2]);
+    let ends = known.reduce(|[first, last], [time, _]| [first.min(time), last.max(time)]);
+    let day = |time| format_time(time).split('T').take(1).collect();
+    summary.dates = ends.map(|ends| ends.map(day));
     summary.like_from_play = log.rules.play.as_ref().map(|play| play.like_from.to_string());
     Ok(())
 }

@@ -137,7 +137,7 @@ impl<'a> Delimited<'a> {
         let is_unquoted = length == written + count;
         let is_standard = match is_unquoted {
             true => !fields.clone().any(starts_with_quote),
-            false => is_quoted_rightly(row, fields.clone()),
+            false => is_quoted_rightly(row, text, fields.clone()),
         };
         if outcome != ReadRecordResult::Record || !is_standard {
             return None;
@@ -218,13 +218,19 @@ fn unescaped(text: &[u8], escape: u8) -> Vec<u8> {
     std::iter::from_fn(next).collect()
 }
 
-/// Whether the standard would spell these fields as `row` does. csv-core refuses nothing: it drops
+/// Whether the standard would spell the fields of `text` as `row` does. csv-core refuses nothing: it drops
 /// a quote that is out of place.
 #[inline]
-fn is_quoted_rightly<'f>(mut row: &[u8], mut fields: impl Iterator<Item = &'f [u8]>) -> bool {
+fn is_quoted_rightly<'f>(
+    mut row: &[u8],
+    text: &[u8],
+    mut fields: impl Iterator<Item = &'f [u8]>,
+) -> bool {
+    let has_quotes = memchr::memchr(b'"', text).is_some();
     fields.all(|field| {
         let is_quoted = row.starts_with(b"\"");
-        let quotes = if is_quoted { 2 + bytecount::count(field, b'"') } else { 0 };
+        let inner = if has_quotes { bytecount::count(field, b'"') } else { 0 };
+        let quotes = if is_quoted { 2 + inner } else { 0 };
         let Some((own, [_, rest @ ..])) = row.split_at_checked(field.len() + quotes) else {
             return false;
         };
