@@ -1,4 +1,4 @@
-//! A network as named tensors, which is how a checkpoint holds it. `docs/checkpoint.md` lists the
+//! A network as named tensors, which is how a checkpoint holds it. Its `format.md` lists the
 //! names.
 
 use std::collections::BTreeMap;
