@@ -79,6 +79,7 @@ fn spreadsheets_leave_their_marks() {
     }
     assert_eq!(events_of("Shop,March\nuser,item\nann,tea\n", ""), ["ann/tea"]);
     assert_eq!(events_of("1 2 4,5\n1 3 2,5\n", ""), ["1/2=4.5", "1/3=2.5"]);
+    assert_eq!(events_of("user note item x\n\"a\"  \"\" 7 8 \n", ""), ["a/7"]);
     assert_eq!(events_of("1, 2, 4\n1, 3, 2\n", ""), ["1/2=4", "1/3=2"]);
 }
 

@@ -144,6 +144,10 @@ impl<'a> Delimited<'a> {
         }
         let out = &mut batch.fields;
         match self.separator {
+            // An empty field may be `""`, and not one more space.
+            Separator::Mark(b' ') if !is_unquoted && fields.clone().any(<[u8]>::is_empty) => {
+                return None;
+            }
             Separator::Mark(b' ') => {
                 out.push_slices(text, fields.filter(|own| !own.is_empty()).map(tidy))
             }
