@@ -1,12 +1,15 @@
 //! Rewrites a network into one that gives the same scores and quantises well.
 
-use ndarray::{Array1, Array2, ArrayRef2, s};
+use ndarray::{Array1, Array2, ArrayRef2, Axis, s};
 use pocketrec_formats::Bits;
 use pocketrec_formats::packed::{GROUP, ONE, tower_row_unit};
 
-use crate::network::{Activation, Dense, Distance, Encoder, Network, Scorer};
-use crate::numeric::{Basis, column_means};
-use crate::numeric::{largest, round_trip};
+use super::order::falling;
+use crate::network::{Activation, Dense, Distance, Encoder, GatedBlock, Network, Scorer, Sequence};
+use crate::numeric::{
+    Basis, column_means, covariance_root, falling_eigenpairs, largest, product, round_trip,
+    to_array, to_matrix,
+};
 
 /// How many times its usual size a user's point may be before the device clips a difference.
 const POINT_HEADROOM: f32 = 8.0;
@@ -15,9 +18,11 @@ const POINT_HEADROOM: f32 = 8.0;
 pub fn reshape(network: &Network, queries: &ArrayRef2<f32>, bits: Bits) -> (Network, Array2<f32>) {
     let (mut network, mut queries) = (network.clone(), queries.to_owned());
     match (&network.encoder, &network.scorer) {
-        (Encoder::Ridge { .. }, _) => balance_ridge(&mut network, &mut queries),
-        // Its gates multiply each dimension, so its rows must stay in their own coordinates.
-        (Encoder::Sequence(_), _) => {}
+        (Encoder::Ridge { .. }, _) => {
+            balance_ridge(&mut network, &mut queries);
+            sort_dimensions(&mut network, &mut queries);
+        }
+        (Encoder::Sequence(_), _) => sort_dimensions(&mut network, &mut queries),
         (_, Scorer::Dot { .. }) => rotate(&mut network, &mut queries, bits),
         (_, Scorer::Towers { .. }) => even_out_towers(&mut network, &mut queries, bits),
     }
@@ -40,7 +45,12 @@ fn rotate(network: &mut Network, queries: &mut Array2<f32>, bits: Bits) {
     let Network { item_rows, item_bias, encoder, user_rows, basis, .. } = network;
     let Encoder::Sum { rows, bias, activation, layers, .. } = encoder else { return };
     let trained_quantised = basis.is_some();
-    let basis = basis.take().unwrap_or_else(|| Basis::fit(item_rows, queries));
+    // At 4 bits, the rows need the balanced basis more than a query needs to spare its layers.
+    let is_tied_and_linear =
+        rows.is_none() && *activation == Activation::Identity && layers.is_empty();
+    let needs_no_layers = is_tied_and_linear && !trained_quantised && bits == Bits::Eight;
+    let fit = if needs_no_layers { orthogonal_basis } else { Basis::fit };
+    let basis = basis.take().unwrap_or_else(|| fit(item_rows, queries));
     let (stored, mean) = (basis.stored(item_rows), column_means(queries));
     if trained_quantised {
         // The biases were fitted to the quantised rows.
@@ -57,7 +67,12 @@ fn rotate(network: &mut Network, queries: &mut Array2<f32>, bits: Bits) {
     (*item_rows, *queries) =
         (stored.slice_move(s![.., ..width]), turned.slice_move(s![.., ..width]));
 
-    if rows.is_none() {
+    if needs_no_layers {
+        // The sum now runs over D, and A Wᵀx = A Aᵀ(Dᵀx) = Dᵀx.
+        *bias = turn.weights.dot(bias) + &turn.bias;
+        *user_rows = user_rows.take().map(|rows| basis.stored(&rows));
+        return;
+    } else if rows.is_none() {
         // The sum now runs over D, and Wᵀx = Aᵀ(Dᵀx).
         let bias = std::mem::replace(bias, Array1::zeros(width));
         let activation = std::mem::replace(activation, Activation::Identity);
@@ -65,6 +80,14 @@ fn rotate(network: &mut Network, queries: &mut Array2<f32>, bits: Bits) {
         *user_rows = user_rows.take().map(|rows| basis.stored(&rows));
     }
     layers.push(turn);
+}
+
+/// A rotation alone, which puts first the axes along which rows and queries both vary most.
+fn orthogonal_basis(rows: &ArrayRef2<f32>, queries: &ArrayRef2<f32>) -> Basis {
+    let root = covariance_root(queries).1;
+    let both = to_matrix(&product(&product(&rows.t(), rows), &product(&root, &root.t())));
+    let axes = to_array(&falling_eigenpairs(both.transpose() + both).1);
+    Basis { matrix: axes.t().as_standard_layout().into_owned(), inverse: axes }
 }
 
 /// How many leading dimensions are worth storing. Weight decay empties the last of a wide model's,
@@ -78,8 +101,35 @@ fn occupied_width(rows: &ArrayRef2<f32>, queries: &ArrayRef2<f32>) -> usize {
     (GROUP..variances.len()).step_by(GROUP).find(suffices).unwrap_or(variances.len())
 }
 
-/// Gives each column of the rows the size of the same column of the queries. A rotation would
-/// spoil the diagonal penalty.
+/// Puts first the dimensions that move scores most, so that a row's front says as much as it can.
+/// A rotation would spoil a ridge's diagonal penalty, or the gates that multiply each dimension.
+fn sort_dimensions(network: &mut Network, queries: &mut Array2<f32>) {
+    let Network { item_rows, user_rows, encoder, .. } = network;
+    let variances = item_rows.var_axis(Axis(0), 0.0) * column_means(&queries.pow2());
+    let (width, order) = (variances.len(), falling(|k| variances[k], variances.len()));
+    let sort = |vector: &mut Array1<f32>| *vector = vector.select(Axis(0), &order);
+    // The columns may be several vectors, joined.
+    let sort_columns = |rows: &mut Array2<f32>| {
+        let from = |k: usize| k - k % width + order[k % width];
+        *rows = Array2::from_shape_fn(rows.dim(), |(row, k)| rows[[row, from(k)]]);
+    };
+    [item_rows, queries].into_iter().chain(user_rows).for_each(sort_columns);
+    match encoder {
+        Encoder::Ridge { penalty } => sort(penalty),
+        Encoder::Sequence(sequence) => {
+            let Sequence { sums, bias, block, .. } = &mut **sequence;
+            sums.iter_mut().map(|sum| &mut sum.gate).chain([bias]).for_each(sort);
+            if let Some(GatedBlock { switch, value, output }) = block {
+                [&mut switch.weights, &mut value.weights].into_iter().for_each(sort_columns);
+                output.weights = output.weights.select(Axis(0), &order);
+                sort(&mut output.bias);
+            }
+        }
+        Encoder::Sum { .. } => unreachable!("a sum's rows are rotated"),
+    }
+}
+
+/// Gives each column of the rows the size of the same column of the queries.
 fn balance_ridge(network: &mut Network, queries: &mut Array2<f32>) {
     let Encoder::Ridge { penalty } = &mut network.encoder else { return };
     let gains = (column_sizes(queries) / column_sizes(&network.item_rows)).sqrt();

@@ -3,6 +3,13 @@
 //!
 //! It is made from the network and made-up queries alone, so it says nothing more about any user,
 //! and can be made again from a checkpoint.
+//!
+//! 1. The queries are of popular items with some from their own lists, moved to have the mean and
+//!    covariance of the users' queries, and of single items from the whole catalogue.
+//! 2. The items are clustered into blocks that score alike. Towers go by the closest dot product.
+//! 3. Each block's row is fitted by least squares. Close calls weigh most, and the rows leave out
+//!    the last dimensions where that saves more than it loses.
+//! 4. Over 128 blocks are clustered into nodes of 32, and so on up.
 
 mod cluster;
 mod estimators;

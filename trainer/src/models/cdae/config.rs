@@ -68,7 +68,7 @@ impl Config {
         let decays = !paper && stage.optimiser == Optimiser::Adam;
         // Decay also washes out the noise that has gathered in the rows.
         let under_noise = 1.0 + common.user_noise.unwrap_or(0.0).min(1.0);
-        let activation = if paper { Activation::Sigmoid } else { Activation::Tanh };
+        let activation = if paper { Activation::Sigmoid } else { Activation::Identity };
         Self {
             width,
             activation: settings.hidden_activation.unwrap_or(activation),
