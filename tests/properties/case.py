@@ -107,7 +107,7 @@ class Case:
         options = self.options
         if "epsilon" in options:
             return bool(re.search("noise|privacy budget", error))
-        needs_log = options.keys() & {"goal", "model", "epochs"}
+        needs_log = "goal" in options or options.get("model") not in (None, "sequence", "cdae")
         described = (
             "items" in options
             and not needs_log

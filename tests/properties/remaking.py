@@ -77,11 +77,7 @@ def check_from(case: Case) -> None:
     of_the_log = {"log", "likes", "dislikes", "zero", "unrated", "date_order", "layout", "header"}
     reading = {n: v for n, v in case.options.items() if n in of_the_log or n.endswith("_column")}
     words = as_words(reading | of_the_catalogue(case))
-    _, error = case.attempt("train", *words, "--from=checkpoint", "--output=again")
-    # The weights keep their shape, so a limit that they only just met may now refuse them.
-    if "max_instructions" in case.options and "it would fit --max-instructions" in error:
-        return
-    must(not error, f"--from failed: {error}")
+    case.pocketrec("train", *words, "--from=checkpoint", "--output=again")
     changed = differences(case, [*FEATURES, "items", "users"])
     must(not changed, f"--from changed {changed}")
     check_limits(case, "again")

@@ -120,10 +120,11 @@ vectorised! {
                 }
             }
             Optimiser::Rprop => {
+                // Longer steps throw sigmoid units into saturation, where they learn by heart.
                 for ((w, &g), (last, size)) in all {
                     let agreement = g * *last;
                     let growth = if agreement > 0.0 { 1.2 } else if agreement < 0.0 { 0.5 } else { 1.0 };
-                    *size = if step == 1 { rate } else { (*size * growth).clamp(1e-7, 1.0) };
+                    *size = if step == 1 { rate } else { (*size * growth).max(1e-7).min(3.0 * rate) };
                     *last = if agreement < 0.0 { 0.0 } else { g };
                     *w = keep * *w - if *last == 0.0 { 0.0 } else { *size * last.signum() };
                 }

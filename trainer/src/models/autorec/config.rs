@@ -210,8 +210,8 @@ fn plan(ratings: &Sparse, stiffness: f32, depth: Depth, common: &CommonSettings)
     let (epochs, learning_rate) = match optimiser {
         Optimiser::Adam => (epochs, rate),
         Optimiser::Adagrad => (epochs, 5.0 * rate),
-        Optimiser::Rprop if depth == Depth::Pretrained => (60, 0.001),
-        Optimiser::Rprop => (150, 0.001),
+        // Its steps grow to three times the first. More of them only teach it to copy its input.
+        Optimiser::Rprop => (if depth == Depth::Pretrained { 50 } else { 100 }, rate / 3.0),
     };
     Stage { name: "autorec", epochs, batch, optimiser, learning_rate }.overridden_by(common)
 }

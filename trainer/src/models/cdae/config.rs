@@ -141,7 +141,7 @@ fn plan(likes: &Sparse, negatives: Negatives, common: &CommonSettings) -> Stage 
     let learning_rate = match optimiser {
         Optimiser::Adam => 0.01 * haste.clamp(1.0, 3.0),
         Optimiser::Adagrad => 0.1,
-        Optimiser::Rprop => 0.01,
+        Optimiser::Rprop => 0.03,
     };
     Stage { name: "cdae", epochs, batch, optimiser, learning_rate }.overridden_by(common)
 }
