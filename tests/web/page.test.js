@@ -209,6 +209,7 @@ test("a catalogue supplies titles, and they and the tags stay text", async (t) =
   assert.ok((await texts(page, ".shelf .title")).includes('a "b"\nc'));
   assert.deepEqual(await texts(page, "#tags button"), ["<b>bold</b>"]);
   assert.equal(await page.locator("body :is(img, b, i, u, script)").count(), 0);
+  await page.click("#catalogue-heading");
   await page.selectOption("#title-column", { index: 0 });
   assert.deepEqual(await texts(page, "#history .title"), ["1999"]);
 
