@@ -10,6 +10,17 @@ import { buildSync } from "esbuild";
 const TARGET = "wasm32-unknown-unknown";
 /** The oldest browsers that run what Rust compiles for that target. */
 const BROWSERS = ["chrome75", "firefox79", "safari15"];
+/**
+ * These take a seventh off the gzipped module, as opt-level "s" would, and cost less speed. They do
+ * not suit the portable kernel, which counts on unrolling.
+ */
+const FEWER_COPIES = [
+  "-Cno-vectorize-loops",
+  "-Cllvm-args=-inline-threshold=30",
+  "-Cllvm-args=-inlinehint-threshold=60",
+  "-Cllvm-args=-unroll-threshold=0",
+  "-Cllvm-args=-unroll-runtime=false",
+];
 
 /**
  * @param {string} build
@@ -86,7 +97,7 @@ function buildPage() {
 process.chdir(import.meta.dirname);
 rmSync("dist", { recursive: true, force: true });
 mkdirSync("dist");
-buildWasm("simd", ["-Ctarget-feature=+simd128"]);
+buildWasm("simd", ["-Ctarget-feature=+simd128", ...FEWER_COPIES]);
 buildWasm("portable", []);
 buildScript();
 buildPage();

@@ -1,7 +1,7 @@
 //! WebAssembly built with `-Ctarget-feature=+simd128`. A group is two vectors of eight halfwords.
 //!
-//! A web page's module is optimised for size, so nothing here counts on the compiler to unroll or
-//! vectorise a loop.
+//! A web page's module must be small, so nothing here counts on the compiler to unroll or vectorise
+//! a loop.
 
 use core::arch::wasm32::*;
 
