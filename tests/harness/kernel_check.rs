@@ -240,7 +240,7 @@ fn check_bulk(
     let query: &mut [Group] = arranged.0[..16 * groups].as_chunks_mut().0;
     arrange(kernel, query);
 
-    let (mut before, start) = ([0; 32], numbers.any());
+    let (mut before, start) = ([0; 32], if groups > 1 { numbers.any() } else { 0 });
     numbers.words(&mut before);
     for (block, chosen) in
         [(0, 0), (0, 1), (1, 1 << 31), (1, u32::MAX), (2, numbers.any() as u32 >> 12)]

@@ -52,7 +52,7 @@ pub fn record_at(records: &BlockRecords, place: u32) -> Record {
 pub struct Tails<'a> {
     /// The query, but for its first group.
     pub query: &'a [Group],
-    /// What the sums over that start from.
+    /// What the sums over that start from, which is 0 if it is empty.
     pub start: i32,
     /// The block's tails.
     pub weights: &'a [u8],

@@ -2,14 +2,14 @@
 
 use pocketrec_formats::index::{IndexShape, top_level};
 use pocketrec_formats::packed::{GROUP, LayerShape, Link, ragged_index_bytes};
-use pocketrec_formats::{Encoder, Features, Section};
+use pocketrec_formats::{Descriptor, Encoder, Features, Section};
 use pocketrec_runtime::{Entry, Scored};
 use serde::Serialize;
 
 use crate::serve::Recommender;
 
 /// A file's sizes and the most work that a query can take.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Footprint {
     /// The file's length.
     pub file_bytes: usize,
@@ -32,31 +32,30 @@ pub struct Footprint {
     /// Each section that is not empty, with its length.
     #[serde(skip)]
     pub sections: Vec<(&'static str, usize)>,
+    #[serde(skip)]
+    shape: Descriptor,
 }
 
-fn ram_bytes(scratch_bytes: usize, features: Features) -> usize {
-    scratch_bytes + features.stack_bytes() + 10 * size_of::<Scored>()
+fn ram_bytes(shape: &Descriptor, features: Features) -> usize {
+    features.scratch_bytes(shape.widest()) + features.stack_bytes() + 10 * size_of::<Scored>()
 }
 
 impl Footprint {
     /// Adds the most that an index could take, to the sizes of a file that has none.
-    pub(crate) fn add_widest_index(&mut self, file: &Recommender) {
-        let shape = *file.model().layout().descriptor();
+    pub(crate) fn add_widest_index(&mut self) {
+        let shape = &mut self.shape;
         let index = IndexShape { groups: shape.groups.into(), ..IndexShape::default() };
         // With a line in the directory.
         self.file_bytes +=
             index.level_start(shape.blocks(), top_level(shape.blocks()) + 1) as usize + 8;
-        self.scratch_bytes =
-            shape.features.with(Features::INDEX, true).scratch_bytes(shape.widest());
-        self.ram_bytes = ram_bytes(self.scratch_bytes, shape.features);
+        shape.features = shape.features.with(Features::INDEX, true);
+        self.scratch_bytes = shape.features.scratch_bytes(shape.widest());
+        self.ram_bytes = ram_bytes(shape, shape.features);
     }
 
     /// The RAM once it has links too.
     pub(crate) fn ram_bytes_with_links(&self) -> usize {
-        let more_scratch = Features::LINKS.scratch_bytes(0) - Features::NONE.scratch_bytes(0);
-        self.ram_bytes
-            + more_scratch
-            + Features::LINKS.stack_bytes().saturating_sub(self.stack_bytes)
+        ram_bytes(&self.shape, self.shape.features.with(Features::LINKS, true))
     }
 
     /// Measures a file.
@@ -90,7 +89,7 @@ impl Footprint {
             file_bytes: file.bytes().len(),
             scratch_bytes: model.scratch_bytes(),
             stack_bytes: shape.features.stack_bytes(),
-            ram_bytes: ram_bytes(model.scratch_bytes(), shape.features),
+            ram_bytes: ram_bytes(shape, shape.features),
             history_entry_bytes: size_of::<Entry>(),
             links: (layout.span(Section::Links).len
                 - ragged_index_bytes(layout.elements(Section::Links))) as usize
@@ -99,6 +98,7 @@ impl Footprint {
             worst_case_multiply_adds: passes * encoding + per_item * u64::from(shape.items),
             multiply_adds_per_history_entry: passes * per_entry,
             sections: sections.into_iter().filter(|&(_, len)| len > 0).collect(),
+            shape: *shape,
         }
     }
 }

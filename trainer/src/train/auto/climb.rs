@@ -191,11 +191,12 @@ impl<'a> Climb<'a, '_> {
         if self.sizer.fixed(&entrant.shape).common().user_noise.is_some() {
             return Ok(entrant);
         }
-        // With few of the items learned, less noise could add little.
-        while entrant.trial.exposure.is_some_and(|found| found < 0.6 * self.most)
+        // Counting again is cheap. With few of the items learned, less noise could add little.
+        let too_low = if entrant.shape.is_counted { 0.8 } else { 0.6 } * self.most;
+        while entrant.trial.exposure.is_some_and(|found| found < too_low)
             && self.search.run.coverage() >= 0.5
             && let Some(noise) = exposure::noise_for(&entrant.trial, self.most)
-            && noise < 0.8 * entrant.shape.noise
+            && noise < 0.9 * entrant.shape.noise
         {
             let rival = self.attempt(Shape { noise, ..entrant.shape })?;
             if !self.is_allowed(&rival) {

@@ -95,7 +95,7 @@ impl Run<'_> {
         let file = Recommender::from_bytes(export_profiled(network, &profile, &plain)?)?;
         let mut footprint = Footprint::of(&file);
         if contents.index {
-            footprint.add_widest_index(&file);
+            footprint.add_widest_index();
         }
         // Trained weights can make a number in the descriptor a byte longer, and so its padding.
         footprint.file_bytes += 4;
@@ -278,13 +278,12 @@ impl<'a> Sizer<'a> {
         let known =
             if is_counted && run.has_text() { run.dataset.items.len() } else { self.people.len() };
         let has_both = run.has_text() && 4 * run.learned > known;
+        let (is_hidden, is_large) = (self.search.limit < 1.0, known >= WIDER_FROM);
         let widest = match kind {
             _ if is_counted && run.has_text() && !has_both => USEFUL_WIDTH,
-            ModelKind::Sequence
-                if !is_counted && known >= WIDER_FROM && self.search.limit >= 1.0 =>
-            {
-                USUAL_WIDTH + 2
-            }
+            // Further factors mostly fit small groups of people, which then takes more noise.
+            _ if is_counted && !run.has_text() && is_hidden && !is_large => USEFUL_WIDTH,
+            ModelKind::Sequence if !is_counted && is_large && !is_hidden => USUAL_WIDTH + 2,
             _ => USUAL_WIDTH,
         };
         let wanted = WIDTHS[..=widest].partition_point(|&width| width <= known / 4).max(1) - 1;

@@ -99,6 +99,7 @@ fn model<S: Source>() {
     keep!(model().similar(any(), any(), any(), any()));
     keep!(model().start_similar(any(), any(), any(), any()));
     keep!(model().top::<10, 16>(any(), any(), any()), model().because(any(), any(), any()));
+    keep!(model().reasons::<10>(any(), any(), any()));
     keep!(model().predict(any(), any(), any(), any()), model().prediction(any()));
     let scan = any::<pocketrec_runtime::Scan<S>>;
     keep!(scan().run(any()), scan().finish());
