@@ -15,11 +15,11 @@ fn price(work: Work) -> f64 {
         Work::LoneRow => 50.0,
         Work::AddedRow => 150.0,
         Work::Entry => 12.0,
-        Work::Number => 15.0,
+        Work::Number => 17.0,
         Work::Block => 360.0,
-        Work::Node => 900.0,
-        Work::Stop => 250.0,
-        Work::Item => 44.0,
+        Work::Node => 800.0,
+        Work::Stop => 200.0,
+        Work::Item => 40.0,
         Work::Offer => 110.0,
         Work::Link => 60.0,
     }
@@ -32,7 +32,7 @@ const QUERY_NUMBER: f64 = 50.0;
 const ENTRY: f64 = 8.0;
 const BOUND: [f64; 2] = [22.0, 140.0];
 /// A multiply-add of the ridge solver's floats, in taking an entry in and in solving.
-const FLOAT: [f64; 2] = [3.4, 8.0];
+const FLOAT: [f64; 2] = [3.0, 7.2];
 
 /// A file that adds up the price of the work done on it.
 struct Metered<'a> {
