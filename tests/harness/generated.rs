@@ -363,6 +363,7 @@ impl Draw {
             block: None,
             length: Some(3.0),
             link_decay: 0.6,
+            faintest_link: 0.1,
             repeats: None,
         }
     }

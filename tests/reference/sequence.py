@@ -66,7 +66,8 @@ def scores(p: dict[str, Array], owner: Owner) -> Array:
 
     taste = rows @ z
     newest = max(int((liked & (owner.age == 0)).sum()), 1)
-    sources = liked * p["link_decay"] ** owner.age / newest**0.25 - owner.dislike
+    fade = p["link_decay"] ** owner.age
+    sources = liked * fade * (fade >= p["faintest_link"]) / newest**0.25 - owner.dislike
     if "repeats" in p:
         age_bucket = np.digitize(owner.age, AGE_BUCKETS)
         again = p["repeats"][owner.count_bucket, age_bucket] + p["by_span"][age_bucket.max()]

@@ -35,6 +35,7 @@ fn parameters(network: &Network) -> Value {
         "b": encoder.bias.to_vec(),
         "links": nested(&dense_links),
         "link_decay": encoder.link_decay,
+        "faintest_link": encoder.faintest_link,
     });
     encoder.length.into_iter().for_each(|length| all["length"] = length.into());
     if let Some(block) = &encoder.block {

@@ -38,7 +38,8 @@ pub fn pack_encoder(
     );
     let section = &mut sections[Section::Sequence];
     section.extend(length.unwrap_or(0.0).to_le_bytes());
-    section.extend(fades(*link_decay));
+    let faintest = 255.0 * sequence.faintest_link;
+    section.extend(fades(*link_decay).map(|fade| fade * u8::from(f32::from(fade) >= faintest)));
 
     // At fade 255, a dislike that took away a whole like would have this weight.
     let least_norm = 256.0 * 255.0 / 2.0;

@@ -38,6 +38,8 @@ pub struct Sequence {
     pub length: Option<f32>,
     /// What a link's weight is multiplied by for each step of its source's age: 0 to 1.
     pub link_decay: f32,
+    /// Links that have faded to less than this share count for nothing.
+    pub faintest_link: f32,
     /// Raises or lowers the items that are in the history.
     pub repeats: Option<Repeats>,
 }
@@ -156,10 +158,9 @@ impl Sequence {
     pub(super) fn link_sources(&self, history: &History) -> Vec<(u32, f32)> {
         let damping =
             (likes(history).filter(|&(_, steps)| steps == 0).count().max(1) as f32).powf(-0.25);
-        let weighted =
-            |(entry, steps): (&Entry, i32)| (entry.item, damping * self.link_decay.powi(steps));
-        let liked = likes(history).map(weighted).filter(|&(_, weight)| weight > NEGLIGIBLE);
-        liked.chain(history.dislikes()).collect()
+        let faded = likes(history).map(|(entry, steps)| (entry.item, self.link_decay.powi(steps)));
+        let kept = faded.filter(|&(_, fade)| fade >= self.faintest_link.max(NEGLIGIBLE));
+        kept.map(|(item, fade)| (item, damping * fade)).chain(history.dislikes()).collect()
     }
 }
 
@@ -208,6 +209,7 @@ mod tests {
             }),
             length: None,
             link_decay: 0.25,
+            faintest_link: 0.0,
             repeats: Some(repeats),
         };
         let network = Network {

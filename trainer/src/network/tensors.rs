@@ -252,6 +252,7 @@ impl Sequence {
         }
         self.length.iter().for_each(|&length| all.put("encoder.length", &arr0(length)));
         all.put("links.decay", &arr0(self.link_decay));
+        all.put("links.faintest", &arr0(self.faintest_link));
         if let Some(Repeats { by_count_and_age, by_span, taste_share, habits }) = &self.repeats {
             all.put("repeats.by_count_and_age", &arr2(by_count_and_age));
             all.put("repeats.by_span", &arr1(by_span));
@@ -294,6 +295,7 @@ impl Sequence {
             block: all.arrays.contains_key("encoder.switch.bias").then(block).transpose()?,
             length: all.optional("encoder.length", &[])?.map(Array::into_scalar),
             link_decay: all.number("links.decay")?,
+            faintest_link: all.optional("links.faintest", &[])?.map_or(0.0, Array::into_scalar),
             repeats: all
                 .optional("repeats.by_count_and_age", &[BUCKETS; 2])?
                 .map(repeats)

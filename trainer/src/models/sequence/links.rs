@@ -18,8 +18,8 @@ use crate::numeric::{add_scaled, flat, flat_mut, sigmoid, vectorised};
 /// Where μ starts, and its limit, since a device works through every link that has not faded.
 const FIRST_DECAY: f32 = 0.5;
 const MOST_DECAY: f32 = 0.85;
-/// A file holds μ^age in 255ths, so a device applies no link that has faded to less than this.
-const FAINTEST: f32 = 0.5 / 255.0;
+/// A device applies no link that has faded to less than this, which would hardly change a list.
+pub(super) const FAINTEST: f32 = 1.0 / 16.0;
 /// The share of its pair's log lift at which a link starts, under an L2 weight of 1.
 const LINK_START: f32 = 0.4;
 

@@ -102,6 +102,7 @@ impl Sequence {
             block: self.mixer.block(),
             length: Some(query * config.query_length),
             link_decay: self.links.decay(),
+            faintest_link: links::FAINTEST,
             repeats: has_repeats.then(|| self.repeats.shipped(config, &self.bias, forecast)),
         };
         Network {

@@ -280,6 +280,7 @@ impl Statistics {
                 block: None,
                 length: None,
                 link_decay: decays[0],
+                faintest_link: 0.0,
                 repeats: self.repeats.then(|| repeats(|_, _| 0.0)),
             }))
         } else {
