@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use pocketrec_formats::RatingScale;
 use rayon::prelude::*;
-use serde::Serialize;
 use twox_hash::XxHash64;
 
 use super::timeline::latest_of_each;
@@ -50,7 +49,7 @@ pub enum Goal {
 }
 
 /// What the [`Limits`] took from the log.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct LeftOut {
     /// All of the log's events.
     pub log_events: usize,
@@ -66,11 +65,6 @@ pub struct LeftOut {
 }
 
 impl LeftOut {
-    /// The share of the log's events whose items are rare or were cut, from 0 to 1.
-    pub fn share(&self) -> f64 {
-        (self.rare_events + self.cut_events) as f64 / self.log_events.max(1) as f64
-    }
-
     /// The share of the log's events that `max_items` cost, from 0 to 1.
     pub fn cut_share(&self) -> f64 {
         self.cut_events as f64 / self.log_events.max(1) as f64

@@ -22,8 +22,7 @@ mod trend;
 mod writing;
 
 pub use self::catalogue::Catalogue;
-pub(crate) use self::catalogue::parse_boost;
-pub(crate) use self::catalogue::{normalised, tag_key};
+pub(crate) use self::catalogue::{normalised, parse_boost, tag_key};
 pub(crate) use self::dataset::is_like;
 pub(crate) use self::events::Events;
 pub(crate) use self::examples::Examples;
@@ -36,8 +35,7 @@ pub use self::log::Log;
 pub(crate) use self::mismatch::Damage;
 pub(crate) use self::scale::{ENOUGH_ROWS, Spread};
 pub use self::split::{Method, SplitOptions, split};
-pub(crate) use self::timeline::strength;
-pub(crate) use self::timeline::{Occurrence, Timeline};
+pub(crate) use self::timeline::{Occurrence, Timeline, strength};
 pub(crate) use self::trend::Trend;
 
 // For the Python package and the tests.

@@ -101,12 +101,7 @@ impl Trend {
 impl Dataset {
     /// `[items]`: how many people would like each item if the coming fashion had always held,
     /// with those who had it many times counting for more. Blurred, and 0 below `min_users`.
-    pub fn recent_popularity(&self) -> Vec<f32> {
-        self.recent_popularity_under(0.0)
-    }
-
-    /// The same with more noise.
-    pub(crate) fn recent_popularity_under(&self, user_noise: f32) -> Vec<f32> {
+    pub(crate) fn recent_popularity(&self, user_noise: f32) -> Vec<f32> {
         let examples = self.examples(Goal::Lists);
         let mut popularity = vec![0.0; self.items.len()];
         if examples.matrix.is_empty() {

@@ -65,14 +65,10 @@ impl Ranked {
 }
 
 impl Baselines {
-    /// `past` is all that they may learn from, beside the model's own popularity.
-    pub fn new(model: &Recommender, past: Option<&Dataset>, repeats: bool) -> Result<Self> {
-        Self::overlapping(model, past, Overlap::default(), repeats)
-    }
-
-    /// The same from histories that hold copies of each other. Each event counts once, and none
-    /// helps to answer the question that it is the answer to.
-    pub fn overlapping(
+    /// `past` is all that they may learn from, beside the model's own popularity. Where histories
+    /// hold copies of each other, each event counts once, and none helps to answer the question that
+    /// it is the answer to.
+    pub fn new(
         model: &Recommender,
         past: Option<&Dataset>,
         overlap: Overlap,

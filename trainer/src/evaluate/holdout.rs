@@ -7,6 +7,7 @@ use super::baselines::Baselines;
 use super::cases::{Case, Entries};
 use super::judge::Judge;
 use super::metric::Outcome;
+use super::overlap::Overlap;
 use super::questions::{Examiner, rotated};
 use super::{Evaluation, Metric, Protocol, Question, reach};
 use crate::data::{Dataset, Entry, Examples, Goal};
@@ -135,7 +136,8 @@ impl Holdout {
     ) -> Result<Evaluation> {
         let (rows, repeats) = (&model.rows_of(&self.dataset.items), self.protocol.repeats);
         let by_user: Vec<_> = questions.chunk_by(|a, b| a.user == b.user).collect();
-        let judge = Judge::new(model, Baselines::new(model, past, repeats)?, &[LIST], repeats);
+        let baselines = Baselines::new(model, past, Overlap::default(), repeats)?;
+        let judge = Judge::new(model, baselines, &[LIST], repeats);
         let mut evaluation =
             judge.all(by_user.len(), |user| by_user[user].iter().map(|own| own.case(rows)))?;
         evaluation.headline = self.metric();
@@ -184,8 +186,16 @@ impl Holdout {
 
     /// The same on these questions.
     pub fn judge_on(&self, network: &Network, questions: &[Question]) -> Quality {
-        let outcome = |scores: &[f32], own: &Question| self.outcome(network, scores, own);
-        let (outcomes, metric) = (from_scores(network, questions, outcome), self.metric());
+        // Scores take at most 16 MB a thread, unless one user's take more.
+        let together = ((1 << 22) / network.item_bias.len()).clamp(1, 32);
+        let of_piece = |questions: &[Question]| {
+            let histories: Vec<_> = questions.iter().map(|own| own.history.clone()).collect();
+            let scores = network.scores(&histories);
+            let outcome = |(at, question)| self.outcome(network, row(&scores, at), question);
+            questions.iter().enumerate().map(outcome).collect::<Vec<_>>()
+        };
+        let outcomes: Vec<_> = questions.par_chunks(together).flat_map_iter(of_piece).collect();
+        let metric = self.metric();
         let value = metric.estimate(outcomes.iter()).expect("every question has a truth").value;
         Quality { metric, value, outcomes }
     }
@@ -225,26 +235,6 @@ impl Question {
 /// Whether entries in order of item have this one.
 fn holds(entries: &[Entry], item: u32) -> bool {
     entries.binary_search_by_key(&item, |entry| entry.item).is_ok()
-}
-
-/// What `find` makes of every item's score, for each question.
-fn from_scores<T: Send>(
-    network: &Network,
-    questions: &[Question],
-    find: impl Fn(&[f32], &Question) -> T + Sync,
-) -> Vec<T> {
-    // Scores take at most 16 MB a thread, unless one user's take more.
-    let together = ((1 << 22) / network.item_bias.len()).clamp(1, 32);
-    let of_piece = |questions: &[Question]| {
-        let histories: Vec<_> = questions.iter().map(|own| own.history.clone()).collect();
-        let scores = network.scores(&histories);
-        questions
-            .iter()
-            .enumerate()
-            .map(|(at, own)| find(row(&scores, at), own))
-            .collect::<Vec<_>>()
-    };
-    questions.par_chunks(together).flat_map_iter(of_piece).collect()
 }
 
 /// The best of the allowed items, best first.

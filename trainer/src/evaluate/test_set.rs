@@ -119,7 +119,7 @@ impl<'a> TestSet<'a> {
     /// They learn from the histories, which is all that there is of the past.
     fn baselines(&self, model: &Recommender, like_from: Option<f32>) -> Result<Baselines> {
         if self.histories.timing == Timing::Absent {
-            return Baselines::new(model, None, self.repeats);
+            return Baselines::new(model, None, Overlap::default(), self.repeats);
         }
         let scale = self
             .histories
@@ -129,7 +129,7 @@ impl<'a> TestSet<'a> {
         let past =
             Dataset::from_log(self.histories, scale, Limits { min_users: 1, max_items: None })?;
         let overlap = Overlap::find(self.histories, self.truth);
-        Baselines::overlapping(model, Some(&past), overlap, self.repeats)
+        Baselines::new(model, Some(&past), overlap, self.repeats)
     }
 
     /// Refuses to replay a truth that has no order, or that does not come after the histories.

@@ -22,8 +22,7 @@ use pocketrec_runtime::{Model, Stamp};
 use self::index::Index;
 pub use self::profile::Profile;
 pub(crate) use self::queries::by_popularity;
-use crate::data::Dataset;
-use crate::data::{Catalogue, FeedbackRules, Privacy};
+use crate::data::{Catalogue, Dataset, FeedbackRules, Privacy};
 use crate::message::{Mention, Result, Setting, ensure, error, grouped, mentions};
 use crate::network::{Network, Scorer};
 
@@ -78,7 +77,7 @@ impl<'a> Contents<'a> {
 
 /// Quantises a network that was fitted on `dataset`, and returns the checked file.
 pub fn export(network: &Network, dataset: &Dataset, contents: &Contents) -> Result<Vec<u8>> {
-    export_profiled(network, &Profile::new(network, dataset), contents)
+    export_profiled(network, &Profile::new(network, dataset, 0.0), contents)
 }
 
 /// The same from the dataset's profile, which is all of it that reaches the file.

@@ -31,13 +31,8 @@ pub struct Profile {
 }
 
 impl Profile {
-    /// Sums up the dataset that a network was fitted on.
-    pub fn new(network: &Network, dataset: &Dataset) -> Self {
-        Self::with_user_noise(network, dataset, 0.0)
-    }
-
-    /// The same for a network that was fitted with user noise, which its popularity then gets too.
-    pub fn with_user_noise(network: &Network, dataset: &Dataset, user_noise: f32) -> Self {
+    /// Sums up the dataset that a network was fitted on. Its popularity gets the fit's user noise.
+    pub fn new(network: &Network, dataset: &Dataset, user_noise: f32) -> Self {
         let texts = |ids: &Ids| ids.iter().map(String::from).collect();
         let (mut counts, mut means) = (dataset.popularity(), Vec::new());
         let blur = Blur(dataset.digest());
@@ -61,7 +56,7 @@ impl Profile {
             means = totals.iter().enumerate().map(of_item).collect();
         }
         let counts: Vec<f32> = match network.encoder {
-            Encoder::Sequence(_) => dataset.recent_popularity_under(user_noise),
+            Encoder::Sequence(_) => dataset.recent_popularity(user_noise),
             _ => {
                 let learned = Vec::from_iter(counts.iter().filter(|&&n| n > 0).map(|&n| n as f32));
                 let mut blurred = blur.counts(Total::Fans, &learned, user_noise).into_iter();

@@ -4,8 +4,7 @@ use ndarray::{Array2, ArrayRef2};
 use rand::RngExt;
 use rayon::prelude::*;
 
-use crate::numeric::Random;
-use crate::numeric::{add_rows, add_scaled, dot, flat, flat_mut, row, vectorised};
+use crate::numeric::{Random, add_rows, add_scaled, dot, flat, flat_mut, row, vectorised};
 
 /// Weights in one thread's piece of a step.
 pub(super) const PIECE: usize = 1 << 14;

@@ -7,8 +7,7 @@ use pocketrec_formats::RatingScale;
 use rand::{RngExt, SeedableRng};
 
 use super::{ModelKind, ModelSettings};
-use crate::data::Log;
-use crate::data::{Dataset, Limits};
+use crate::data::{Dataset, Limits, Log};
 use crate::evaluate::Holdout;
 use crate::learn::{Job, Progress, Trial};
 use crate::message::Result;

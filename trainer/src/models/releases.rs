@@ -34,7 +34,7 @@ fn found(kind: ModelKind, before: Vec<Visit>, after: Vec<Visit>) -> Vec<usize> {
     let [before, after] = [before, after].map(|visits| {
         let dataset = dataset_of_visits(visits);
         let network = fixtures::network(&dataset, kind, "--hidden 16 --epochs 4").unwrap();
-        let popularity = Profile::new(&network, &dataset).popularity;
+        let popularity = Profile::new(&network, &dataset, 0.0).popularity;
         let popularity = Array1::from_iter(popularity.into_iter().map(|own| f32::from(own).ln()));
         let rows = network.item_rows;
         [&popularity - 2.0 * &network.item_bias, popularity, network.item_bias]
@@ -146,7 +146,7 @@ fn a_few_wrong_dates_move_neither_the_present_nor_the_fashion() {
     for stray in [0, 19_900 * DAY, 20_030 * DAY, 47_000 * DAY, i64::MAX] {
         let dataset = log(Some(stray));
         assert!(now(&dataset).abs_diff(now(&log(None))) <= 2 * hour as u64, "{stray}");
-        let popularity = dataset.recent_popularity();
+        let popularity = dataset.recent_popularity(0.0);
         let [old, new] = [1..6, 6..11].map(|items| popularity[items].iter().sum::<f32>());
         assert!(new > old, "{stray}: {popularity:?}");
     }

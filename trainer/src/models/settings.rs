@@ -237,11 +237,11 @@ impl ModelSettings {
         }
     }
 
-    /// The number of likes below which rows are smoothed, for a model that has that setting.
-    pub(crate) fn smooth_below(&mut self) -> Option<&mut Option<usize>> {
+    /// The number of likes below which rows are smoothed, if that was given.
+    pub(crate) fn smooth_below(&self) -> Option<usize> {
         match self {
             Self::Cdae(CdaeSettings { smooth_below, .. })
-            | Self::Sequence(SequenceSettings { smooth_below, .. }) => Some(smooth_below),
+            | Self::Sequence(SequenceSettings { smooth_below, .. }) => *smooth_below,
             _ => None,
         }
     }

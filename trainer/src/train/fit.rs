@@ -117,17 +117,11 @@ impl Layout {
 
 impl Fit {
     pub fn fitted(mut network: Network, settings: &ModelSettings, dataset: &Dataset) -> Self {
-        if let Some(&mut Some(below)) = settings.clone().smooth_below() {
+        if let Some(below) = settings.smooth_below() {
             network.smooth(&dataset.popularity(), below);
         }
-        Self {
-            profile: Profile::with_user_noise(
-                &network,
-                dataset,
-                settings.common().user_noise.unwrap_or(0.0),
-            ),
-            terms: Terms::fixed(network),
-        }
+        let user_noise = settings.common().user_noise.unwrap_or(0.0);
+        Self { profile: Profile::new(&network, dataset, user_noise), terms: Terms::fixed(network) }
     }
 
     pub fn counted(

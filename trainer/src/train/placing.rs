@@ -192,7 +192,7 @@ mod tests {
                 fixtures::network(&dataset, kind, &format!("--hidden 16 {flags}")).unwrap();
             for new in [4, 601] {
                 let (mut network, catalogue) = (fitted.clone(), catalogue(new));
-                let mut profile = Profile::new(&network, &dataset);
+                let mut profile = Profile::new(&network, &dataset, 0.0);
                 add_new_items(&mut network, &mut profile, &catalogue, usize::MAX, false);
                 let content = Content::new(&catalogue, profile.items.iter().map(String::as_str));
                 assert_eq!(place(&mut network, &profile, content.words()), (new - 1, 1));

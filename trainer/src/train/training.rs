@@ -98,17 +98,14 @@ impl ModelChoice {
     /// The models that may be chosen, each with the settings that were given. There is at least one.
     pub(super) fn candidates(&self) -> &[ModelSettings] {
         match self {
-            Self::Auto(auto) => auto.candidates(),
+            Self::Auto(auto) => &auto.candidates,
             Self::Named(settings) => std::slice::from_ref(settings),
         }
     }
 
     /// What the model is for.
     pub fn goal(&self) -> Goal {
-        match self {
-            Self::Auto(auto) => auto.goal(),
-            Self::Named(settings) => settings.goal(),
-        }
+        self.candidates()[0].goal()
     }
 }
 

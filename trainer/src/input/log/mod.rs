@@ -14,14 +14,13 @@ use pocketrec_formats::RatingScale;
 use self::ids::Numbering;
 use self::unused::Watch;
 use self::words::Words;
-use super::field;
 use super::options::{Purpose, Zero};
 use super::questions::ask;
 use super::roles::{Roles, layout};
 use super::summary::{Certainty, Role, Summary, UsedColumn};
 use super::table::{Batch, Row, Source, Table, Typed, for_each_table};
 use super::time::{self, Times};
-use super::{MAX_ROWS, Reading, names};
+use super::{MAX_ROWS, Reading, field, names};
 use crate::data::{FeedbackRules, Log};
 use crate::message::{Result, counted, ensure, quoted};
 

@@ -17,8 +17,7 @@ use super::config::Units;
 use super::prior::{Evidence, learn_basis};
 use crate::data::{Entry, History};
 use crate::network::{Encoder, Network, Scorer};
-use crate::numeric::Sparse;
-use crate::numeric::{activate, falling_eigenpairs, product, slope, to_array, to_matrix};
+use crate::numeric::{Sparse, activate, falling_eigenpairs, product, slope, to_array, to_matrix};
 
 /// The penalty on c_u: as if the user had also given this many average ratings.
 const USER_BIAS_PENALTY: f32 = 4.0;

@@ -8,8 +8,9 @@ use rayon::prelude::*;
 use super::config::{Depth, Units};
 use super::{AutoRec, Layers, Side};
 use crate::learn::Corrupted;
-use crate::numeric::Random;
-use crate::numeric::{activate, add_rows, dots, flat, flat_mut, product, row, slope, vectorised};
+use crate::numeric::{
+    Random, activate, add_rows, dots, flat, flat_mut, product, row, slope, vectorised,
+};
 
 /// (feature, value) by rising feature.
 type Entries = Vec<(u32, f32)>;

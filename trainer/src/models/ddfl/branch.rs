@@ -9,9 +9,7 @@ use super::projection::Projection;
 use super::tower::Tower;
 use crate::learn::Parameter;
 use crate::network::Distance;
-use crate::numeric::Random;
-use crate::numeric::Sparse;
-use crate::numeric::{LANES, add_scaled, flat, flat_mut, vectorised};
+use crate::numeric::{LANES, Random, Sparse, add_scaled, flat, flat_mut, vectorised};
 
 /// What a tower is given for a user's vector and an item's.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -4,8 +4,7 @@ use ndarray::{Array2, Axis};
 use rayon::prelude::*;
 
 use crate::learn::Parameter;
-use crate::numeric::Sparse;
-use crate::numeric::{add_rows, add_scaled, flat_mut, product, row};
+use crate::numeric::{Sparse, add_rows, add_scaled, flat_mut, product, row};
 
 /// A row or column of Y.
 #[derive(Clone, Copy)]

@@ -6,8 +6,7 @@ use super::config::Config;
 use super::projection::Members;
 use crate::learn::Corrupted;
 use crate::models::Sampling;
-use crate::numeric::Random;
-use crate::numeric::{exp_of_minus_abs, sigmoid, softplus};
+use crate::numeric::{Random, exp_of_minus_abs, sigmoid, softplus};
 
 /// A softmax does not mind a shift of all scores, but σ(score) would saturate. So each positive
 /// also pays ANCHOR/2 × (ln Σ e^negative)².

@@ -9,8 +9,7 @@ use super::projection::Embedded;
 use super::sample::UserSample;
 use super::tower::Gradients;
 use super::{Ddfl, side_by_side};
-use crate::numeric::Random;
-use crate::numeric::{flat, flat_mut, row};
+use crate::numeric::{Random, flat, flat_mut, row};
 
 /// The most shares that a batch is cut into, whatever the number of threads.
 const SHARES: usize = 4;

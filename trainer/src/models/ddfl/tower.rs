@@ -6,8 +6,7 @@ use rand::RngExt;
 use super::kernels::add_thin_product;
 use crate::learn::Parameter;
 use crate::network::{Activation, Dense};
-use crate::numeric::Random;
-use crate::numeric::{flat, flat_mut};
+use crate::numeric::{Random, flat, flat_mut};
 
 /// y = activation(weights x + bias)
 pub(super) struct Layer {

@@ -181,7 +181,7 @@ fn what_nobody_has_had_for_long_sinks() {
     let network = fitted(&dataset, "--hidden 16");
     assert!(ranking(&network, &[(8, 1, 0)], false)[..7].iter().all(|&item| item > 8));
     let least = |values: &[f32]| values.iter().copied().fold(f32::MAX, f32::min);
-    for values in [dataset.recent_popularity(), network.item_bias.to_vec()] {
+    for values in [dataset.recent_popularity(0.0), network.item_bias.to_vec()] {
         assert!(values[..8].iter().all(|&old| old < least(&values[8..])), "{values:?}");
     }
 }

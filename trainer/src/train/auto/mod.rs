@@ -34,9 +34,8 @@ pub enum Effort {
 pub struct Auto {
     /// How much to try.
     pub effort: Effort,
-    /// The models to choose among, each with the settings that are fixed. There is
-    /// at least one.
-    candidates: Vec<ModelSettings>,
+    /// The models to choose among, each with the settings that are fixed. There is at least one.
+    pub(super) candidates: Vec<ModelSettings>,
 }
 
 impl Auto {
@@ -48,15 +47,6 @@ impl Auto {
             Goal::Ratings => &[ModelKind::AutorecItem, ModelKind::AutorecUser],
         };
         Self { effort, candidates: kinds.iter().map(|&kind| kind.into()).collect() }
-    }
-
-    /// What the model is for.
-    pub fn goal(&self) -> Goal {
-        self.candidates[0].kind().goal()
-    }
-
-    pub(super) fn candidates(&self) -> &[ModelSettings] {
-        &self.candidates
     }
 
     pub(super) fn for_counting(&self) -> Result<Self> {

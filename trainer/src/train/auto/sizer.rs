@@ -85,7 +85,7 @@ impl Run<'_> {
                 &vec![1.0; dataset.items.len()],
                 dataset.scale,
             ),
-            false => Profile::new(network, dataset),
+            false => Profile::new(network, dataset, 0.0),
         };
         // Fixed coordinates keep the exporter from dropping dimensions that training may yet fill.
         let same = Array2::eye(network.item_rows.ncols());

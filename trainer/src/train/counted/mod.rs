@@ -182,8 +182,7 @@ impl Statistics {
         if self.popularity.iter().all(|&own| own == 0.0) {
             return Terms { frame, terms };
         }
-        let (term, recipe) =
-            (|name: &str, prior, part| Term::new(name, prior, part), self.recipe());
+        let (term, recipe) = (Term::new, self.recipe());
         let totals: Array1<f32> = self.popularity.iter().map(|own| own.max(self.floor)).collect();
         let roots = shares_of(&totals.to_vec()).sqrt();
         let least = roots.fold(1.0, |least: f32, &own| own.min(least));
