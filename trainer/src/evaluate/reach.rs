@@ -150,9 +150,9 @@ pub fn tune_index_alone(model: Recommender) -> Result<Recommender> {
     let mut owners = Vec::new();
     for (at, &seed) in seeds.iter().enumerate() {
         let others = (1..=at % 3 * 4).map(|k| seeds[(at + 97 * k * k) % seeds.len()]);
-        let close = session.recommend(&liking(&model, [seed]), &Query::default(), DEPTH)?.items;
+        let close = session.recommend(&model.fan_of([seed]), &Query::default(), DEPTH)?.items;
         let close = close.iter().step_by(2 + at % 7).map(|item| item.row as usize);
-        owners.push(liking(&model, others.chain(close).chain([seed])));
+        owners.push(model.fan_of(others.chain(close).chain([seed])));
     }
     tuned(&model, owners.iter().map(Question::new).collect())
 }
@@ -160,11 +160,6 @@ pub fn tune_index_alone(model: Recommender) -> Result<Recommender> {
 fn popularity(model: &Recommender) -> Result<Vec<u16>> {
     let mut runtime = model.model();
     Ok((0..runtime.items()).map(|row| runtime.popularity(row)).collect::<Result<_, _>>()?)
-}
-
-fn liking(model: &Recommender, rows: impl IntoIterator<Item = usize>) -> Owner<'static> {
-    let rating = model.model().rating_scale().map(|scale| scale.max);
-    Owner::of_rows(rows.into_iter().map(|row| (row as u32, rating)))
 }
 
 fn tuned(model: &Recommender, questions: Vec<Question>) -> Result<Recommender> {
@@ -182,7 +177,7 @@ fn tuned(model: &Recommender, questions: Vec<Question>) -> Result<Recommender> {
     let mut reach = narrowest(&mut trial, &usual, margins)?;
 
     let learned = popularity(model)?.into_iter().enumerate().filter(|&(_, own)| own > 0);
-    let alone: Vec<_> = evenly(learned.collect()).map(|(row, _)| liking(model, [row])).collect();
+    let alone: Vec<_> = evenly(learned.collect()).map(|(row, _)| model.fan_of([row])).collect();
     let widenings = || (0..20).map(|k| 1.25f32.powi(k) - 1.0).chain([4096.0]);
     let with = |reach: Reach, change: &dyn Fn(Margins) -> Margins| Reach {
         margins: reach.margins.map(change),

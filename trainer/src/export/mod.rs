@@ -20,7 +20,7 @@ use pocketrec_formats::{Descriptor, FileKind, Head, MAX_ITEMS, Section};
 use pocketrec_runtime::{Model, Stamp};
 
 use self::index::Index;
-pub use self::profile::Profile;
+pub(crate) use self::profile::{Profile, in_65535ths};
 pub(crate) use self::queries::by_popularity;
 use crate::data::{Catalogue, Dataset, FeedbackRules, Privacy};
 use crate::message::{Mention, Result, Setting, ensure, error, grouped, mentions};
@@ -81,7 +81,7 @@ pub fn export(network: &Network, dataset: &Dataset, contents: &Contents) -> Resu
 }
 
 /// The same from the dataset's profile, which is all of it that reaches the file.
-pub fn export_profiled(
+pub(crate) fn export_profiled(
     network: &Network,
     profile: &Profile,
     contents: &Contents,

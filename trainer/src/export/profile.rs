@@ -116,7 +116,7 @@ impl Profile {
 }
 
 /// Only a share of 0 gives 0.
-fn in_65535ths(share: f32) -> u16 {
+pub(crate) fn in_65535ths(share: f32) -> u16 {
     (share * f32::from(u16::MAX)).ceil() as u16
 }
 

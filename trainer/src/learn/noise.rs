@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use super::Parameter;
 use super::parameter::PIECE;
 use crate::data::Examples;
-use crate::network::{Encoder, Network};
+use crate::network::Network;
 use crate::numeric::{Random, Total, column_means, dot, flat, flat_mut, row};
 
 /// What each user and each event weighs in the gradient. Without noise, everything weighs 1.
@@ -121,10 +121,7 @@ pub(super) fn blur_items(network: &mut Network, examples: &Examples, noise: f32)
             }
         }
     };
-    blur(&mut network.item_rows);
-    if let Encoder::Sum { rows: Some(rows), .. } = &mut network.encoder {
-        blur(rows);
-    }
+    network.item_tables().for_each(&mut blur);
     let mut bias = network.item_bias.clone().insert_axis(Axis(1));
     blur(&mut bias);
     network.item_bias = bias.remove_axis(Axis(1));

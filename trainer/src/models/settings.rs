@@ -61,6 +61,11 @@ impl ModelKind {
         }
     }
 
+    /// Whether it can have links, and so can be counted or made from a catalogue.
+    pub(crate) fn has_links(self) -> bool {
+        matches!(self, Self::Cdae | Self::Sequence)
+    }
+
     /// Whether it has this setting.
     pub fn takes(self, setting: Setting) -> bool {
         let is_declared = self.options().get_arguments().any(|own| Setting::from(own) == setting);

@@ -3,7 +3,7 @@
 use nalgebra::{DMatrix, DVector};
 use ndarray::{Array1, Array2, ArrayRef2, ArrayView1, Axis, concatenate, s};
 
-use super::{Dense, Distance, Encoder, Input, Network, Output, Scorer};
+use super::{Activation, Dense, Distance, Encoder, Input, Network, Output, Scorer};
 use crate::data::History;
 use crate::numeric::{activate, add_product, slope};
 
@@ -169,6 +169,11 @@ impl Dense {
 }
 
 impl Output {
+    /// The activation of the score as it is, for a model of lists.
+    pub(crate) fn for_lists(activation: Activation) -> Self {
+        Self { activation, gain: 1.0, offset: 0.0, is_rating: false }
+    }
+
     /// The prediction for a score, before a rating is clipped to its scale.
     pub fn predict(self, score: f32) -> f32 {
         self.offset + self.gain * activate(self.activation, score)

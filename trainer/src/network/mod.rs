@@ -53,6 +53,13 @@ impl Network {
         matches!(self.scorer, Scorer::Dot { .. }) && !self.output.is_rating
     }
 
+    /// Each matrix that has a row for every item: the scorer's, and then any of the encoder's own.
+    pub(crate) fn item_tables(&mut self) -> impl Iterator<Item = &mut Array2<f32>> {
+        let own =
+            if let Encoder::Sum { rows, .. } = &mut self.encoder { rows.as_mut() } else { None };
+        [&mut self.item_rows].into_iter().chain(own)
+    }
+
     /// Its repeat term, if it has one.
     pub fn repeats(&self) -> Option<&Repeats> {
         if let Encoder::Sequence(encoder) = &self.encoder { encoder.repeats.as_ref() } else { None }

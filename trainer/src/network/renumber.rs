@@ -20,15 +20,12 @@ impl Network {
             *links = links.iter().filter_map(moved).collect();
             links.sort_by_key(Link::ends);
         }
-        if let Encoder::Sum { rows: Some(rows), .. } = &mut self.encoder {
-            *rows = pick(rows, items);
-        }
         if let Encoder::Sequence(sequence) = &mut self.encoder
             && let Some(Repeats { habits: Some(habits), .. }) = &mut sequence.repeats
         {
             *habits = items.iter().map(|old| old.map_or(0.0, |old| habits[old as usize])).collect();
         }
-        self.item_rows = pick(&self.item_rows, items);
+        self.item_tables().for_each(|rows| *rows = pick(rows, items));
         self.item_bias =
             items.iter().map(|old| old.map_or(bias, |old| self.item_bias[old as usize])).collect();
         self.user_rows = self.user_rows.map(|rows| pick(&rows, users));

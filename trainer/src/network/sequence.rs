@@ -218,12 +218,7 @@ mod tests {
             encoder: Encoder::Sequence(Box::new(sequence)),
             scorer: Scorer::Dot { links: vec![Link { source: 0, target: 2, weight: 8.0 }] },
             user_rows: None,
-            output: Output {
-                activation: Activation::Identity,
-                gain: 1.0,
-                offset: 0.0,
-                is_rating: false,
-            },
+            output: Output::for_lists(Activation::Identity),
             basis: None,
         };
         let entries =

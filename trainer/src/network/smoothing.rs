@@ -8,8 +8,8 @@ use std::cmp::Reverse;
 use ndarray::{Array2, ArrayRef2, Axis};
 use rayon::prelude::*;
 
-use super::{Encoder, Network};
-use crate::numeric::{dot, product, row, scale_to};
+use super::Network;
+use crate::numeric::{norm, product, row, scale_to};
 
 /// How many rows are averaged.
 const NEIGHBOURS: usize = 5;
@@ -33,28 +33,20 @@ impl Network {
         supported.truncate(enough.min(MOST_COMPARISONS / thin.len()).max(FEWEST_SUPPORTED));
 
         let neighbours = nearest(&directions(&self.item_rows), &thin, &supported);
-        let encoder_rows = match &mut self.encoder {
-            Encoder::Sum { rows, .. } => rows.as_mut(),
-            _ => None,
-        };
-        for rows in [&mut self.item_rows].into_iter().chain(encoder_rows) {
+        for rows in self.item_tables() {
             let directions = directions(rows);
             for (&item, neighbours) in thin.iter().zip(&neighbours) {
                 let sum = directions.select(Axis(0), neighbours).sum_axis(Axis(0));
-                let scale = scale_to(length(row(rows, item)), sum.dot(&sum).sqrt());
+                let scale = scale_to(norm(row(rows, item)), sum.dot(&sum).sqrt());
                 rows.row_mut(item).assign(&(sum * scale));
             }
         }
     }
 }
 
-fn length(row: &[f32]) -> f32 {
-    dot(row, row).sqrt()
-}
-
 /// The rows at length 1.
 fn directions(rows: &ArrayRef2<f32>) -> Array2<f32> {
-    let scales = rows.pow2().sum_axis(Axis(1)).sqrt().mapv(|norm| scale_to(1.0, norm));
+    let scales = rows.pow2().sum_axis(Axis(1)).sqrt().mapv(|length| scale_to(1.0, length));
     &rows.view() * &scales.insert_axis(Axis(1))
 }
 

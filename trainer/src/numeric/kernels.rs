@@ -122,6 +122,11 @@ vectorised! {
     }
 }
 
+/// ‖x‖
+pub fn norm(x: &[f32]) -> f32 {
+    dot(x, x).sqrt()
+}
+
 /// Each of `rows` · b. Taken together, their waits for memory overlap.
 #[inline(always)]
 pub fn dots<const N: usize>(rows: [&[f32]; N], b: &[f32]) -> [f32; N] {

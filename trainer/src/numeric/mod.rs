@@ -10,6 +10,8 @@ mod random;
 mod ridge;
 mod sparse;
 
+use std::cmp::Ordering;
+
 pub use self::basis::*;
 pub use self::blur::*;
 pub use self::kernels::*;
@@ -22,4 +24,12 @@ pub use self::sparse::*;
 /// Three significant digits, which keeps a printed command short.
 pub fn tidy(value: f32) -> f32 {
     format!("{value:.2e}").parse().unwrap_or(value)
+}
+
+/// Keeps the `count` values that come first in this order, without sorting them.
+pub(crate) fn keep_top<T>(values: &mut Vec<T>, count: usize, order: impl Fn(&T, &T) -> Ordering) {
+    if values.len() > count {
+        values.select_nth_unstable_by(count, order);
+        values.truncate(count);
+    }
 }

@@ -62,8 +62,7 @@ impl Footprint {
     pub fn of(file: &Recommender) -> Self {
         let model = file.model();
         let (layout, shape) = (model.layout(), model.layout().descriptor());
-        let span = layout.span(Section::Layers);
-        let mut rest = &file.bytes()[span.start as usize..][..span.len as usize];
+        let mut rest = file.section(Section::Layers);
         let mut layers = std::iter::from_fn(|| {
             let layer = LayerShape::from_bytes(rest.first_chunk()?);
             rest = &rest[layer.layer_bytes() as usize..];

@@ -131,6 +131,12 @@ impl Recommender {
         Ok(Owner::new(None, found))
     }
 
+    /// A stranger who gave these rows the best rating, oldest first.
+    pub(crate) fn fan_of(&self, rows: impl IntoIterator<Item = usize>) -> Owner<'static> {
+        let rating = self.model().rating_scale().map(|scale| scale.max);
+        Owner::of_rows(rows.into_iter().map(|row| (row as u32, rating)))
+    }
+
     /// Every user of a log.
     pub fn owners<'a>(&self, log: &'a Log) -> Vec<Owner<'a>> {
         let rows = self.rows_of(&log.items);

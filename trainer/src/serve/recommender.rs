@@ -122,7 +122,7 @@ impl Recommender {
         self.section(Section::Steps).first_chunk().map_or(Steps::ASSUMED, Steps::from_bytes).score
     }
 
-    fn section(&self, section: Section) -> &[u8] {
+    pub(super) fn section(&self, section: Section) -> &[u8] {
         let span = self.model().layout().span(section);
         &self.bytes[span.start as usize..][..span.len as usize]
     }

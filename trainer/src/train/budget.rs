@@ -5,8 +5,8 @@ use pocketrec_formats::packed;
 use crate::evaluate::tune_index_alone;
 use crate::export::{Contents, Profile, export_profiled};
 use crate::message::{Result, ensure, error, grouped, mentions, size};
-use crate::network::{Network, Scorer};
-use crate::serve::{Footprint, Owner, Recommender};
+use crate::network::{Link, Network, Scorer};
+use crate::serve::{Footprint, Recommender};
 
 mentions!(FLASH, MAX_INSTRUCTIONS, RAM);
 
@@ -85,11 +85,10 @@ impl Budget {
             return Ok(());
         }
         let (rows, mut session) = (file.ids().len(), file.session());
-        let rating = file.model().rating_scale().map(|scale| scale.max);
         let owner = |row: usize| {
-            let first = Owner::of_rows([(row as u32, rating)]);
+            let first = file.fan_of([row]);
             let list = session.recommend(&first, &Default::default(), HISTORY)?.items.iter().rev();
-            Ok(Owner::of_rows(list.map(|own| own.row).chain([row as u32]).map(|row| (row, rating))))
+            Ok(file.fan_of(list.map(|own| own.row as usize).chain([row])))
         };
         let owners = (0..rows).step_by(rows.div_ceil(OWNERS)).map(owner);
         self.admit_instructions(file.instructions(&owners.collect::<Result<Vec<_>>>()?, false)?)
@@ -133,7 +132,7 @@ impl Budget {
                     links.sort_by(|a, b| b.weight.abs().total_cmp(&a.weight.abs()));
                     links
                         .truncate(links.len().saturating_sub(excess.div_ceil(packed::Link::BYTES)));
-                    links.sort_by_key(|link| (link.source, link.target));
+                    links.sort_by_key(Link::ends);
                 }
                 _ => return self.admit("the model", &Footprint::of(&file)).map(|()| file),
             }

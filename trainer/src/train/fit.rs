@@ -9,7 +9,7 @@ use super::content::{Content, LIKENESS};
 use super::counted::{Layout, Statistics, row_terms};
 use super::placing::place;
 use crate::data::Dataset;
-use crate::export::Profile;
+use crate::export::{Profile, in_65535ths};
 use crate::message::{Result, Setting};
 use crate::models::{CdaeSettings, ModelKind, ModelSettings, SequenceSettings};
 use crate::network::{Encoder, Network};
@@ -135,11 +135,7 @@ impl Fit {
         let profile = Profile {
             items,
             users: Vec::new(),
-            popularity: all
-                .shares()
-                .iter()
-                .map(|own| (own * f32::from(u16::MAX)).ceil() as u16)
-                .collect(),
+            popularity: all.shares().into_iter().map(in_65535ths).collect(),
             means: Vec::new(),
             scale,
             queries: Array2::zeros((1, terms.frame.item_rows.ncols())),
@@ -152,7 +148,7 @@ impl Blend {
     /// With the weights that hold until a trial finds better. A log teaches about `learned` items.
     pub fn new(settings: &ModelSettings, content: Option<&Content>, learned: usize) -> Self {
         let is_counted = settings.is_counted();
-        let content = content.filter(|_| settings.clone().sparse_parts().is_some());
+        let content = content.filter(|_| settings.kind().has_links());
         let Some(content) = content else {
             return Self { is_counted, is_weighted: is_counted, ..Self::default() };
         };

@@ -125,9 +125,8 @@ impl<'a> Run<'a> {
             content.as_ref().map(|own| own.words_shared_by(|item| fans[item] > 0).into());
         let learned = fans.iter().filter(|&&likes| likes > 0).count();
         if !has_log {
-            let is_linked = |own: &ModelSettings| own.clone().sparse_parts().is_some();
             ensure!(
-                training.model.candidates().iter().all(is_linked),
+                training.model.candidates().iter().all(|own| own.kind().has_links()),
                 Setting,
                 "a catalogue alone makes lists; leave {MODEL} and {GOAL} out, or give a log"
             );
@@ -251,7 +250,7 @@ impl<'a> Run<'a> {
     fn named(&self, settings: &ModelSettings, pace: &mut Pace) -> Result<Trained> {
         let (mut settings, &Training { budget, max_exposure: limit, .. }) =
             (settings.clone(), self.training);
-        if self.has_only_text() && settings.sparse_parts().is_some() {
+        if self.has_only_text() && settings.kind().has_links() {
             settings = settings.for_counting()?;
             settings.sparse_parts().into_iter().for_each(|own| *own.2 = Some(true));
         }

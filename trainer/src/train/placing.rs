@@ -6,12 +6,12 @@
 use std::collections::BTreeSet;
 
 use hashbrown::HashSet;
-use ndarray::{Array2, Axis};
+use ndarray::Axis;
 
 use crate::data::{Catalogue, History};
 use crate::export::{Profile, by_popularity};
-use crate::network::{Encoder, Network};
-use crate::numeric::{Sparse, dot, product, ridge, row, scale_to, sparse_product};
+use crate::network::Network;
+use crate::numeric::{Sparse, keep_top, norm, product, ridge, row, scale_to, sparse_product};
 
 /// The regression's penalty, for words whose weights have length 1.
 const PENALTY: f32 = 1.0;
@@ -83,27 +83,19 @@ fn give_rows(
         return placed;
     }
     let new_words = words.select_rows(placed.iter().copied());
-    let encoder_rows = match &mut network.encoder {
-        Encoder::Sum { rows, .. } => rows.as_mut(),
-        _ => None,
-    };
-    for rows in [&mut network.item_rows].into_iter().chain(encoder_rows) {
+    for rows in network.item_tables() {
         let known = rows.select(Axis(0), learned);
         let mean = known.mean_axis(Axis(0)).expect("a word is shared with a learned item");
-        let usual_length = median((0..learned.len()).map(|at| length(&known, at)));
+        let usual_length = median((0..learned.len()).map(|at| norm(row(&known, at))));
         let guesses =
             sparse_product(&new_words, &ridge(&known_words, &(known - &mean), PENALTY)) + &mean;
         // A regression shrinks its guesses, and a short row would never reach a list.
         for (at, &item) in placed.iter().enumerate() {
-            let scale = scale_to(usual_length, length(&guesses, at));
+            let scale = scale_to(usual_length, norm(row(&guesses, at)));
             rows.row_mut(item).assign(&(&guesses.row(at) * scale));
         }
     }
     placed
-}
-
-fn length(rows: &Array2<f32>, at: usize) -> f32 {
-    dot(row(rows, at), row(rows, at)).sqrt()
 }
 
 fn median(values: impl Iterator<Item = f32>) -> f32 {
@@ -115,10 +107,7 @@ fn median(values: impl Iterator<Item = f32>) -> f32 {
 /// The greatest of some values, falling.
 fn greatest(values: impl Iterator<Item = f32>, count: usize) -> Vec<f32> {
     let mut values: Vec<f32> = values.collect();
-    if values.len() > count {
-        values.select_nth_unstable_by(count, |a, b| b.total_cmp(a));
-        values.truncate(count);
-    }
+    keep_top(&mut values, count, |a, b| b.total_cmp(a));
     values.sort_unstable_by(|a, b| b.total_cmp(a));
     values
 }

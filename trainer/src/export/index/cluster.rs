@@ -4,7 +4,7 @@ use ndarray::{Array1, Array2, ArrayRef2, Axis};
 use pocketrec_formats::packed::BLOCK;
 use rayon::prelude::*;
 
-use crate::numeric::{add_scaled, dot, product, row};
+use crate::numeric::{add_scaled, dot, keep_top, product, row};
 
 /// How many times each cut's direction is improved.
 const CUT_ROUNDS: usize = 5;
@@ -97,10 +97,8 @@ fn trade(points: &ArrayRef2<f32>, runs: &mut [[usize; BLOCK]]) {
     for a in 0..runs.len() {
         let distance = |b: &usize| products[[*b, *b]] - 2.0 * products[[a, *b]];
         let mut nearest: Vec<usize> = (0..runs.len()).filter(|&b| b != a).collect();
-        if nearest.len() > NEIGHBOURS {
-            nearest.select_nth_unstable_by(NEIGHBOURS, |b, c| distance(b).total_cmp(&distance(c)));
-        }
-        for b in nearest.into_iter().take(NEIGHBOURS) {
+        keep_top(&mut nearest, NEIGHBOURS, |b, c| distance(b).total_cmp(&distance(c)));
+        for b in nearest {
             let mut both = [runs[a], runs[b]];
             sort_along(points, both.as_flattened_mut(), &(&centres.row(a) - &centres.row(b)));
             for (run, members) in [a, b].into_iter().zip(both) {

@@ -206,12 +206,7 @@ impl Model for Cdae<'_> {
             },
             scorer: Scorer::Dot { links: self.links.as_ref().map_or(Vec::new(), Links::list) },
             user_rows: self.users.as_ref().map(|users| users.values.clone()),
-            output: Output {
-                activation: self.config.criterion.output,
-                gain: 1.0,
-                offset: 0.0,
-                is_rating: false,
-            },
+            output: Output::for_lists(self.config.criterion.output),
         }
     }
 

@@ -221,12 +221,7 @@ impl Model for Ddfl<'_> {
             },
             user_rows: None,
             basis: None,
-            output: Output {
-                activation: Activation::Sigmoid,
-                gain,
-                offset: 1.0 - gain,
-                is_rating: false,
-            },
+            output: Output { gain, offset: 1.0 - gain, ..Output::for_lists(Activation::Sigmoid) },
         }
     }
 

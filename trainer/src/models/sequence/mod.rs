@@ -113,12 +113,7 @@ impl Sequence {
                 links: self.links.links.list().into_iter().map(scaled).collect(),
             },
             user_rows: None,
-            output: Output {
-                activation: Activation::Identity,
-                gain: 1.0,
-                offset: 0.0,
-                is_rating: false,
-            },
+            output: Output::for_lists(Activation::Identity),
             basis: None,
         }
     }

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use crate::data::{Occurrence, Timeline};
 use crate::network::Link;
-use crate::numeric::{Blur, Total};
+use crate::numeric::{Blur, Total, keep_top};
 
 /// A pair counts within this many steps, and within this many events.
 const WINDOW_STEPS: u32 = 8;
@@ -90,12 +90,7 @@ pub(super) fn find(
 
 /// The `count` links with the most evidence.
 fn clearest(mut links: Vec<(f32, Link)>, count: usize) -> Vec<(f32, Link)> {
-    if links.len() > count {
-        links.select_nth_unstable_by(count, |a, b| {
-            b.0.total_cmp(&a.0).then(a.1.ends().cmp(&b.1.ends()))
-        });
-        links.truncate(count);
-    }
+    keep_top(&mut links, count, |a, b| b.0.total_cmp(&a.0).then(a.1.ends().cmp(&b.1.ends())));
     links.shrink_to_fit();
     links
 }

@@ -81,10 +81,6 @@ impl Shape {
         }
     }
 
-    pub fn has_links(&self) -> bool {
-        matches!(self.kind, ModelKind::Sequence | ModelKind::Cdae)
-    }
-
     /// The shape one step along a knob, if the knob goes that far. Up is mostly towards more work.
     pub fn turned(self, knob: Knob, up: bool, kinds: &[ModelKind]) -> Option<Self> {
         let step = if up { 1 } else { -1 };
@@ -99,7 +95,7 @@ impl Shape {
             }
             // The models' own values lean to the strong side, for speed.
             Knob::Strength => Self { strength: within(self.strength - step)?, ..self },
-            Knob::Links if self.has_links() => {
+            Knob::Links if self.kind.has_links() => {
                 Self { links: moved(self.links, LINKS_AN_ITEM.len())?, ..self }
             }
             Knob::Width => Self {

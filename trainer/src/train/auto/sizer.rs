@@ -308,7 +308,7 @@ impl<'a> Sizer<'a> {
                 [false, true].map(|four_bits| Shape { width, four_bits, index, ..first })
             })
             .collect();
-        if !first.has_links() {
+        if !kind.has_links() {
             shapes.sort_by_key(|shape| shape.four_bits);
         }
         for shape in shapes {

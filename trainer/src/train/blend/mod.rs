@@ -86,9 +86,9 @@ impl Weights {
 
 /// Sorts links, and adds up those between the same two items.
 pub(super) fn merge(links: &mut Vec<Link>) {
-    links.sort_by_key(|link| (link.source, link.target));
+    links.sort_by_key(Link::ends);
     links.dedup_by(|later, kept| {
-        let is_same = (later.source, later.target) == (kept.source, kept.target);
+        let is_same = later.ends() == kept.ends();
         kept.weight += if is_same { later.weight } else { 0.0 };
         is_same
     });
@@ -163,17 +163,19 @@ impl Terms {
             network.item_bias[item] = Network::REJECTED;
             network.item_rows.row_mut(item).fill(0.0);
         }
-        if let (Encoder::Sequence(encoder), Some(fading)) =
-            (&mut network.encoder, weights.link_fading())
-        {
-            encoder.link_decay = fading;
-        }
-        network
+        with_fading(network, weights.link_fading())
     }
 }
 
 /// Rows that a list hardly needs still serve dislikes, `similar` and the index.
 const LEAST_ROW_WEIGHT: f32 = 0.02;
+
+fn with_fading(mut network: Network, fading: Option<f32>) -> Network {
+    if let (Encoder::Sequence(encoder), Some(fading)) = (&mut network.encoder, fading) {
+        encoder.link_decay = fading;
+    }
+    network
+}
 
 fn set_repeats(network: &mut Network, repeats: Repeats) {
     if let Encoder::Sequence(encoder) = &mut network.encoder {

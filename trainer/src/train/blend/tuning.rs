@@ -9,7 +9,7 @@ use nalgebra::{DMatrix, DVector};
 use ndarray::Array2;
 use rayon::prelude::*;
 
-use super::{LINK_FADING, Part, Term, Terms, Weights};
+use super::{LINK_FADING, Part, Term, Terms, Weights, with_fading};
 use crate::data::History;
 use crate::evaluate::Question;
 use crate::network::{Encoder, Network};
@@ -55,7 +55,8 @@ impl Shortlists {
             [] => vec![None],
             some => some.iter().copied().map(Some).collect(),
         };
-        let faded: Vec<_> = fadings.iter().map(|&own| with_fading(&all.frame, own)).collect();
+        let faded: Vec<_> =
+            fadings.iter().map(|&own| with_fading(all.frame.clone(), own)).collect();
         let own = |term: &&Term| all.terms.iter().find(|own| own.name == term.name);
         let terms: Vec<_> = tuned.iter().map(own).collect();
         let by_sum = one_for_each_sum(all);
@@ -88,14 +89,6 @@ impl Shortlists {
         }
         sets
     }
-}
-
-fn with_fading(frame: &Network, fading: Option<f32>) -> Network {
-    let mut frame = frame.clone();
-    if let (Encoder::Sequence(encoder), Some(fading)) = (&mut frame.encoder, fading) {
-        encoder.link_decay = fading;
-    }
-    frame
 }
 
 /// The frame with only one of its sums open, for each of them; or as it is, if it is kept whole.

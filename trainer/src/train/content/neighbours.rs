@@ -8,7 +8,7 @@ use rand::seq::IndexedRandom;
 use rayon::prelude::*;
 
 use super::{HUB, Likeness, Series};
-use crate::numeric::{Random, Sparse, Stream, dot, product, random, row};
+use crate::numeric::{Random, Sparse, Stream, dot, keep_top, product, random, row};
 
 const MOST_NEIGHBOURS: usize = 24;
 /// How many items the words propose, and how many each tree of cuts does.
@@ -34,10 +34,7 @@ pub(super) struct Neighbours {
 /// Keeps the `count` greatest, falling. Ties go to the lower number.
 fn keep_best(all: &mut Vec<(u32, f32)>, count: usize) {
     let order = |a: &(u32, f32), b: &(u32, f32)| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
-    if all.len() > count {
-        all.select_nth_unstable_by(count, order);
-        all.truncate(count);
-    }
+    keep_top(all, count, order);
     all.sort_unstable_by(order);
 }
 

@@ -59,7 +59,7 @@ impl Series {
                 }
             }
         }
-        all.steps.sort_by_key(|link| (link.source, link.target));
+        all.steps.sort_by_key(Link::ends);
         all
     }
 

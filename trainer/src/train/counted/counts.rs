@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::{MOST_OF_A_PERSON, Pairs, Recipe, Statistics, pair_weight};
 use crate::data::{Dataset, Goal, Log};
-use crate::numeric::{Blur, Sparse, Stream, Total, places, random};
+use crate::numeric::{Blur, Sparse, Stream, Total, keep_top, places, random};
 
 /// With less, two releases could be subtracted to show one person's pairs.
 pub(crate) const LEAST_NOISE: f32 = 0.05;
@@ -202,10 +202,7 @@ fn pairs(
             .filter(|own| is_supported(source as u32, own.0, own.1.1))
             .map(|own| (own.0, own.1.0))
             .collect();
-        if row.len() > most {
-            row.select_nth_unstable_by(most, |a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
-            row.truncate(most);
-        }
+        keep_top(&mut row, most, |a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
         row.sort_unstable_by_key(|own| own.0);
         row.shrink_to_fit();
         row

@@ -128,7 +128,7 @@ impl<'a> Factors<'a> {
             keep(pairs.entries(source).filter_map(link).collect(), MOST_LINKS_FROM_ONE)
         };
         let mut links = keep((0..pairs.rows()).into_par_iter().flat_map_iter(from).collect(), most);
-        links.sort_by_key(|link| (link.source, link.target));
+        links.sort_by_key(Link::ends);
         links
     }
 }

@@ -288,14 +288,13 @@ impl Statistics {
         };
         let mut item_bias = Array1::zeros(items);
         self.rejected.iter().for_each(|&item| item_bias[item as usize] = Network::REJECTED);
-        let activation = Activation::Identity;
         Network {
             item_rows: Array2::zeros((items, width)),
             item_bias,
             encoder,
             scorer: Scorer::Dot { links: Vec::new() },
             user_rows: None,
-            output: Output { activation, gain: 1.0, offset: 0.0, is_rating: false },
+            output: Output::for_lists(Activation::Identity),
             basis: None,
         }
     }

@@ -46,7 +46,7 @@ pub(super) fn check(training: &Training, privacy: Privacy) -> Result<()> {
             "{KEEP_USERS} puts the users in the file, so it cannot go with {EPSILON}"
         );
         ensure!(
-            matches!(settings.kind(), ModelKind::Cdae | ModelKind::Sequence),
+            settings.kind().has_links(),
             Setting,
             "{EPSILON} makes lists with {} or {}; leave {MODEL} and {GOAL} out",
             MODEL.is("cdae"),
