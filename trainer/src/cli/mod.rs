@@ -10,8 +10,7 @@ use std::ffi::OsString;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-pub use self::flags::spell;
-use self::flags::{Typed, pasteable};
+use self::flags::{Typed, pasteable, spell};
 use self::print::note;
 pub use self::table::Printer;
 use self::terminal::Terminal;

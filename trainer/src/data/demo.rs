@@ -56,6 +56,7 @@ pub(crate) const HISTORIES: [[&str; 3]; 2] =
     [["cooking-03", "mystery-01", "mystery-02"], ["mystery-01", "mystery-02", "cooking-03"]];
 
 /// `item,title,genres`, with ids such as `mystery-07`.
+#[doc(hidden)]
 pub fn catalogue_csv() -> String {
     let mut text = String::from("item,title,genres\n");
     for (genre, patterns) in GENRES {
@@ -89,6 +90,7 @@ pub fn log_csv() -> String {
 
 /// `user,item,time`, with each book's place in that reader's reading as its time. These are the
 /// books of [`log_csv`], read a genre at a time and in the order of their numbers, as a series is.
+#[doc(hidden)]
 pub fn ordered_log_csv() -> String {
     let (pairs, mut text) = (log_csv(), String::from("user,item,time\n"));
     let rows: Vec<_> = pairs.lines().skip(1).filter_map(|line| line.split_once(',')).collect();

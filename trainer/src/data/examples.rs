@@ -47,7 +47,7 @@ pub struct Examples {
     pub(super) timeline: Option<Arc<Timeline>>,
     /// The most useful links, best first. The first fit that needs them finds them for the rest.
     pub(crate) ranked_links: OnceLock<Vec<Link>>,
-    /// The dataset's words, likewise.
+    /// The dataset's words, in the dataset's numbers.
     pub(super) words: Option<Arc<Sparse>>,
 }
 

@@ -24,14 +24,6 @@ impl Privacy {
         Self { epsilon, delta: 1e-5 }
     }
 
-    /// From an interface's two settings, of which δ needs ε.
-    pub fn given(epsilon: Option<f64>, delta: Option<f64>) -> Result<Option<Self>> {
-        ensure!(epsilon.is_some() || delta.is_none(), Setting, "{DELTA} needs {EPSILON}");
-        Ok(epsilon
-            .map(Self::new)
-            .map(|usual| Self { delta: delta.unwrap_or(usual.delta), ..usual }))
-    }
-
     pub(crate) fn check(&self) -> Result<()> {
         let Self { epsilon, delta } = self;
         ensure!(

@@ -11,11 +11,11 @@ use super::contents::Contents;
 use super::{Given, Host};
 use crate::data::{Goal, Log, Privacy};
 use crate::input::{Purpose, ReadOptions, Summary, read_logs};
-use crate::message::{Result, add_fields, ensure, mentions};
+use crate::message::{Result, add_fields, bail, ensure, mentions};
 use crate::models::ModelKind;
-use crate::train::{Checkpoint, Effort, Training};
+use crate::train::{Auto, Checkpoint, Effort, ModelChoice, Training};
 
-mentions!(ITEMS);
+mentions!(DELTA, EFFORT, EPSILON, GOAL, ITEMS, MODEL);
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -68,8 +68,22 @@ impl Options {
     /// What the options ask for, checked before the log is read.
     pub fn training(&self, start: Option<Checkpoint>) -> Result<Training> {
         ensure!(self.inputs().next().is_some(), Setting, "give a log, or a catalogue with {ITEMS}");
-        let model = self.model.map(|Chosen(kind)| kind);
-        let mut training = Training::new(start, model, self.goal, self.effort)?;
+        let resumed = start.as_ref().map(|start| start.settings().kind());
+        let mut training = start.map_or_else(|| Ok(Training::default()), Training::resume)?;
+        match self.model.map_or(resumed, |Chosen(kind)| kind) {
+            None => {
+                let auto =
+                    Auto::new(self.goal.unwrap_or(Goal::Lists), self.effort.unwrap_or_default());
+                training.model = ModelChoice::Auto(auto);
+            }
+            Some(kind) if self.goal.is_some() || self.effort.is_some() => bail!(
+                Setting,
+                "{GOAL} and {EFFORT} do not apply to {}; they are for auto",
+                MODEL.is(kind)
+            ),
+            Some(kind) if Some(kind) != resumed => training.model = kind.into(),
+            Some(_) => {}
+        }
         for (setting, text) in &self.settings.0 {
             training.model.set(*setting, text)?;
         }
@@ -78,8 +92,14 @@ impl Options {
         training.limits.max_items = self.max_items.or(training.limits.max_items);
         training.like_from = self.like_from;
         training.max_exposure = self.max_exposure.or(training.max_exposure);
-        training.privacy = Privacy::given(self.epsilon, self.delta)?;
-        training.add_extras(self.contents.unread()?);
+        ensure!(self.epsilon.is_some() || self.delta.is_none(), Setting, "{DELTA} needs {EPSILON}");
+        let with_delta =
+            |usual: Privacy| Privacy { delta: self.delta.unwrap_or(usual.delta), ..usual };
+        training.privacy = self.epsilon.map(Privacy::new).map(with_delta);
+        // A checkpoint whose model held titles still asks for them.
+        let had_titles = training.extras.titles;
+        training.extras = self.contents.unread()?;
+        training.extras.titles |= had_titles;
         training.check()?;
         Ok(training)
     }

@@ -22,7 +22,7 @@ use self::settings::Family;
 pub use self::settings::{ModelKind, ModelSettings};
 pub use crate::learn::CommonSettings;
 
-// For the Python package and the tests.
+// The types of the settings' fields.
 #[doc(hidden)]
 pub use self::{
     autorec::Side,

@@ -1,5 +1,5 @@
-//! A network as named tensors, which is how a checkpoint holds it. Its `format.md` lists the
-//! names.
+//! A network as named tensors, which is how a checkpoint holds it. The names are in
+//! `train/checkpoint/format.md`.
 
 use std::collections::BTreeMap;
 

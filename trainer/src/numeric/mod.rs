@@ -12,17 +12,18 @@ mod sparse;
 
 use std::cmp::Ordering;
 
-pub use self::basis::*;
-pub use self::blur::*;
-pub use self::kernels::*;
-pub use self::product::*;
-pub use self::quantise::*;
-pub use self::random::*;
-pub use self::ridge::*;
-pub use self::sparse::*;
+pub(crate) use self::basis::*;
+pub(crate) use self::blur::*;
+pub(crate) use self::kernels::*;
+pub(crate) use self::product::*;
+pub(crate) use self::quantise::*;
+pub use self::random::Random;
+pub(crate) use self::random::{Stream, random};
+pub(crate) use self::ridge::*;
+pub(crate) use self::sparse::*;
 
 /// Three significant digits, which keeps a printed command short.
-pub fn tidy(value: f32) -> f32 {
+pub(crate) fn tidy(value: f32) -> f32 {
     format!("{value:.2e}").parse().unwrap_or(value)
 }
 

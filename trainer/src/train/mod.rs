@@ -19,10 +19,9 @@ mod training;
 mod trial;
 
 pub use self::audit::{Exposure, audit};
-pub use self::auto::Effort;
 pub use self::budget::Budget;
 pub(crate) use self::budget::{parse_size, whole_kilobytes};
-pub use self::checkpoint::{Checkpoint, Quantising};
+pub use self::checkpoint::Checkpoint;
 pub(crate) use self::exposure::Concealment;
 pub use self::job::train;
 pub use self::observer::{Note, Observer, Silent};
@@ -31,14 +30,15 @@ pub(crate) use self::trained::Evidence;
 pub use self::trained::Trained;
 pub use self::training::{Extras, ModelChoice, Training};
 #[doc(inline)]
-pub use crate::data::{Goal, Privacy};
+pub use crate::data::Privacy;
 pub(crate) use crate::learn::Epoch;
 pub use crate::learn::Progress;
 
 // For the Python package and the tests.
 #[doc(hidden)]
-pub use self::auto::{Auto, Tried};
-#[doc(hidden)]
-pub use crate::data::Limits;
+pub use self::{
+    auto::{Auto, Effort, Tried},
+    checkpoint::Quantising,
+};
 #[doc(hidden)]
 pub use crate::learn::Phase;

@@ -10,7 +10,7 @@ use crate::learn::Recipe;
 use crate::message::{Result, Setting, bail, ensure, mentions};
 use crate::models::{ModelKind, ModelSettings};
 
-mentions!(EFFORT, FROM, GOAL, ID_COLUMN, ITEMS, LABEL, MAX_EXPOSURE, MODEL, TITLES);
+mentions!(FROM, ID_COLUMN, ITEMS, LABEL, MAX_EXPOSURE, MODEL, TITLES);
 
 /// What [`train`](super::train) should do. The default chooses the best model for 256 KB.
 #[derive(Clone, Debug, Default)]
@@ -68,25 +68,6 @@ impl From<ModelKind> for ModelChoice {
 }
 
 impl ModelChoice {
-    /// The named kind or, without one, a search. Only a search takes a goal and an effort.
-    pub fn new(
-        kind: Option<ModelKind>,
-        goal: Option<Goal>,
-        effort: Option<Effort>,
-    ) -> Result<Self> {
-        match kind {
-            None => {
-                Ok(Self::Auto(Auto::new(goal.unwrap_or(Goal::Lists), effort.unwrap_or_default())))
-            }
-            Some(kind) if goal.is_none() && effort.is_none() => Ok(kind.into()),
-            Some(kind) => bail!(
-                Setting,
-                "{GOAL} and {EFFORT} do not apply to {}; they are for auto",
-                MODEL.is(kind)
-            ),
-        }
-    }
-
     /// Sets one of the model's settings from its text. A search leaves it as it is given.
     pub fn set(&mut self, setting: Setting, text: &str) -> Result<()> {
         match self {
@@ -110,29 +91,6 @@ impl ModelChoice {
 }
 
 impl Training {
-    /// A run from an interface's first choices. `model` is `Some(None)` for a search that is asked
-    /// for by name. If it is not given, the checkpoint's model is trained, or else a search made.
-    pub fn new(
-        start: Option<Checkpoint>,
-        model: Option<Option<ModelKind>>,
-        goal: Option<Goal>,
-        effort: Option<Effort>,
-    ) -> Result<Self> {
-        let resumed = start.as_ref().map(|start| start.settings().kind());
-        let mut training = start.map_or_else(|| Ok(Self::default()), Self::resume)?;
-        let kind = model.unwrap_or(resumed);
-        let chosen = ModelChoice::new(kind, goal, effort)?;
-        if kind.is_none() || kind != resumed {
-            training.model = chosen;
-        }
-        Ok(training)
-    }
-
-    /// Sets the extras. A checkpoint whose model held titles still asks for them.
-    pub fn add_extras(&mut self, extras: Extras) {
-        self.extras = Extras { titles: extras.titles || self.extras.titles, ..extras };
-    }
-
     /// How to read the log: as `given`, and otherwise as the checkpoint's own log was read.
     pub fn reading(&self, given: &ReadOptions) -> ReadOptions {
         let following = self.start.as_ref().map(|start| given.following(start.rules()));

@@ -234,6 +234,7 @@ impl Checkpoint {
     }
 
     /// Writes a model again, without training.
+    #[doc(hidden)]
     pub fn quantise(
         mut self,
         how: &Quantising,
@@ -283,7 +284,7 @@ impl Checkpoint {
             Setting,
             "the checkpoint's model draws on its catalogue's text; give that again with {ITEMS}"
         );
-        // An interface checks its options with an empty catalogue, before it reads the real one.
+        // A job checks its options with an empty catalogue, before it reads the real one.
         if extras.catalogue.as_ref().is_some_and(|own| own.iter().len() == 0) {
             return Ok(());
         }
