@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::cases::Case;
 use super::overlap::Overlap;
-use super::variety::Fame;
+use super::variety::Variety;
 use crate::data::{Dataset, Occurrence, Timeline};
 use crate::message::Result;
 use crate::serve::Recommender;
@@ -97,8 +97,8 @@ impl Baselines {
         })
     }
 
-    pub fn fame(&self) -> Fame {
-        Fame::new(&self.popularity.scores, &self.popularity.best_first)
+    pub fn variety(&self) -> Variety {
+        Variety::new(&self.popularity.scores, &self.popularity.best_first)
     }
 
     /// Those that apply, with popularity first.

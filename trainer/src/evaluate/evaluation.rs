@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::metric::Outcome;
-use super::variety::Fame;
+use super::variety::Variety;
 use super::{Baseline, Counts, Estimate, Metric};
 
 /// Each band's name and longest history.
@@ -79,7 +79,7 @@ impl Evaluation {
     /// From the outcomes of the same questions.
     pub(super) fn new(
         metrics: &[Metric],
-        fame: &Fame,
+        variety: &Variety,
         counts: Counts,
         model: Vec<Outcome>,
         rivals: Vec<(Baseline, Vec<Outcome>)>,
@@ -90,7 +90,7 @@ impl Evaluation {
                     let outcomes = questions.iter().map(|&at| &all[at]);
                     let exact = |value| Estimate { value, interval: None, standard_error: 0.0 };
                     match metric.variety() {
-                        Some(n) => fame.measure(metric, n, outcomes).map(exact),
+                        Some(n) => variety.measure(metric, n, outcomes).map(exact),
                         None => metric.estimate(outcomes),
                     }
                 };
@@ -147,7 +147,7 @@ impl Evaluation {
         let metrics = parts[0].figures.iter().map(|figure| figure.metric);
         let (varieties, accuracies): (Vec<_>, Vec<_>) =
             metrics.partition(|metric| metric.variety().is_some());
-        let mut all = Self::new(&accuracies, &Fame::default(), counts, model, rivals);
+        let mut all = Self::new(&accuracies, &Variety::default(), counts, model, rivals);
         let means = varieties.into_iter().filter_map(|metric| {
             Figure::mean(&parts.iter().map(|part| part.figure(metric)).collect::<Option<Vec<_>>>()?)
         });

@@ -8,7 +8,7 @@ use super::cases::{Case, Entries};
 use super::judge::Judge;
 use super::metric::Outcome;
 use super::overlap::Overlap;
-use super::questions::{Examiner, rotated};
+use super::questions::{Splitter, rotated};
 use super::{Evaluation, Metric, Protocol, Question, reach};
 use crate::data::{Dataset, Entry, Examples, Goal};
 use crate::message::Result;
@@ -50,8 +50,8 @@ impl Fold {
         most: usize,
         halves: impl Fn(usize) -> bool,
     ) -> (Vec<Self>, Option<Dataset>) {
-        let examiner = Examiner::new(dataset, goal);
-        let groups = examiner.folds(seed, most);
+        let splitter = Splitter::new(dataset, goal);
+        let groups = splitter.folds(seed, most);
         let parts = 1 + usize::from(halves(groups.iter().map(|own| own.0.len()).sum()));
         let random = &mut random(!seed, Stream::Holdout);
         let fold = |(outsiders, questions): (Vec<u32>, Vec<Question>)| {
@@ -60,13 +60,13 @@ impl Fold {
             part_of.shuffle(random);
             outsiders.iter().for_each(|&user| part_of[user as usize] = parts);
             let holdout = |part: usize| {
-                let dataset = examiner.past_of(|user| part_of[user] == part);
+                let dataset = splitter.past_of(|user| part_of[user] == part);
                 let (examples, questions) = (dataset.examples(goal), questions.clone());
-                Holdout { goal, protocol: examiner.protocol, dataset, examples, questions }
+                Holdout { goal, protocol: splitter.protocol, dataset, examples, questions }
             };
             Self { holdouts: (0..parts).into_par_iter().map(holdout).collect(), outsiders }
         };
-        (groups.into_iter().map(fold).collect(), (parts > 1).then(|| examiner.past_of(|_| true)))
+        (groups.into_iter().map(fold).collect(), (parts > 1).then(|| splitter.past_of(|_| true)))
     }
 }
 

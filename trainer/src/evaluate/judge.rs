@@ -68,7 +68,7 @@ impl<'a> Judge<'a> {
         }
         let evaluation = Evaluation::new(
             &Metric::all(self.cutoffs),
-            &self.baselines.fame(),
+            &self.baselines.variety(),
             counts,
             model,
             rivals,

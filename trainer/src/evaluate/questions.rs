@@ -53,7 +53,7 @@ pub(crate) struct Question {
 }
 
 /// Divides one dataset into what is trained on and what is asked.
-pub(super) struct Examiner<'a> {
+pub(super) struct Splitter<'a> {
     dataset: &'a Dataset,
     goal: Goal,
     pub protocol: Protocol,
@@ -66,7 +66,7 @@ fn can_be_truth(goal: Goal, entry: &Entry) -> bool {
     }
 }
 
-impl<'a> Examiner<'a> {
+impl<'a> Splitter<'a> {
     pub fn new(dataset: &'a Dataset, goal: Goal) -> Self {
         let timeline = dataset.timeline.as_deref().filter(|_| goal == Goal::Lists);
         let order = timeline.filter(|timeline| timeline.has_order());
@@ -235,12 +235,12 @@ mod tests {
             |user, step| 1_700_000_000 + 86_400 * (user % 40 + 9 * step),
             |user, step| (user + step) % 30,
         );
-        let examiner = Examiner::new(&dataset, Goal::Lists);
-        let (users, questions) = examiner.folds(0, 1).remove(0);
-        let trained = examiner.past_of(|user| !users.contains(&(user as u32)));
+        let splitter = Splitter::new(&dataset, Goal::Lists);
+        let (users, questions) = splitter.folds(0, 1).remove(0);
+        let trained = splitter.past_of(|user| !users.contains(&(user as u32)));
         let (whole, trained) = (dataset.timeline.as_deref().unwrap(), trained.timeline.unwrap());
         let last_trained = trained.times().max().unwrap();
-        assert!(examiner.protocol.next_step && !examiner.protocol.repeats && questions.len() >= 20);
+        assert!(splitter.protocol.next_step && !splitter.protocol.repeats && questions.len() >= 20);
         for Question { user, history, truth } in questions {
             let time = |entry: &Entry| {
                 whole.timed(user as usize).find(|own| own.0.item == entry.item).unwrap().1
@@ -257,10 +257,10 @@ mod tests {
     #[test]
     fn positions_are_no_clock_and_many_repeats_are_allowed() {
         let dataset = dataset(|_, step| step + 1, |user, step| (user + step % 4) % 30);
-        let examiner = Examiner::new(&dataset, Goal::Lists);
-        assert_eq!(examiner.protocol, Protocol { next_step: true, repeats: true, from: None });
-        let (users, questions) = examiner.folds(0, 1).remove(0);
-        let trained = examiner.past_of(|user| !users.contains(&(user as u32)));
+        let splitter = Splitter::new(&dataset, Goal::Lists);
+        assert_eq!(splitter.protocol, Protocol { next_step: true, repeats: true, from: None });
+        let (users, questions) = splitter.folds(0, 1).remove(0);
+        let trained = splitter.past_of(|user| !users.contains(&(user as u32)));
         assert_eq!((trained.timeline.unwrap().occurrences(), questions.len()), (1600, 360));
         assert_eq!(questions[0].history.entries.iter().map(|entry| entry.count).sum::<u32>(), 9);
     }
@@ -268,7 +268,7 @@ mod tests {
     #[test]
     fn a_small_log_holds_every_user_out_once() {
         let dataset = dataset(|_, step| step + 1, |user, step| (user + step) % 30);
-        let folds = Examiner::new(&dataset, Goal::Lists).folds(0, MOST_FOLDS);
+        let folds = Splitter::new(&dataset, Goal::Lists).folds(0, MOST_FOLDS);
         let mut users: Vec<u32> = folds.iter().flat_map(|fold| fold.0.clone()).collect();
         users.sort_unstable();
         assert_eq!((folds.len(), users), (5, Vec::from_iter(0..200)));

@@ -54,12 +54,12 @@ impl<'a> Question<'a> {
 }
 
 /// A file whose reach is changed in place, which leaves its checksum and self-test stale.
-struct Trial {
+struct Tuner {
     bytes: Vec<u8>,
     stamp: Stamp,
 }
 
-impl Trial {
+impl Tuner {
     fn model(&self) -> Result<Model<&[u8]>> {
         Ok(Model::reopen(self.bytes.as_slice(), self.stamp)?)
     }
@@ -167,14 +167,14 @@ fn tuned(model: &Recommender, questions: Vec<Question>) -> Result<Recommender> {
     // Far enough below any list that nothing is passed over.
     let margins = Margins { margin: 1e3 * step, growth: step, short: 0.0, novelty: 0.0 };
     let bytes = with_reach(model.bytes(), Reach { margins: Some(margins), ..Reach::WIDEST })?;
-    let mut trial = Trial { stamp: Model::open(bytes.as_slice())?.stamp(), bytes };
+    let mut tuner = Tuner { stamp: Model::open(bytes.as_slice())?.stamp(), bytes };
 
     let modes = if layout.has(Section::Repeats) { &[false, true][..] } else { &[false] };
     let in_modes = questions.iter().flat_map(|own| {
         modes.iter().map(|&repeats| Question { repeats, exact: Vec::new(), ..*own })
     });
-    let usual = trial.answered(in_modes)?;
-    let mut reach = narrowest(&mut trial, &usual, margins)?;
+    let usual = tuner.answered(in_modes)?;
+    let mut reach = narrowest(&mut tuner, &usual, margins)?;
 
     let learned = popularity(model)?.into_iter().enumerate().filter(|&(_, own)| own > 0);
     let alone: Vec<_> = evenly(learned.collect()).map(|(row, _)| model.fan_of([row])).collect();
@@ -183,28 +183,28 @@ fn tuned(model: &Recommender, questions: Vec<Question>) -> Result<Recommender> {
         margins: reach.margins.map(change),
         ..reach
     };
-    let short = trial.answered(alone.iter().map(Question::new))?;
+    let short = tuner.answered(alone.iter().map(Question::new))?;
     reach = first_that(
         widenings().map(|short| with(reach, &|own| Margins { short, ..own })),
-        |reach| Ok(trial.share_lost(&short, reach, 1)? <= MOST_FIRSTS_LOST),
+        |reach| Ok(tuner.share_lost(&short, reach, 1)? <= MOST_FIRSTS_LOST),
     )?;
 
     // A whole list's loss varies less than a first choice's, so fewer questions settle it.
     let novel = |owner| Question { novelty: 1.0, ..Question::new(owner) };
-    let real = trial.answered(evenly(questions).step_by(4).map(|own| novel(own.owner)))?;
-    let short = trial.answered(alone.iter().step_by(4).map(novel))?;
+    let real = tuner.answered(evenly(questions).step_by(4).map(|own| novel(own.owner)))?;
+    let short = tuner.answered(alone.iter().step_by(4).map(novel))?;
     let settings = widenings().map(|novelty| with(reach, &|own| Margins { novelty, ..own }));
     reach = first_that(settings, |reach| {
-        Ok(trial.share_lost(&real, reach, LIST)? <= MOST_LOST_TO_NOVELTY
-            && trial.share_lost(&short, reach, LIST)? <= MOST_LOST_TO_NOVELTY)
+        Ok(tuner.share_lost(&real, reach, LIST)? <= MOST_LOST_TO_NOVELTY
+            && tuner.share_lost(&short, reach, LIST)? <= MOST_LOST_TO_NOVELTY)
     })?;
     Recommender::from_bytes(with_reach(model.bytes(), reach)?)
 }
 
 /// The narrowest search for usual histories. Each of its settings in turn may lose half of what
 /// those before it have left, and the last may lose the rest.
-fn narrowest(trial: &mut Trial, questions: &[Question], margins: Margins) -> Result<Reach> {
-    let shape = *trial.model()?.layout().descriptor();
+fn narrowest(tuner: &mut Tuner, questions: &[Question], margins: Margins) -> Result<Reach> {
+    let shape = *tuner.model()?.layout().descriptor();
     let (step, widest) = (margins.growth, Reach { margins: Some(margins), ..Reach::WIDEST });
     let counts = |reach| {
         let grown = |&items: &u16| Some(items + (items / 12).next_multiple_of(8));
@@ -237,7 +237,7 @@ fn narrowest(trial: &mut Trial, questions: &[Question], margins: Margins) -> Res
     for (at, values) in settings.iter().enumerate() {
         unspent = if at + 1 < settings.len() { unspent / 2.0 } else { 0.0 };
         reach = first_that(values(reach).into_iter().chain([reach]), |reach| {
-            let [expected, measured] = trial.losses(questions, reach)?;
+            let [expected, measured] = tuner.losses(questions, reach)?;
             let loss = if has_truth { f64::midpoint(expected, measured) } else { 2.0 * expected };
             Ok(loss <= MOST_LOSS - unspent)
         })?;
@@ -245,7 +245,7 @@ fn narrowest(trial: &mut Trial, questions: &[Question], margins: Margins) -> Res
             return Ok(widest);
         }
     }
-    while reach.items < widest.items && trial.losses(questions, reach)?[1] > MOST_LOSS {
+    while reach.items < widest.items && tuner.losses(questions, reach)?[1] > MOST_LOSS {
         reach = reach.widened(0.125);
     }
     Ok(reach)

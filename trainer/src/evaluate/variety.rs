@@ -6,16 +6,16 @@ use super::metric::Outcome;
 /// The items that count as the most popular.
 const BEST_SELLERS: usize = 50;
 
-/// How well known each row of a catalogue is.
+/// Measures the variety of lists, from how well known each row of a catalogue is.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Fame {
+pub(super) struct Variety {
     /// `[rows]`: −log₂ of the row's share of all popularity.
     surprise: Vec<f32>,
     /// `[rows]`
     is_best_seller: Vec<bool>,
 }
 
-impl Fame {
+impl Variety {
     /// `best_first` is the rows in falling order of popularity.
     pub fn new(popularity: &[f32], best_first: &[u32]) -> Self {
         let total: f32 = popularity.iter().sum();
@@ -61,10 +61,10 @@ impl Fame {
 fn worked_lists_have_the_stated_variety() {
     // Fifty best sellers have a hundredth of the popularity each, and a hundred others half that.
     let popularity: Vec<f32> = (0..150).map(|row| if row < 50 { 2.0 } else { 1.0 }).collect();
-    let fame = Fame::new(&popularity, &Vec::from_iter(0..150));
+    let variety = Variety::new(&popularity, &Vec::from_iter(0..150));
     let outcomes =
         [[0, 1, 99], [0, 60, 99]].map(|list| Outcome { list: list.into(), ..Outcome::default() });
-    let figure = |metric| fame.measure(metric, 2, outcomes.iter()).unwrap();
+    let figure = |metric| variety.measure(metric, 2, outcomes.iter()).unwrap();
     assert_eq!(
         [Metric::Coverage(2), Metric::Concentration(2), Metric::TopItem(2)].map(figure),
         [0.02, 0.75, 1.0]

@@ -35,7 +35,7 @@ impl Optimiser {
 }
 
 /// What an optimiser remembers of one parameter.
-pub(super) struct Memory {
+pub(super) struct State {
     optimiser: Optimiser,
     /// Adam's mean gradient, or RProp's last gradient.
     first: Vec<f32>,
@@ -48,7 +48,7 @@ pub(super) struct Memory {
 /// Matching runs of weights, gradient, `first` and `second`.
 type Run<'a> = [&'a mut [f32]; 4];
 
-impl Memory {
+impl State {
     pub fn new(optimiser: Optimiser, parameter: &Parameter) -> Self {
         let zeros = || vec![0.0; parameter.values.len()];
         let counters = parameter.touched.as_ref().map_or(1, |touched| touched.flags.len());
@@ -149,10 +149,10 @@ mod tests {
     /// One weight's path from 1, at rate 0.1, under the given gradients.
     fn assert_path(optimiser: Optimiser, decay: f32, gradients_and_weights: &[(f32, f32)]) {
         let mut parameter = Parameter::new("w", array![[1.0]]).penalised(0.0, decay);
-        let mut memory = Memory::new(optimiser, &parameter);
+        let mut state = State::new(optimiser, &parameter);
         for &(gradient, expected) in gradients_and_weights {
             parameter.gradient_row(0)[0] += gradient;
-            memory.step(&mut parameter, 0.1);
+            state.step(&mut parameter, 0.1);
             let found = parameter.values[[0, 0]];
             assert!((found - expected).abs() < 1e-4, "{optimiser:?}: {found} for {expected}");
         }
@@ -170,11 +170,11 @@ mod tests {
     fn a_lazy_step_leaves_other_rows_alone() {
         let mut parameter =
             Parameter::new("w", array![[1.0], [1.0]]).penalised(1.0, 0.5).lazy(true);
-        let mut memory = Memory::new(Optimiser::Adam, &parameter);
+        let mut state = State::new(Optimiser::Adam, &parameter);
         for (row, epochs_owed) in [(1, 1.0), (0, 2.0)] {
             parameter.gradient_row(row)[0] = 3.0;
             assert_eq!(parameter.add_l2(1.0), 0.5 * epochs_owed);
-            memory.step(&mut parameter, 0.1);
+            state.step(&mut parameter, 0.1);
         }
         assert!(parameter.values.iter().all(|w| (w - 0.85).abs() < 1e-4));
     }

@@ -6,7 +6,7 @@ use rand::RngExt;
 use rand::seq::SliceRandom;
 
 use super::noise::blur_items;
-use super::optimiser::Memory;
+use super::optimiser::State;
 use super::{Epoch, Job, Model, Optimiser, Phase, Progress, Recipe, Stage, Trial, Watch};
 use crate::data::{Dataset, Examples, Goal};
 use crate::evaluate::{Holdout, Quality};
@@ -151,7 +151,7 @@ impl Reporter<'_> {
 /// One stage in progress.
 struct Stepper<'a> {
     stage: &'a Stage,
-    memories: Vec<Memory>,
+    states: Vec<State>,
     order: Vec<u32>,
     first_loss: Option<f64>,
     user_noise: f32,
@@ -160,10 +160,10 @@ struct Stepper<'a> {
 impl<'a> Stepper<'a> {
     fn enter(model: &mut dyn Model, index: usize, stage: &'a Stage, user_noise: f32) -> Self {
         model.enter(index);
-        let memories = model.parameters().iter().map(|p| Memory::new(stage.optimiser, p)).collect();
+        let states = model.parameters().iter().map(|p| State::new(stage.optimiser, p)).collect();
         Self {
             stage,
-            memories,
+            states,
             order: (0..model.examples() as u32).collect(),
             first_loss: None,
             user_noise,
@@ -192,14 +192,14 @@ impl<'a> Stepper<'a> {
             pending += batch.len();
             if optimiser != Optimiser::Rprop || pending == examples {
                 let share = std::mem::take(&mut pending) as f32 / examples as f32;
-                for (parameter, memory) in model.parameters().into_iter().zip(&mut self.memories) {
+                for (parameter, state) in model.parameters().into_iter().zip(&mut self.states) {
                     if self.user_noise > 0.0 && parameter.is_of_items {
                         // Each epoch repeats a person's part, while fresh noise averages out.
                         parameter
                             .add_noise(self.user_noise * (epochs as f32).sqrt(), random.random());
                     }
                     loss += parameter.add_l2(share);
-                    memory.step(parameter, learning_rate * optimiser.schedule(done));
+                    state.step(parameter, learning_rate * optimiser.schedule(done));
                 }
             }
             self.first_loss.get_or_insert(loss / batch.len() as f64);

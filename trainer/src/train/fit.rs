@@ -60,7 +60,7 @@ pub(super) type Placed = (usize, usize);
 
 impl ModelSettings {
     /// Its settings for links from the log and from the text, and for counting, if it has them.
-    pub(super) fn sparse_parts(
+    pub(super) fn link_settings(
         &mut self,
     ) -> Option<(&mut Option<usize>, &mut Option<usize>, &mut Option<bool>)> {
         match self {
@@ -90,13 +90,13 @@ impl ModelSettings {
     }
 
     pub(super) fn can_be_counted(&self) -> bool {
-        let is_allowed = self.clone().sparse_parts().is_some_and(|own| *own.2 != Some(false));
+        let is_allowed = self.clone().link_settings().is_some_and(|own| *own.2 != Some(false));
         is_allowed && self.only_for_fits().is_none()
     }
 
     /// Makes it a counted model, with this many links unless it says otherwise.
     pub(super) fn set_counted(&mut self, from_log: usize, from_text: usize) {
-        if let Some((links, text_links, counted)) = self.sparse_parts() {
+        if let Some((links, text_links, counted)) = self.link_settings() {
             (*links, *counted) = (links.or(Some(from_log)), Some(true));
             *text_links = text_links.or((from_text > 0).then_some(from_text));
         }

@@ -252,7 +252,7 @@ impl<'a> Run<'a> {
             (settings.clone(), self.training);
         if self.has_only_text() && settings.kind().has_links() {
             settings = settings.for_counting()?;
-            settings.sparse_parts().into_iter().for_each(|own| *own.2 = Some(true));
+            settings.link_settings().into_iter().for_each(|own| *own.2 = Some(true));
         }
         self.admit(&settings)?;
         let validation = Validation::new(self, &settings, budget, limit);

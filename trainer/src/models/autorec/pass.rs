@@ -91,14 +91,15 @@ impl AutoRec {
     }
 
     fn whole_inputs(&self, examples: &[u32]) -> Vec<Entries> {
-        let whole =
-            |&own: &u32| self.input(self.ratings.entries(own as usize).collect(), self.volume(own));
+        let whole = |&own: &u32| {
+            self.input(self.ratings.entries(own as usize).collect(), self.input_scale(own))
+        };
         examples.par_iter().map(whole).collect()
     }
 
     /// What an example's input is multiplied by. An item's falls as the root of its ratings, so that
     /// a popular one does not saturate g. Under 50 ratings are too much chance to be made louder.
-    fn volume(&self, example: u32) -> f32 {
+    fn input_scale(&self, example: u32) -> f32 {
         if self.config.is_published || self.config.side == Side::User {
             return 1.0;
         }
@@ -115,7 +116,7 @@ impl AutoRec {
             shown.sort_by_key(|entry| entry.0);
         }
         let corruption = self.config.corruption;
-        let scale = if is_short { 1.0 } else { self.volume(example) / (1.0 - corruption) };
+        let scale = if is_short { 1.0 } else { self.input_scale(example) / (1.0 - corruption) };
         (self.input(shown, scale), if corruption > 0.0 { hidden } else { ratings })
     }
 

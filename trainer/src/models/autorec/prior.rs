@@ -44,18 +44,18 @@ pub(super) fn learn_basis(
         let penalty = prior.clone().cholesky()?.inverse();
         let posterior = |user: &Evidence| {
             let pull = user.moments.view((0, width), (width, 1)); // Xᵀt
-            let doubt =
+            let covariance =
                 (user.moments.view((0, 0), (width, width)) + &penalty).cholesky()?.inverse();
-            let row = &doubt * pull;
+            let row = &covariance * pull;
             let unexplained = user.moments[(width, width)] - row.dot(&pull);
-            Some((row, doubt, unexplained))
+            Some((row, covariance, unexplained))
         };
         let posteriors: Vec<_> = sample.par_iter().map(posterior).collect::<Option<_>>()?;
         let unexplained: f64 = posteriors.iter().map(|posterior| posterior.2).sum();
         let noise = (unexplained / ratings as f64).max(LEAST_NOISE);
         prior *= INERTIA;
-        for (row, doubt, _) in &posteriors {
-            prior += doubt + row * row.transpose() / noise;
+        for (row, covariance, _) in &posteriors {
+            prior += covariance + row * row.transpose() / noise;
         }
         prior /= INERTIA + sample.len() as f64;
     }

@@ -158,7 +158,7 @@ impl Shape {
         if let (ModelSettings::Sequence(own), false) = (&mut settings, self.gated) {
             own.gated_units.get_or_insert(0);
         }
-        if let Some((.., counted)) = settings.sparse_parts().filter(|_| self.is_counted) {
+        if let Some((.., counted)) = settings.link_settings().filter(|_| self.is_counted) {
             *counted = Some(true);
         }
         settings

@@ -203,7 +203,7 @@ impl<'a> Sizer<'a> {
         let pays = share * (wanted[0] + wanted[1]) >= run.learned as f32 / 2.0;
         let [count, of_text] =
             wanted.map(|own| Some((own * share) as usize).filter(|&own| pays && own > 0));
-        if let Some((links, text_links, _)) = settings.sparse_parts() {
+        if let Some((links, text_links, _)) = settings.link_settings() {
             let has_default = shape.is_counted || shape.kind == ModelKind::Sequence;
             *links = links.or(count).or(has_default.then_some(0));
             *text_links = text_links.or(of_text).or(run.content.as_ref().map(|_| 0));

@@ -6,7 +6,7 @@ use rand::RngExt;
 use rand_distr::StandardNormal;
 use rayon::prelude::*;
 
-use super::{MOST_OF_A_PERSON, Pairs, Recipe, Statistics, pair_weight};
+use super::{Constants, MOST_OF_A_PERSON, Pairs, Statistics, pair_weight};
 use crate::data::{Dataset, Goal, Log};
 use crate::numeric::{Blur, Sparse, Stream, Total, keep_top, places, random};
 
@@ -165,7 +165,7 @@ fn pairs(
     is_supported: impl Fn(u32, u32, u32) -> bool + Sync,
 ) -> Pairs {
     let weights: Vec<f32> =
-        popularity.iter().map(|&own| Recipe::USUAL.item_weight(own.max(1.0))).collect();
+        popularity.iter().map(|&own| Constants::USUAL.item_weight(own.max(1.0))).collect();
     // The likes that one of a person's likes leads to, with the pairs' weights.
     let each_from = |likes: &[Like], at: usize, found: &mut dyn FnMut(u32, f32)| {
         let (source, age) = likes[at];

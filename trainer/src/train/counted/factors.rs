@@ -47,7 +47,7 @@ impl<'a> Factors<'a> {
         // Which rare items have any pairs would tell of their few people, so those get no row.
         let has_row = |item: usize| all.popularity[all.pairs.items[item] as usize] > all.floor;
         let mut fixed = moving.clone();
-        for _ in 0..all.recipe().sweeps {
+        for _ in 0..all.constants().sweeps {
             let (mut targets, gram) = (sparse_product(pairs, &fixed), product(&fixed.t(), &fixed));
             let lengths = gram.diag().sqrt();
             targets += &(&draws * &lengths);
@@ -84,7 +84,7 @@ impl<'a> Factors<'a> {
         let ridge = DMatrix::from_diagonal_element(
             width,
             width,
-            (self.all.recipe().ridge * self.noise_reach()).into(),
+            (self.all.constants().ridge * self.noise_reach()).into(),
         );
         let gram = to_matrix(&product(&weights.t(), weights)) + ridge;
         let root = gram.cholesky().and_then(|own| own.l().try_inverse());
@@ -93,7 +93,7 @@ impl<'a> Factors<'a> {
         let short = 0.3 * lengths.mean().unwrap_or(0.0) + 1e-9;
         let rows = rows
             * lengths
-                .mapv(|own| (own + short).powf(-self.all.recipe().levelling))
+                .mapv(|own| (own + short).powf(-self.all.constants().levelling))
                 .insert_axis(Axis(1));
         let length = (rows.pow2().sum() / rows.nrows() as f32).sqrt();
         rows * scale_to(1.0, length)
@@ -106,7 +106,7 @@ impl<'a> Factors<'a> {
             Some(pairs) => (pairs, 1.0),
             None => (&all.pairs.both_ways, 0.5f32.sqrt()),
         };
-        let bar = all.recipe().link_from * spread * all.noise.hypot(SAMPLING_NOISE);
+        let bar = all.constants().link_from * spread * all.noise.hypot(SAMPLING_NOISE);
         // With many users the noise is small, and the factors' own size sets the links' scale.
         let unit = self.noise_reach().max(0.3 * weights.pow2().sum() / weights.ncols() as f32);
         let keep = |mut links: Vec<Link>, count| {

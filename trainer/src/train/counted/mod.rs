@@ -34,7 +34,7 @@ pub(super) const MOST_OF_A_PERSON: usize = 400;
 const REPEATS: f32 = 4.0;
 
 /// The constants that depend on how much noise there is.
-pub(super) struct Recipe {
+pub(super) struct Constants {
     /// An item weighs its popularity to minus this power, so that rare ones rise above the noise.
     rarity: f32,
     /// The ridge's penalty, as a multiple of the noise's reach.
@@ -51,7 +51,7 @@ pub(super) struct Recipe {
     popularity: f32,
 }
 
-impl Recipe {
+impl Constants {
     /// For the little noise that a limit on exposure takes.
     const USUAL: Self = Self {
         rarity: 0.2,
@@ -156,8 +156,8 @@ impl Pairs {
 }
 
 impl Statistics {
-    fn recipe(&self) -> &'static Recipe {
-        if self.is_drawn { &Recipe::PRIVATE } else { &Recipe::USUAL }
+    fn constants(&self) -> &'static Constants {
+        if self.is_drawn { &Constants::PRIVATE } else { &Constants::USUAL }
     }
 
     fn undrawn_noise(&self) -> f32 {
@@ -182,7 +182,7 @@ impl Statistics {
         if self.popularity.iter().all(|&own| own == 0.0) {
             return Terms { frame, terms };
         }
-        let (term, recipe) = (Term::new, self.recipe());
+        let (term, constants) = (Term::new, self.constants());
         let totals: Array1<f32> = self.popularity.iter().map(|own| own.max(self.floor)).collect();
         let roots = shares_of(&totals.to_vec()).sqrt();
         let least = roots.fold(1.0, |least: f32, &own| own.min(least));
@@ -194,7 +194,7 @@ impl Statistics {
             .item_bias
             .zip_mut_with(&known, |bias, known| *bias += 0.01 * known * f32::from(*bias == 0.0));
         terms.extend([
-            term("popularity", recipe.popularity, Part::Bias(roots - least)),
+            term("popularity", constants.popularity, Part::Bias(roots - least)),
             term("ln popularity", 0.0, Part::Bias(above(&self.popularity))),
         ]);
         for (at, recent) in self.recent.iter().enumerate() {
@@ -235,8 +235,8 @@ impl Statistics {
         let usual = totals.pow2().sum() / totals.sum();
         let over = |item: u32| (usual / totals[item as usize]).sqrt();
         let forms = [
-            term("links", recipe.links, shaped(&|link| link.weight)),
-            term("any link", recipe.any_link, shaped(&|link| over(link.source).min(2.0))),
+            term("links", constants.links, shaped(&|link| link.weight)),
+            term("any link", constants.any_link, shaped(&|link| over(link.source).min(2.0))),
             term("links by source", 0.0, shaped(&|link| link.weight.sqrt() * over(link.source))),
             term(
                 "links by both",

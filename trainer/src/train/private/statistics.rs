@@ -7,7 +7,7 @@ use super::curator::{Curator, Had};
 use crate::data::{ENOUGH_ROWS, Spread, is_like};
 use crate::message::{Result, ensure, error, mentions};
 use crate::numeric::Sparse;
-use crate::train::counted::{MOST_OF_A_PERSON, Pairs, Recipe, Statistics, pair_weight};
+use crate::train::counted::{Constants, MOST_OF_A_PERSON, Pairs, Statistics, pair_weight};
 
 mentions!(EPSILON, ITEMS);
 
@@ -141,8 +141,10 @@ pub(super) fn ask(
 
     let count = paired.len();
     let numbers = paired.iter().map(|&item| items[item as usize].as_str()).zip(0..).collect();
-    let weights: Vec<f32> =
-        paired.iter().map(|&item| Recipe::PRIVATE.item_weight(popularity[item as usize])).collect();
+    let weights: Vec<f32> = paired
+        .iter()
+        .map(|&item| Constants::PRIVATE.item_weight(popularity[item as usize]))
+        .collect();
     let own_pairs = |had: &[Had]| {
         let own = numbered(had, scale, &numbers, MOST_OF_A_PERSON);
         let pair = |(first, first_age): (u32, u32), (second, second_age): (u32, u32)| {
