@@ -231,3 +231,19 @@ fn a_limit_on_instructions_makes_a_quicker_model_or_names_what_would_do() {
         assert!(size(&format!("--max-instructions {least}")) < size(""));
     }
 }
+
+#[test]
+fn quantise_drops_the_titles_that_only_an_earlier_catalogue_had() {
+    let folder = Folder::new();
+    let books = folder.text("books.csv");
+    let like = books.lines().find(|line| line.starts_with("poetry-01")).unwrap();
+    folder.write("june.csv", format!("{books}{}\n", like.replacen("poetry-01", "withdrawn", 1)));
+    folder.write("july.csv", books.replace(&format!("{like}\n"), ""));
+    for (log, items) in [("", 149), ("log.csv --model cdae --hidden 16 --epochs 8", 150)] {
+        let june = folder.json(&format!("train {log} --items june.csv -o m --checkpoint floats"));
+        assert_eq!(june["items"], 151);
+        assert_eq!(folder.json("quantise floats --items july.csv -o next")["items"], items);
+        let all = folder.column("recommend next --history poetry-02 -n 200", "item");
+        assert!(all[0].starts_with("poetry") && !all.contains(&"withdrawn".into()), "{all:?}");
+    }
+}

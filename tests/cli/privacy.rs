@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::process::Command;
 
+use pocketrec::Checkpoint;
 use pocketrec::data::demo;
 use pocketrec::numeric::Random;
 use pocketrec_harness::repository;
@@ -91,6 +92,40 @@ fn a_default_file_keeps_the_limit_through_every_way_of_making_it_again() {
     folder.ok("split tail.csv");
     let truth = "--histories history.csv --truth truth.csv --tolerance 0.9 --max-lost 0.9";
     folder.refuses(&format!("compare m open {truth}"), "--max-exposure");
+}
+
+#[test]
+fn a_warm_start_gets_the_noise_that_its_own_log_takes() {
+    let folder = Folder::new();
+    let first =
+        |users: usize| String::from_iter(long_tail().split_inclusive('\n').take(1 + 20 * users));
+    folder.write("tail.csv", long_tail());
+    folder.write("few.csv", first(60));
+    // The same items, each with so many people that it hardly shows any one of them.
+    let row =
+        |at: usize| format!("u{},hit{}-{}\n", at / 10, at / 10 % 10, (at / 100 + at % 10) % 20);
+    folder
+        .write("hits.csv", String::from("user,item\n") + &String::from_iter((0..20_000).map(row)));
+    let line =
+        "--model cdae --decay 0 --hidden 32 --epochs 20 --user-noise 0.01 --max-exposure 0.1";
+    folder.ok(&format!("train hits.csv -o m {line} --checkpoint floats"));
+    let noise = |checkpoint: &str| {
+        let checkpoint = Checkpoint::from_bytes(&folder.read(checkpoint)).unwrap();
+        checkpoint.settings().common().user_noise.unwrap()
+    };
+
+    let (summary, _) = folder.both("train tail.csv -o next --from floats --checkpoint sparse");
+    assert!(summary.contains("recognises") && !summary.contains("limit cost"), "{summary}");
+    assert!(noise("sparse") > 2.0 * noise("floats"));
+    folder.ok("train few.csv -o next --from floats --checkpoint small");
+    assert!(noise("floats") < 0.25 && noise("small") == 0.25);
+    for log in ["tail.csv", "few.csv"] {
+        let silent = format!("train {log} -o next --from floats --user-noise 0");
+        folder.refuses(&silent, "lift the limit with --max-exposure 1");
+        folder.ok(&format!("{silent} --max-exposure 1"));
+    }
+    folder
+        .refuses("train tail.csv -o next --from floats --keep-users", "puts the users in the file");
 }
 
 #[test]

@@ -114,3 +114,29 @@ fn a_model_remembers_that_its_ratings_are_lengths_of_play() {
         );
     }
 }
+
+#[test]
+fn someone_who_gave_everything_back_still_gets_a_list() {
+    let folder = Folder::new();
+    folder.ok(&format!("train log.csv -o m {QUICK}"));
+    folder
+        .write("two.csv", "user,item,quantity\nal,poetry-01,1\nal,poetry-01,-1\nbo,travel-01,1\n");
+    let line = "recommend m --histories two.csv -n 1";
+    assert_eq!(folder.column(line, "user"), ["bo", "al"]);
+    assert_eq!(folder.column(line, "basis"), ["history", "popular"]);
+}
+
+#[test]
+fn stray_quotes_swallow_no_rows_whatever_the_ids_look_like() {
+    let folder = Folder::new();
+    folder.write(
+        "stray.csv",
+        "id,title\n1,\"Dune\nemma,Emma\nthe sea,The Sea\nsingle,Hits 7\"\n5,Ulysses\n",
+    );
+    folder.refuses("train --items stray.csv -o m", "closes on line 5");
+    folder.write(
+        "prose.csv",
+        "id,title\n1,\"Sand\nand spice, in verse\nand war, in prose\"\n2,Sand\n3,Sea\n",
+    );
+    assert_eq!(folder.json("train --items prose.csv -o m")["items"], 3);
+}

@@ -22,6 +22,13 @@ fn an_index_is_set_on_held_out_users_and_kept_by_a_checkpoint() {
     let resumed = folder.json("train parts/train.csv -o resumed --from floats");
     assert_eq!(resumed["index_blocks"], trained["index_blocks"]);
 
+    let limited = format!("train parts/train.csv -o limited {QUICK} --index --checkpoint held");
+    let refusal = folder.run(&format!("{limited} --max-instructions 1")).stderr;
+    let refusal = String::from_utf8(refusal).unwrap();
+    folder.ok(&format!("{limited} {}", refusal.split_once("it would fit ").unwrap().1));
+    folder.ok("quantise held -o limited");
+    folder.refuses("quantise held -o limited --index=false", "is over --max-instructions");
+
     let logs = "--histories parts/history.csv --truth parts/truth.csv";
     let [indexed, plain] = ["indexed", "plain"]
         .map(|name| figure(&folder.json(&format!("evaluate {name} {logs}"))["ndcg@10"]));
@@ -42,6 +49,13 @@ fn lists_are_shaped_by_the_catalogue_and_by_flags() {
     folder.write("shop.csv", format!("item,genre,push\n{}", ids.map(line).collect::<String>()));
     let catalogue = "--items shop.csv --group-column genre --boost-column push";
     folder.ok(&format!("train log.csv -o model {QUICK} {catalogue} --checkpoint floats"));
+    folder.write("pushed.csv", folder.text("shop.csv").replace("poetry,\n", "poetry,50\n"));
+    let [plain, pushed] = ["shop", "pushed"].map(|name| {
+        let line =
+            format!("train log.csv -o judged {QUICK} --items {name}.csv --boost-column push");
+        figure(&folder.json(&line)["quantised"])
+    });
+    assert_eq!(plain, pushed, "a model is judged without its boosts");
     let list = |flags: &str| {
         folder.column(&format!("recommend model --history mystery-01 {flags}"), "item")
     };

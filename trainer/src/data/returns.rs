@@ -52,6 +52,13 @@ impl Log {
         found
     }
 
+    /// Those who gave back all that they had.
+    pub(crate) fn users_without_events(&self) -> Vec<&str> {
+        let Some(returned) = &self.returned else { return Vec::new() };
+        let others: HashSet<&str> = self.users.iter().collect();
+        returned.users.iter().filter(|id| !others.contains(id)).collect()
+    }
+
     /// The log as it was before its returns were settled, with its users in the order of their ids.
     pub(super) fn unsettled(&self) -> Self {
         let parts = || std::iter::once(self).chain(self.returned.as_deref());

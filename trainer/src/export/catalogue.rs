@@ -44,14 +44,18 @@ impl Contents<'_> {
         if !tags.is_empty() {
             sections[Section::Undescribed] = rows_where(ids, |id| described(id).is_none());
         }
-        sections[Section::Banned] =
-            rows_where(ids, |id| described(id).is_some_and(|item| item.boost == Boost::BAN));
+        sections[Section::Banned] = rows_where(ids, |id| self.boost_of(id) == Boost::BAN);
         if self.catalogue.is_some_and(|all| all.has_groups) {
             let names: Vec<_> =
                 ids.iter().map(|id| described(id).map_or("", |item| &item.group)).collect();
             sections[Section::Groups] = group_numbers(&names)?;
         }
         Ok(tags.len() as u8)
+    }
+
+    fn boost_of(&self, id: &str) -> f32 {
+        let described = self.catalogue.filter(|_| self.boosts).and_then(|all| all.get(id));
+        described.map_or(0.0, |own| own.boost)
     }
 
     /// Adds the catalogue's boosts to the items' biases, so that they cost a device nothing.
@@ -65,7 +69,7 @@ impl Contents<'_> {
     ) -> Result<Vec<u16>> {
         let mut popularity = popularity.to_vec();
         for (item, id) in ids.iter().enumerate() {
-            let boost = self.catalogue.and_then(|all| all.get(id)).map_or(0.0, |own| own.boost);
+            let boost = self.boost_of(id);
             if boost == 0.0 || boost == Boost::BAN {
                 continue;
             }

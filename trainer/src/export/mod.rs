@@ -44,6 +44,8 @@ pub struct Contents<'a> {
     pub catalogue: Option<&'a Catalogue>,
     /// Whether the titles go into the file.
     pub titles: bool,
+    /// Whether the catalogue's boosts and bans do.
+    pub boosts: bool,
     /// Whether the file has an index.
     pub index: bool,
     /// How far the index searches, once that has been set. Until then it searches everywhere.
@@ -66,6 +68,7 @@ impl<'a> Contents<'a> {
             rules: None,
             catalogue: None,
             titles: false,
+            boosts: true,
             index: false,
             reach: None,
             privacy: None,

@@ -139,19 +139,14 @@ fn exposure(trained: &Trained) -> Vec<String> {
                 100.0 * found
             ),
             match cost {
+                Some(0.0) => format!("the limit cost nothing that was measured; {lift}"),
                 Some(cost) => format!("the limit cost {:.1}% of the quality; {lift}", 100.0 * cost),
-                None => format!("the limit cost nothing that was measured; {lift}"),
+                None => lift,
             },
         ),
         Concealment::Assumed => (
             format!(
                 "too few users to measure, so it has a fixed, high noise for the limit of {limit:.0}%"
-            ),
-            lift,
-        ),
-        Concealment::Inherited => (
-            format!(
-                "not measured again; it has the noise that kept the checkpoint under {limit:.0}%"
             ),
             lift,
         ),

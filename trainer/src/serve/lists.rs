@@ -139,12 +139,16 @@ impl<'a> Lister<'a> {
     ) -> impl Iterator<Item = Result<Vec<(Owner<'log>, List<'a>)>>> {
         let rows = self.model.rows_of(&histories.items);
         let candidates = candidates.map(|log| Owners::new(self.model, log));
-        let (users, together) = (histories.users.len(), BATCH.div_ceil(self.n.max(16)).max(16));
+        let emptied = histories.users_without_events();
+        let users = histories.users.len() + emptied.len();
+        let together = BATCH.div_ceil(self.n.max(16)).max(16);
         (0..users).step_by(together).map(move |first| {
-            let answer = |session: &mut Session, user| {
-                let owner = Owner::in_log(histories, user, &rows);
-                let given =
-                    candidates.as_ref().map(|all| all.or_newcomer(histories.users.get(user)));
+            let answer = |session: &mut Session, user: usize| {
+                let owner = match user.checked_sub(histories.users.len()) {
+                    None => Owner::in_log(histories, user, &rows),
+                    Some(at) => Owner { id: Some(emptied[at]), ..Owner::default() },
+                };
+                let given = candidates.as_ref().zip(owner.id).map(|(all, id)| all.or_newcomer(id));
                 let list = self.ask(session, &owner, given.as_ref())?;
                 Ok((owner, list))
             };

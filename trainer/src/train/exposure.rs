@@ -3,11 +3,13 @@
 use super::audit::FEWEST_OUTSIDERS;
 use super::counted::LEAST_NOISE;
 use super::job::{Plan, Run};
-use super::trial::Trial;
+use super::pace::Pace;
+use super::trial::{Trial, Validation};
 use crate::message::{Result, ensure, mentions};
+use crate::models::ModelSettings;
 use crate::numeric::tidy;
 
-mentions!(MAX_EXPOSURE, MODEL, USER_NOISE);
+mentions!(KEEP_USERS, MAX_EXPOSURE, USER_NOISE);
 
 /// The share of members whom a search lets the audit find.
 pub(super) const DEFAULT_LIMIT: f64 = 0.1;
@@ -23,13 +25,11 @@ pub enum Concealment {
     /// It learned from nobody.
     NoLog,
     /// The strongest attack found this share of the members at 1% false alarms. Keeping to the limit
-    /// cost this share of the quality, if a search found a better model over the limit.
+    /// cost this share of the quality, if a search compared it with a model without noise.
     #[allow(missing_docs)]
     Measured { found: f64, cost: Option<f64> },
     /// The log is too small to measure, so it has a fixed, high noise.
     Assumed,
-    /// It has the noise that was measured to be enough for the checkpoint that it started from.
-    Inherited,
     /// No limit was set, or it is private.
     Unmeasured,
 }
@@ -63,7 +63,7 @@ pub(super) fn first_noise(run: &Run, is_counted: bool, limit: f64) -> f32 {
 pub(super) fn noise_for(trial: &Trial, most: f64) -> Option<f32> {
     let (natural, power, least) =
         if trial.settings.is_counted() { (0.05, 1.7, LEAST_NOISE) } else { (0.125, 2.5, 0.0) };
-    let noise = trial.settings.common().user_noise.unwrap_or(0.0);
+    let noise = trial.settings.user_noise();
     let excess = (shift(trial.exposure?) / shift(0.88 * most)) as f32;
     let wanted = (noise + natural) * excess.powf(power).clamp(0.3, 4.0) - natural;
     Some(tidy(if wanted < natural / 8.0 { least } else { wanted.clamp(least, MOST_NOISE) }))
@@ -71,8 +71,23 @@ pub(super) fn noise_for(trial: &Trial, most: f64) -> Option<f32> {
 
 /// The same for a trial that is over, unless it has all the noise that there can be.
 pub(super) fn more_noise(trial: &Trial, most: f64) -> Option<f32> {
-    let is_over = trial.exposure? > most && trial.settings.common().user_noise < Some(MOST_NOISE);
+    let is_over = trial.exposure? > most && trial.settings.user_noise() < MOST_NOISE;
     noise_for(trial, most).filter(|_| is_over)
+}
+
+/// A trial of these settings, whose noise is raised until the exposure is under any `limit`.
+pub(super) fn hidden(
+    validation: &Validation,
+    settings: &mut ModelSettings,
+    epochs: Option<usize>,
+    limit: Option<f64>,
+    pace: &mut Pace,
+) -> Result<Trial> {
+    loop {
+        let trial = validation.trial(settings, epochs, 1.0, pace)?;
+        let Some(noise) = limit.and_then(|most| more_noise(&trial, most)) else { return Ok(trial) };
+        settings.common_mut().user_noise = Some(noise);
+    }
 }
 
 pub(super) fn check(limit: f64) -> Result<()> {
@@ -87,13 +102,19 @@ pub(super) fn check(limit: f64) -> Result<()> {
 /// Refuses a model that is over its limit, or that cannot be shown to keep it.
 pub(super) fn admit(Plan { settings, limit, trial, .. }: &Plan) -> Result<()> {
     let Some(limit) = limit.filter(|&limit| limit < 1.0) else { return Ok(()) };
-    let (lift, noise) = (MAX_EXPOSURE.is(1), settings.common().user_noise.unwrap_or(0.0));
-    let Some(found) = trial.as_ref().and_then(|own| own.1.exposure) else {
+    let lift = format!("or lift the limit with {}", MAX_EXPOSURE.is(1));
+    ensure!(
+        !settings.keeps_users(),
+        Budget,
+        "{KEEP_USERS} puts the users in the file, which is over {}; leave it out, {lift}",
+        MAX_EXPOSURE.is(limit)
+    );
+    let Some((found, trial)) = trial.as_ref().and_then(|own| Some((own.1.exposure?, &own.1)))
+    else {
         ensure!(
-            noise >= noise_unmeasured(limit) && !settings.keeps_users(),
+            settings.user_noise() >= noise_unmeasured(limit),
             Budget,
-            "it takes {FEWEST_OUTSIDERS} users to measure exposure; leave {MODEL} out, give {}, or \
-             lift the limit with {lift}",
+            "it takes {FEWEST_OUTSIDERS} users to measure exposure; give {}, {lift}",
             USER_NOISE.is(noise_unmeasured(limit))
         );
         return Ok(());
@@ -101,11 +122,11 @@ pub(super) fn admit(Plan { settings, limit, trial, .. }: &Plan) -> Result<()> {
     ensure!(
         found <= limit,
         Budget,
-        "the audit recognises {:.0}% of this {} model's users, which is over {}; leave {MODEL} out, \
-         add {USER_NOISE}, or lift the limit with {lift}",
+        "the audit recognises {:.0}% of this {} model's users, which is over {}; try {}, {lift}",
         100.0 * found,
         settings.kind(),
-        MAX_EXPOSURE.is(limit)
+        MAX_EXPOSURE.is(limit),
+        USER_NOISE.is(noise_for(trial, limit).unwrap_or(MOST_NOISE))
     );
     Ok(())
 }

@@ -72,6 +72,10 @@ impl ModelSettings {
         }
     }
 
+    pub(super) fn user_noise(&self) -> f32 {
+        self.common().user_noise.unwrap_or(0.0)
+    }
+
     /// The first of its given settings that a counted model has no use for.
     pub(super) fn only_for_fits(&self) -> Option<Setting> {
         let mut given = self
@@ -120,8 +124,8 @@ impl Fit {
         if let Some(below) = settings.smooth_below() {
             network.smooth(&dataset.popularity(), below);
         }
-        let user_noise = settings.common().user_noise.unwrap_or(0.0);
-        Self { profile: Profile::new(&network, dataset, user_noise), terms: Terms::fixed(network) }
+        let profile = Profile::new(&network, dataset, settings.user_noise());
+        Self { profile, terms: Terms::fixed(network) }
     }
 
     pub fn counted(

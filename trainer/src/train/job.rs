@@ -19,7 +19,7 @@ use crate::message::{Result, bail, ensure, mentions};
 use crate::models::{ModelKind, ModelSettings};
 use crate::serve::Recommender;
 
-mentions!(COUNTED, FROM, GOAL, ITEMS, MAX_ITEMS, MODEL, POPULARITY_COLUMN);
+mentions!(COUNTED, GOAL, ITEMS, MAX_ITEMS, MODEL, POPULARITY_COLUMN);
 
 /// Trains a model and quantises it into a file. With an empty log, the catalogue alone makes it.
 ///
@@ -91,7 +91,11 @@ fn listed(catalogue: &Catalogue, most: Option<usize>) -> Vec<&str> {
 }
 
 /// Refuses a file that is too slow for the held-out users' histories, or else for made-up ones.
-fn admit_speed(budget: Budget, validation: Option<&Validation>, file: &Recommender) -> Result<()> {
+pub(super) fn admit_speed(
+    budget: Budget,
+    validation: Option<&Validation>,
+    file: &Recommender,
+) -> Result<()> {
     match validation.filter(|_| budget.instructions.is_some()) {
         Some(validation) => budget.admit_instructions(validation.instructions(file)?),
         None => budget.admit_file(file),
@@ -214,12 +218,8 @@ impl<'a> Run<'a> {
     }
 
     pub fn counted(&self, counts: &Counts, settings: &ModelSettings, blend: &Blend) -> Fit {
-        let common = settings.common();
-        let all = counts.with_noise(
-            common.user_noise.unwrap_or(0.0),
-            common.seed(),
-            blend.text_width > 0,
-        );
+        let seed = settings.common().seed();
+        let all = counts.with_noise(settings.user_noise(), seed, blend.text_width > 0);
         let items = self.dataset.items.iter().map(String::from).collect();
         let layout = Layout {
             trust: self.coverage(),
@@ -240,10 +240,8 @@ impl<'a> Run<'a> {
             blend.text(Some(content)),
         );
         let (network, profile) = blend.network(&blend.terms(fit, &text).0, &blend.weights, &text);
-        Some(
-            export_profiled(&network, &profile, &self.contents(&settings))
-                .and_then(Recommender::from_bytes),
-        )
+        let contents = Contents { boosts: false, ..self.contents(&settings) };
+        Some(export_profiled(&network, &profile, &contents).and_then(Recommender::from_bytes))
     }
 
     /// Fits a model as it is asked for. It is measured only if a limit on exposure is given.
@@ -260,14 +258,11 @@ impl<'a> Run<'a> {
         pace.expect(if validation.is_some() { 2.0 } else { 1.0 });
         let mut plan = Plan { settings, budget, limit, trial: None };
         if let Some(validation) = &validation {
-            let mut trial = validation.trial(&plan.settings, None, 1.0, pace)?;
             // Noise that was found for one log is where another's starts, so that a search's
             // settings serve for the next month too.
-            let raised_to = limit.filter(|_| plan.settings.common().user_noise > Some(0.0));
-            while let Some(noise) = raised_to.and_then(|most| exposure::more_noise(&trial, most)) {
-                plan.settings.common_mut().user_noise = Some(noise);
-                trial = validation.trial(&plan.settings, None, 1.0, pace)?;
-            }
+            let raised_to = limit.filter(|_| plan.settings.user_noise() > 0.0);
+            let mut trial =
+                exposure::hidden(validation, &mut plan.settings, None, raised_to, pace)?;
             validation.add_index(&mut trial)?;
             plan.trial = Some((validation, trial));
         }
@@ -278,7 +273,7 @@ impl<'a> Run<'a> {
     }
 
     /// Refuses a named model that cannot fit the budget, before it is trained.
-    fn admit(&self, settings: &ModelSettings) -> Result<()> {
+    pub fn admit(&self, settings: &ModelSettings) -> Result<()> {
         let Training { budget, start, .. } = self.training;
         if (budget.flash, budget.ram) == (None, None) {
             return Ok(());
@@ -303,13 +298,22 @@ impl<'a> Run<'a> {
         (checkpoint.budget, checkpoint.max_exposure, checkpoint.reach) = (budget, limit, reach);
         let trained = Trained::new(checkpoint, self.content.as_ref(), &self.training.extras, pace)?;
         admit_speed(budget, validation, &trained.model)?;
-        let concealment = match (found, limit) {
+        let concealment = self.concealment(&settings, found, limit);
+        Ok(Trained { settings, curve, evidence, concealment, ..trained })
+    }
+
+    pub fn concealment(
+        &self,
+        settings: &ModelSettings,
+        found: Option<f64>,
+        limit: Option<f64>,
+    ) -> Concealment {
+        match (found, limit) {
             _ if self.learned == 0 && settings.is_counted() => Concealment::NoLog,
             (Some(found), _) => Concealment::Measured { found, cost: None },
             (None, Some(limit)) if limit < 1.0 => Concealment::Assumed,
             _ => Concealment::Unmeasured,
-        };
-        Ok(Trained { settings, curve, evidence, concealment, ..trained })
+        }
     }
 
     pub fn fit_everyone(
@@ -338,53 +342,5 @@ impl<'a> Run<'a> {
             ..Checkpoint::new(fit, resolved, blend, &dataset.rules, self.training)
         };
         Ok((checkpoint, curve))
-    }
-
-    /// A short fit from earlier weights, with their blend and their noise. There is no trial: they
-    /// have seen any users who could be held out, so it would flatter.
-    fn resume(
-        &self,
-        start: &Checkpoint,
-        settings: &ModelSettings,
-        pace: &mut Pace,
-    ) -> Result<Trained> {
-        self.admit(settings)?;
-        let (network, known) = start.start_for(&self.dataset);
-        ensure!(
-            known > 0,
-            Input,
-            "the log has none of the checkpoint's items; train afresh, without {FROM}"
-        );
-        if !settings.is_counted() {
-            ensure!(
-                Job::new(settings).untrained(&self.dataset)?.network.has_shape_of(&network),
-                Format,
-                "the checkpoint's weights do not have the shapes that its settings give"
-            );
-        }
-        let (added, retired) =
-            (self.dataset.items.len() - known, start.profile.items.len() - known);
-        pace.note(&Note::Resumed { added, retired });
-
-        let mut brief = settings.clone();
-        brief.common_mut().epochs.get_or_insert(start.warm_epochs());
-        let job = Job { recipe: &brief, start: Some(&network) };
-        pace.expect(1.0);
-        let blend = Blend { weights: start.blend.weights.clone(), ..self.blend(settings) };
-        let (checkpoint, curve) = self.fit_everyone(job, settings, blend, 1.0, pace)?;
-        let reach = start.reach_for(self.dataset.items.len());
-        let had: hashbrown::HashSet<&str> =
-            start.profile.items.iter().map(String::as_str).collect();
-        let arrivals =
-            self.dataset.items.iter().filter(|id| !had.contains(id)).map(String::from).collect();
-        let checkpoint = Checkpoint { epochs: start.epochs, reach, arrivals, ..checkpoint };
-        let trained = Trained::new(checkpoint, self.content.as_ref(), &self.training.extras, pace)?;
-        let Training { budget, max_exposure, .. } = *self.training;
-        let owners =
-            budget.instructions.and_then(|_| Validation::new(self, settings, budget, max_exposure));
-        admit_speed(budget, owners.as_ref(), &trained.model)?;
-        let is_held = self.training.max_exposure.is_some_and(|limit| limit < 1.0);
-        let concealment = if is_held { Concealment::Inherited } else { Concealment::Unmeasured };
-        Ok(Trained { settings: settings.clone(), curve, concealment, ..trained })
     }
 }

@@ -14,6 +14,7 @@ mod observer;
 mod pace;
 mod placing;
 mod private;
+mod resume;
 mod trained;
 mod training;
 mod trial;

@@ -39,6 +39,40 @@ pub(super) fn place(network: &mut Network, profile: &Profile, words: &Sparse) ->
     (placed.len(), unknown.len() - placed.len())
 }
 
+impl Profile {
+    /// The ids that nothing was learned about, and that a catalogue lacks.
+    pub(super) fn unlearned_outside(
+        &self,
+        catalogue: Option<&Catalogue>,
+    ) -> impl Iterator<Item = &String> {
+        let unlearned = self.items.iter().zip(&self.popularity).filter(|own| *own.1 == 0);
+        unlearned
+            .map(|own| own.0)
+            .filter(move |id| catalogue.is_none_or(|all| all.get(id).is_none()))
+    }
+}
+
+/// Takes out the items that only an earlier catalogue had, unless no other would be left.
+pub(super) fn drop_withdrawn_items(
+    network: &mut Network,
+    profile: &mut Profile,
+    catalogue: &Catalogue,
+    unlisted: &[String],
+) {
+    let mut withdrawn: HashSet<_> = profile.unlearned_outside(Some(catalogue)).cloned().collect();
+    unlisted.iter().for_each(|id| _ = withdrawn.remove(id));
+    if !(1..profile.items.len()).contains(&withdrawn.len()) || !network.can_place_items() {
+        return;
+    }
+    let kept = (0..profile.items.len()).filter(|&item| !withdrawn.contains(&profile.items[item]));
+    let kept: Vec<_> = kept.collect();
+    let items: Vec<_> = kept.iter().map(|&item| Some(item as u32)).collect();
+    let users: Vec<_> = (0..profile.users.len() as u32).map(Some).collect();
+    *network = network.clone().renumbered(&items, &users, 0.0);
+    (profile.items, profile.popularity) =
+        kept.iter().map(|&item| (profile.items[item].clone(), profile.popularity[item])).unzip();
+}
+
 /// Adds the catalogue's other items to a network, with nothing learned about them, until it has
 /// `most` items. In a counted model they start level with the others that nobody has had.
 pub(super) fn add_new_items(

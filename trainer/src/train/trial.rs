@@ -242,6 +242,8 @@ impl<'a> Validation<'a> {
         networks: &[(Network, Profile)],
         contents: &Contents,
     ) -> Result<Vec<Recommender>> {
+        // Boosts and bans overrule a model on purpose, so they have no say in which is best.
+        let contents = &Contents { boosts: false, ..*contents };
         let file = |(network, profile): &(Network, Profile)| {
             self.budget.export(&mut network.clone(), profile, contents)
         };

@@ -244,18 +244,21 @@ fn is_quoted_rightly<'f>(
 }
 
 /// A stray quote, and another further down, make one field of all the rows between them. Prose may
-/// hold separators too, but its lines seldom start as the row does and hold as many.
+/// hold separators too, but its lines seldom hold as many, and then either start as the row does or
+/// have no space after any.
 #[inline]
 fn has_swallowed_rows(row: &[u8], width: usize, separator: &[u8]) -> bool {
     let Some(end) = memchr::memchr2(b'\r', b'\n', row) else { return false };
     let separators = |text: &[u8]| memmem::find_iter(text, separator).count();
     let shape = |line: &[u8]| {
         let first = line[..memmem::find(line, separator).unwrap_or(line.len())].trim_ascii();
-        (separators(line), first.iter().any(u8::is_ascii_digit), first.contains(&b' '))
+        (first.iter().any(u8::is_ascii_digit), first.contains(&b' '))
     };
+    let is_tight = |line: &[u8]| memmem::find(line, &[separator, b" "].concat()).is_none();
     let (first, rest) = row.split_at(end);
     let lines = || rest.split(|byte| b"\r\n".contains(byte)).filter(|line| !line.is_empty());
-    let alike = lines().filter(|line| shape(line) == shape(first)).count();
+    let as_wide = lines().filter(|line| separators(line) == separators(first));
+    let alike = as_wide.filter(|line| is_tight(line) || shape(line) == shape(first)).count();
     let quoted_separators = (separators(row) + 1).saturating_sub(width);
     (1..=quoted_separators).contains(&separators(first)) && 4 * alike >= 3 * lines().count().max(1)
 }

@@ -212,16 +212,17 @@ impl<'a> Climb<'a, '_> {
         Ok(entrant)
     }
 
-    /// The share by which the winner is behind a shape without noise, if it is.
+    /// The share by which the winner is behind a shape without noise, if that fits the budget.
     fn cost_of_limit(&mut self, winner: &Entrant, shape: Shape) -> Result<Option<f64>> {
         let settings = self.sizer.settings(&Shape { noise: 0.0, ..shape })?;
-        let Some(settings) = settings.filter(|own| *own != winner.trial.settings) else {
-            return Ok(None);
-        };
+        let Some(settings) = settings else { return Ok(None) };
+        if settings == winner.trial.settings {
+            return Ok(Some(0.0));
+        }
         let free = quality(
             &self.validation.unmeasured().trial(&settings, None, 0.5, self.pace)?.evaluation,
         );
-        Ok(Some((free - quality(&winner.trial.evaluation)) / free.abs()).filter(|&lost| lost > 0.0))
+        Ok(Some(((free - quality(&winner.trial.evaluation)) / free.abs()).max(0.0)))
     }
 
     /// Tries a shape, and then ever quicker ones until it is within the limit on instructions.

@@ -52,6 +52,7 @@ struct Document {
     blend: Blend,
     #[serde(default)]
     arrivals: Vec<String>,
+    unlisted: Option<Vec<String>>,
     network: BTreeMap<String, serde_json::Value>,
 }
 
@@ -88,6 +89,7 @@ pub(super) fn write(checkpoint: &Checkpoint) -> Result<Vec<u8>> {
         max_exposure: checkpoint.max_exposure,
         blend: checkpoint.blend.clone(),
         arrivals: checkpoint.arrivals.clone(),
+        unlisted: checkpoint.unlisted.clone(),
         network: all.attributes,
     };
     let metadata =
@@ -182,6 +184,7 @@ pub(super) fn read(file: &[u8]) -> Result<Checkpoint> {
         max_exposure: document.max_exposure,
         blend: document.blend,
         arrivals: document.arrivals,
+        unlisted: document.unlisted,
         network,
         profile,
     })

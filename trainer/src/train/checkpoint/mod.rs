@@ -14,7 +14,7 @@ use pocketrec_formats::{Bits, FileKind, Section};
 use super::blend::Terms;
 use super::content::Content;
 use super::fit::{Blend, Fit};
-use super::placing::add_new_items;
+use super::placing::{add_new_items, drop_withdrawn_items};
 use super::{Budget, Extras, Note, Observer, Training};
 use crate::data::{Access, Dataset, FeedbackRules, Ids, Limits, OutputKind, Privacy, StagedFile};
 use crate::export::{Contents, Profile};
@@ -62,6 +62,9 @@ pub struct Checkpoint {
     pub(super) blend: Blend,
     /// The ids that the model before it lacked, for the shelf of what is new.
     pub(super) arrivals: Vec<String>,
+    /// The ids that nothing was learned about and that the catalogue did not list, if that is known.
+    /// Any other such item is there only for as long as the catalogue has it.
+    pub(super) unlisted: Option<Vec<String>>,
     /// What the log taught. The catalogue's part is added each time that a file is written.
     pub(super) network: Network,
     pub(super) profile: Profile,
@@ -126,6 +129,7 @@ impl Checkpoint {
             rules: rules.clone(),
             had: Had::default(),
             arrivals: Vec::new(),
+            unlisted: None,
             reach: None,
             privacy: training.privacy.filter(|_| has_log),
             max_exposure: training.max_exposure.filter(|_| training.privacy.is_none()),
@@ -143,6 +147,8 @@ impl Checkpoint {
             had_bans: model.model().layout().has(Section::Banned),
             had_columns: columns(extras).map(|had| had && self.network.can_place_items()),
         };
+        let unlisted = self.profile.unlearned_outside(extras.catalogue.as_ref());
+        self.unlisted = Some(unlisted.cloned().collect());
     }
 
     /// Whether a catalogue made it alone.
@@ -251,8 +257,13 @@ impl Checkpoint {
             "the checkpoint has no users to keep; train again with {KEEP_USERS}"
         );
         let common = self.settings.common_mut();
+        let before = (common.bits(), common.index == Some(true));
         common.bits = how.bits.or(common.bits);
         common.index = how.index.or(common.index);
+        let is_rebuilt = before != (common.bits(), common.index == Some(true));
+        if let (Some(catalogue), Some(unlisted)) = (&how.extras.catalogue, &self.unlisted) {
+            drop_withdrawn_items(&mut self.network, &mut self.profile, catalogue, unlisted);
+        }
         how.extras.check_coverage(self.profile.items.iter().map(String::as_str), observer)?;
         let content = how.extras.catalogue.as_ref().map(|catalogue| {
             let (most, had) =
@@ -264,7 +275,8 @@ impl Checkpoint {
         });
         self.budget = how.budget.or(self.budget);
         let model = self.model(content.as_ref(), &how.extras, observer)?;
-        how.budget.admit_file(&model)?;
+        // The same weights and index have been held to the checkpoint's limit, on real histories.
+        if is_rebuilt { self.budget } else { how.budget }.admit_file(&model)?;
         Ok(model)
     }
 

@@ -102,6 +102,7 @@ pub(super) fn read(file: &[u8]) -> Result<Checkpoint> {
         privacy: None,
         max_exposure: None,
         arrivals: Vec::new(),
+        unlisted: None,
         blend: Default::default(),
         settings,
         derived: derived_settings(&given),
