@@ -15,13 +15,13 @@ fn price(work: Work) -> f64 {
         Work::LoneRow => 50.0,
         Work::AddedRow => 150.0,
         Work::Entry => 12.0,
-        Work::Number => 17.0,
+        Work::Number => 17.5,
         Work::Block => 360.0,
-        Work::Node => 800.0,
+        Work::Node => 740.0,
         Work::Stop => 200.0,
-        Work::Item => 40.0,
+        Work::Item => 38.0,
         Work::Offer => 110.0,
-        Work::Link => 60.0,
+        Work::Link => 56.0,
     }
 }
 

@@ -19,6 +19,7 @@ use crate::numeric::{add_scaled, flat, flat_mut, sigmoid, vectorised};
 const FIRST_DECAY: f32 = 0.5;
 const MOST_DECAY: f32 = 0.85;
 /// A device applies no link that has faded to less than this, which would hardly change a list.
+/// The running sums cannot end a link, so within a shard training keeps that tail.
 pub(super) const FAINTEST: f32 = 1.0 / 16.0;
 /// The share of its pair's log lift at which a link starts, under an L2 weight of 1.
 const LINK_START: f32 = 0.4;

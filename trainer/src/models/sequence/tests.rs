@@ -6,6 +6,7 @@ use crate::learn::Job;
 use crate::models::fixtures::{self, DAY, Visit, dataset_of_visits, outings, unwatched};
 use crate::models::links::Links;
 use crate::models::{ModelKind, ModelSettings};
+use crate::network::Encoder;
 use crate::numeric::Blur;
 
 fn fitted(dataset: &Dataset, flags: &str) -> Network {
@@ -62,7 +63,7 @@ fn training_scores_each_step_as_the_shipped_network_does() {
 }
 
 #[test]
-fn training_applies_links_as_the_shipped_network_does() {
+fn training_applies_links_as_the_shipped_network_does_until_they_end() {
     let reader = |user: u32| (0..8).map(move |day| (user, user % 13 + day, 1, day.into()));
     let dataset = dataset_of_visits((0..130).flat_map(reader).collect());
     let mut model = fresh(&dataset, "--hidden 8 --dropout 0 --trend false");
@@ -73,8 +74,13 @@ fn training_applies_links_as_the_shipped_network_does() {
     model.links.links.weights.values.fill(2.0);
     let loss =
         model.step(&Vec::from_iter(0..model.examples() as u32), &mut Random::seed_from_u64(2));
-    let expected = softmax_loss(&model.network(), &dataset, false);
+    let mut network = model.network();
+    let shipped = softmax_loss(&network, &dataset, false);
+    let Encoder::Sequence(encoder) = &mut network.encoder else { panic!("it follows order") };
+    encoder.faintest_link = 0.0;
+    let expected = softmax_loss(&network, &dataset, false);
     assert!((loss / expected - 1.0).abs() < 1e-4, "{loss} for {expected}");
+    assert!((1e-4..2e-3).contains(&(shipped / expected - 1.0).abs()), "{shipped} for {expected}");
 }
 
 /// The loss of every step but each user's first, from a network's scores of the whole catalogue.
