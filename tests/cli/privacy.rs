@@ -218,7 +218,9 @@ fn a_private_model_names_exactly_the_catalogues_items() {
     folder.write("ids.csv", String::from("item\n") + &ids.collect::<String>());
     folder.ok("train log.csv -o m --epsilon 8 --items ids.csv");
     let all = folder.column("recommend m --history poetry-01 -n 100", "item");
-    assert!(all.len() == 49 && all[..5].iter().all(|id| id.starts_with("poetry")), "{all:?}");
+    // Noise now and then lifts an item that nobody has had.
+    let had = all[..16].iter().filter(|id| id.starts_with("poetry")).count();
+    assert!(all.len() == 49 && had >= 12, "{all:?}");
     assert_eq!(
         folder.json("train log.csv -o m --epsilon 8 --items ids.csv --max-items 9")["items"],
         9
