@@ -3,7 +3,7 @@
 #[cfg(feature = "trainer")]
 pub mod checkpoint;
 #[path = "../../slots/chip.rs"]
-pub mod chip;
+mod chip;
 #[path = "../../harness/flash.rs"]
 pub mod flash;
 pub mod history;
