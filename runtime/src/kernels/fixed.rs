@@ -1,4 +1,4 @@
-//! Fixed-point arithmetic. The file format's specification fixes every rounding here.
+//! Fixed-point arithmetic. `query/arithmetic.md` fixes every rounding here.
 
 /// Whether the processor lacks a long multiplication, so that a 64-bit product would be a call.
 const BY_HALVES: bool = cfg!(kernel = "armv6m");

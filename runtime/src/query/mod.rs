@@ -1,4 +1,6 @@
 //! From a resolved history to a list: encode it as a vector, then score the items in one scan.
+//!
+//! `arithmetic.md`, in this folder, fixes every bit of a score.
 
 pub(crate) mod ask;
 pub(crate) mod boosts;
