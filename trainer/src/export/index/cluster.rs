@@ -10,7 +10,7 @@ use crate::numeric::{add_scaled, dot, keep_top, product, row};
 const CUT_ROUNDS: usize = 5;
 /// How many times every run trades members with its neighbours, and with how many of them.
 const TRADE_ROUNDS: usize = 6;
-const NEIGHBOURS: usize = 4;
+const NEIGHBOURS: usize = 32;
 /// Neighbours are sought within stretches of this many runs, which keeps that work linear.
 const STRETCH: usize = 2048;
 

@@ -29,13 +29,18 @@ use crate::data::History;
 use crate::network::{Network, Scorer};
 use crate::numeric::{Quantised, covariance_root, largest, product};
 
-/// How many made-up queries the estimates are fitted on.
-pub const QUERIES: usize = 2048;
 /// How much a difference in mean score counts in clustering, beside the scores' spread.
-const BIAS_WEIGHT: f32 = 0.6;
+const BIAS_WEIGHT: f32 = 0.4;
 /// Scoring a block costs about as many multiply-adds as this many whole rows, since pruning
 /// spares most tails.
 const ROWS_PER_BLOCK: usize = 20;
+/// How many queries are of a single item.
+const LONE_QUERIES: usize = 512;
+
+/// How many made-up queries the estimates are fitted on. Each block needs some that come close to it.
+pub fn query_count(items: usize) -> usize {
+    if items > 4096 { 4096 } else { 2048 }
+}
 
 /// An index in floats.
 pub struct Index {
@@ -118,7 +123,7 @@ impl Index {
 /// they lie far from the users' usual queries, where an estimate that had not met them goes astray.
 fn lone_queries(network: &Network) -> Array2<f32> {
     let items = network.item_bias.len();
-    let some = (0..items as u32).step_by(items.div_ceil(QUERIES / 4));
+    let some = (0..items as u32).step_by(items.div_ceil(LONE_QUERIES));
     network.queries(&some.map(|item| History::of_likes([item])).collect::<Vec<_>>())
 }
 
