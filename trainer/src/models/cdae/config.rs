@@ -7,6 +7,10 @@ use crate::models::Sampling;
 use crate::network::Activation;
 use crate::numeric::Sparse;
 
+/// Up to this many items, a linear hidden layer ranks as well as tanh and spares a device two
+/// layers. In a larger catalogue tanh ranks better, and its bounded queries suit the index.
+const MOST_LINEAR_ITEMS: usize = 10_000;
+
 /// Which of the items that a user lacks are scored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Negatives {
@@ -68,7 +72,11 @@ impl Config {
         let decays = !paper && stage.optimiser == Optimiser::Adam;
         // Decay also washes out the noise that has gathered in the rows.
         let under_noise = 1.0 + common.user_noise.unwrap_or(0.0).min(1.0);
-        let activation = if paper { Activation::Sigmoid } else { Activation::Identity };
+        let activation = match likes.columns() {
+            _ if paper => Activation::Sigmoid,
+            ..=MOST_LINEAR_ITEMS => Activation::Identity,
+            _ => Activation::Tanh,
+        };
         Self {
             width,
             activation: settings.hidden_activation.unwrap_or(activation),

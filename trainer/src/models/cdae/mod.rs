@@ -9,7 +9,7 @@
 //! - There is no V_u, since a device's owner is not in the log.
 //! - Only the dropped likes are targets, since a list leaves out what was seen.
 //! - A unit-length input gives z the same range for short and long histories.
-//! - h is the identity, which ranks as well as tanh and spares a device two layers.
+//! - h is the identity, or tanh for a large catalogue.
 //! - One example in twenty shows at most eight likes, as a new device does.
 
 mod config;
