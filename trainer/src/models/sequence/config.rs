@@ -116,7 +116,7 @@ impl Statistics {
     fn query_length(&self) -> f32 {
         let span = self.items.max(20.0).ln();
         match self.has_order {
-            true if self.has_baskets => (1.25 * span / self.step_size.powf(0.37)).clamp(4.0, 12.0),
+            true if self.has_baskets => (0.95 * span / self.step_size.powf(0.37)).clamp(4.0, 12.0),
             true => span * (0.4 + 0.22 * self.evidence()).clamp(0.9, 1.7),
             false => 0.9 * span,
         }
@@ -196,7 +196,7 @@ impl Config {
             repeats,
             has_counts: timeline.all().any(|had| had.count > 1),
             // In a basket, taste says what is tried, and hardly what is bought again.
-            taste_share: if repeats && log.has_baskets { 0.25 } else { 1.0 },
+            taste_share: if repeats && log.has_baskets { 0.125 } else { 1.0 },
             pool,
             epoch_cost: f64::from(
                 log.predictions * (log.items.min(pool as f32) + 6.0 * units as f32)

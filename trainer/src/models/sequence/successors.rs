@@ -11,9 +11,10 @@ const WINDOW_STEPS: u32 = 8;
 const WINDOW_EVENTS: usize = 256;
 /// What is left of a pair's count for each step between its items.
 const NEARNESS: f32 = 0.6;
-/// What a pair counts when the target came first, and when both were in one step.
-const BACKWARDS: f32 = 0.3;
-const TOGETHER: f32 = 1.0;
+/// What a pair counts when the target came first, and when both were in one step. Among baskets,
+/// such pairs are so many that they would crowd out the true successors.
+const BACKWARDS_AND_TOGETHER: (f32, f32) = (0.3, 1.0);
+const AMONG_BASKETS: (f32, f32) = (0.0, 0.3);
 /// The most links from one item.
 const MOST_FROM_ONE: usize = 32;
 
@@ -45,11 +46,13 @@ pub(super) fn find(
         }
     }
     let everything: f32 = popularity.iter().sum();
+    let (reversed, together) =
+        if timeline.has_baskets() { AMONG_BASKETS } else { BACKWARDS_AND_TOGETHER };
     let by_distance = |share: f32| -> Vec<f32> {
         let apart = (0..WINDOW_STEPS).map(|between| share * NEARNESS.powi(between as i32));
-        [TOGETHER].into_iter().chain(apart).collect()
+        [together].into_iter().chain(apart).collect()
     };
-    let (forwards, backwards) = (by_distance(1.0), by_distance(BACKWARDS));
+    let (forwards, backwards) = (by_distance(1.0), by_distance(reversed));
 
     let from = |tallies: &mut Vec<Tally>, (source, places): (usize, &Vec<(u32, u32)>)| {
         let (mut targets, mut total) = (Vec::new(), 0.0);
