@@ -9,7 +9,6 @@ use pocketrec::export::Bits;
 use pocketrec::input::{Purpose, read_log_bytes};
 use pocketrec_harness::generated::{Recipe, Steps, Weights};
 use pocketrec_harness::{Board, Options, Report, Trial, firmware, repository};
-use pocketrec_runtime::SUPPORTED;
 use std::{collections::BTreeMap, env, fs};
 
 type Figures = BTreeMap<String, u64>;
@@ -51,8 +50,7 @@ fn measure(renew_models: bool) -> Figures {
             }
         }
     }
-    let all = SUPPORTED.names().chain(["seen", "fast-check"]).collect();
-    for (name, features) in [("no features", vec![]), ("all features", all)] {
+    for (name, features) in [("no features", vec![]), ("all features", firmware::all_features())] {
         let bytes = firmware::code_bytes(Board::CortexM4, &features).unwrap();
         figures.insert(format!("cortex-m4 code bytes, {name}"), bytes);
     }
@@ -102,11 +100,7 @@ fn the_tuned_kernels_win_in_estimated_cycles_too() {
 #[test]
 fn no_panic_is_linked_into_checking_resolving_and_querying() {
     let links_a_panic = |program, name: &[u8]| {
-        let image = firmware::build(
-            Board::CortexM4,
-            program,
-            &Vec::from_iter(SUPPORTED.names().chain(["seen", "fast-check"])),
-        );
+        let image = firmware::build(Board::CortexM4, program, &firmware::all_features());
         fs::read(image.unwrap()).unwrap().windows(name.len()).any(|window| window == name)
     };
     assert!(links_a_panic("queries", b"panic_fmt"), "symbols are not where this test looks");

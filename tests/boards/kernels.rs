@@ -1,13 +1,12 @@
 //! Every kernel against the definitions of its operations, on its own instruction set.
 
 use pocketrec_harness::{Board, firmware, kernel_check::check};
-use pocketrec_runtime::SUPPORTED;
 use pocketrec_runtime::kernels::{Kernel, Native, Portable};
 
 const SEEDS: [u64; 3] = [1, 2, 3];
 
 fn check_on(board: Board, kernel: &str) {
-    let image = firmware::build(board, "kernels", &Vec::from_iter(SUPPORTED.names())).unwrap();
+    let image = firmware::build(board, "kernels", &firmware::all_features()).unwrap();
     for seed in SEEDS {
         let mut messages = board.run(&image, &postcard::to_stdvec(&seed).unwrap()).unwrap();
         let (name, cases): (String, u32) = messages.take().unwrap();

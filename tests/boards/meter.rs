@@ -2,11 +2,15 @@
 
 use pocketrec_harness::protocol::{Conditions, Cost, KnownWork};
 use pocketrec_harness::{Board, firmware};
+use std::path::PathBuf;
+
+fn calibration(board: Board) -> PathBuf {
+    firmware::build(board, "calibrate", &firmware::all_features()).unwrap()
+}
 
 fn measure(board: Board, work: &[KnownWork]) -> Vec<Cost> {
     let input: Vec<u8> = work.iter().flat_map(|work| postcard::to_stdvec(work).unwrap()).collect();
-    let mut messages =
-        board.run(&firmware::build(board, "calibrate", &[]).unwrap(), &input).unwrap();
+    let mut messages = board.run(&calibration(board), &input).unwrap();
     work.iter().map(|_| messages.take().unwrap()).collect()
 }
 
@@ -57,7 +61,7 @@ fn input_beyond_a_boards_memory_is_refused() {
 fn an_unaligned_load_faults_when_it_is_trapped() {
     let input = postcard::to_stdvec(&[KnownWork::LoadUnaligned; 5]).unwrap();
     for board in [Board::CortexM4, Board::CortexM55] {
-        let image = firmware::build(board, "calibrate", &[]).unwrap();
+        let image = calibration(board);
         board.run(&image, &input).unwrap();
         let trapped = Conditions { trap_unaligned: true, ..Conditions::default() };
         let error = board.run_under(trapped, &image, &input).unwrap_err().to_string();
@@ -69,7 +73,7 @@ fn an_unaligned_load_faults_when_it_is_trapped() {
 fn interrupts_fall_inside_the_work() {
     let input = postcard::to_stdvec(&KnownWork::Spin { rounds: 10_000 }).unwrap();
     for board in Board::CORTEX_M {
-        let image = firmware::build(board, "calibrate", &[]).unwrap();
+        let image = calibration(board);
         let conditions = Conditions { interrupts: true, ..Conditions::default() };
         let cost: Cost = board.run_under(conditions, &image, &input).unwrap().take().unwrap();
         assert!(cost.instructions.unwrap() > 21_000, "{board}: {cost:?}");

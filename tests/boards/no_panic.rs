@@ -3,14 +3,14 @@
 use pocketrec_harness::{Board, repository};
 use std::{fs, path::Path, process::Command};
 
-/// Links `no_panic` with every part of the runtime, and returns the linker's complaint, if any.
-fn link(board: Board, more_features: &str) -> Result<(), String> {
+const EVERY_PART: &str = "four-bit,links,ridge,towers,index,boosts,groups,novelty,sequence,owner";
+
+/// Links `no_panic` with these features, and returns the linker's complaint, if any.
+fn link(board: Board, features: &str) -> Result<(), String> {
     let output = Command::new(repository().join("tests/cross"))
         .current_dir(repository().join("tests/boards/firmware"))
         .args([board.target(), "build", "--quiet", "--release", "--bin", "no_panic", "--features"])
-        .arg(format!(
-            "four-bit,links,ridge,towers,index,boosts,groups,novelty,sequence,owner,{more_features}"
-        ))
+        .arg(features)
         .output()
         .unwrap();
     output.status.success().then_some(()).ok_or(String::from_utf8_lossy(&output.stderr).into())
@@ -20,7 +20,8 @@ fn link(board: Board, more_features: &str) -> Result<(), String> {
 fn no_panic_is_reachable() {
     for board in [Board::CortexM0, Board::CortexM4, Board::CortexM55, Board::Riscv32] {
         let kernel = if board == Board::CortexM55 { "helium" } else { "" };
-        link(board, kernel).unwrap_or_else(|errors| panic!("{board}: {errors}"));
+        link(board, &format!("{EVERY_PART},{kernel}"))
+            .unwrap_or_else(|errors| panic!("{board}: {errors}"));
     }
 }
 

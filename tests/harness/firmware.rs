@@ -4,7 +4,13 @@ use crate::{Board, repository, run_script};
 use anyhow::Result;
 use object::SectionKind::{Data, ReadOnlyData, ReadOnlyString, Text};
 use object::{Object, ObjectSection};
+use pocketrec_runtime::SUPPORTED;
 use std::{fs, path::PathBuf, process::Command};
+
+/// Every kind of model and of shaping. Programs that share these share one build of the runtime.
+pub fn all_features() -> Vec<&'static str> {
+    SUPPORTED.names().chain(["seen", "fast-check"]).collect()
+}
 
 /// Builds a program with these Cargo features, unless it is up to date, and returns its image.
 ///

@@ -6,7 +6,7 @@ use crate::{Board, cycles, firmware, host};
 use anyhow::{Context, Result, ensure};
 use pocketrec::data::Log;
 use pocketrec_formats::history::{Contents, OVERHEAD};
-use pocketrec_runtime::{Features, Model, SUPPORTED};
+use pocketrec_runtime::{Features, Model};
 use std::num::NonZeroU32;
 
 /// What to ask of a board, and how the board holds the model.
@@ -141,12 +141,11 @@ impl Trial {
     /// Asks `board` and the host for the lists of the first users in `histories`.
     pub fn run(board: Board, file: &[u8], histories: &Log, options: &Options) -> Result<Self> {
         let mut model = Model::open(file)?;
-        let needed = if options.all_features { SUPPORTED } else { model.features() };
-        let needed = (needed.with(Features::NOVELTY, options.novelty != 0.0))
+        let needed = (model.features().with(Features::NOVELTY, options.novelty != 0.0))
             .with(Features::GROUPS, options.most_per_group > 0)
             .with(Features::BOOSTS, options.boosts);
-        let mut features: Vec<_> = needed.names().collect();
-        features.extend(["seen", "fast-check"].into_iter().filter(|_| options.all_features));
+        let mut features =
+            if options.all_features { firmware::all_features() } else { needed.names().collect() };
         features.extend(options.portable.then_some("portable"));
         features.extend(options.external_flash.then_some("external-flash"));
 
