@@ -104,7 +104,8 @@ pub(crate) fn export_profiled(
     );
 
     let (mut stored, queries) = reshape::reshape(network, queries, contents.bits);
-    let count = if contents.index { index::query_count(items.len()) } else { shaping::QUERIES };
+    let count =
+        if contents.index { index::Recipe::new(items.len()).queries } else { shaping::QUERIES };
     let made_up = queries::made_up(&stored, profile, &queries, count);
     let some = made_up.slice(ndarray::s![..;count / shaping::QUERIES, ..]);
     let steps = shaping::steps(&stored, &some, popularity);

@@ -8,19 +8,18 @@ use crate::numeric::{add_scaled, dot, keep_top, product, row};
 
 /// How many times each cut's direction is improved.
 const CUT_ROUNDS: usize = 5;
-/// How many times every run trades members with its neighbours, and with how many of them.
+/// How many times every run trades members with its neighbours.
 const TRADE_ROUNDS: usize = 6;
-const NEIGHBOURS: usize = 32;
 /// Neighbours are sought within stretches of this many runs, which keeps that work linear.
 const STRETCH: usize = 2048;
 
 /// An order of the points in which each run of 32 is a cluster. Only the last can be short.
-pub fn in_runs(points: &ArrayRef2<f32>) -> Vec<usize> {
+pub fn in_runs(points: &ArrayRef2<f32>, neighbours: usize) -> Vec<usize> {
     let mut order: Vec<usize> = (0..points.nrows()).collect();
     bisect(points, &mut order);
     let (runs, _short) = order.as_chunks_mut();
     runs.par_chunks_mut(STRETCH).for_each(|runs| {
-        (0..TRADE_ROUNDS).for_each(|_| trade(points, runs));
+        (0..TRADE_ROUNDS).for_each(|_| trade(points, runs, neighbours));
     });
     order
 }
@@ -91,13 +90,13 @@ fn best_cut(values: &[f32]) -> usize {
 
 /// Shares out afresh the members of each run and each of its nearest, which mends the cuts that
 /// went through a cluster.
-fn trade(points: &ArrayRef2<f32>, runs: &mut [[usize; BLOCK]]) {
+fn trade(points: &ArrayRef2<f32>, runs: &mut [[usize; BLOCK]], neighbours: usize) {
     let mut centres = centres(points, runs.as_flattened());
     let products = product(&centres, &centres.t());
     for a in 0..runs.len() {
         let distance = |b: &usize| products[[*b, *b]] - 2.0 * products[[a, *b]];
         let mut nearest: Vec<usize> = (0..runs.len()).filter(|&b| b != a).collect();
-        keep_top(&mut nearest, NEIGHBOURS, |b, c| distance(b).total_cmp(&distance(c)));
+        keep_top(&mut nearest, neighbours, |b, c| distance(b).total_cmp(&distance(c)));
         for b in nearest {
             let mut both = [runs[a], runs[b]];
             sort_along(points, both.as_flattened_mut(), &(&centres.row(a) - &centres.row(b)));
@@ -118,6 +117,6 @@ fn shuffled_clusters_of_a_run_each_are_found_again() {
     let points = Array2::from_shape_fn((20 * BLOCK, 12), |(point, k)| {
         homes[[point % 20, k]] + random.random_range(-0.1..0.1)
     });
-    let order = in_runs(&points);
+    let order = in_runs(&points, 4);
     assert!(order.chunks(BLOCK).all(|run| run.iter().all(|point| point % 20 == run[0] % 20)));
 }

@@ -29,17 +29,31 @@ use crate::data::History;
 use crate::network::{Network, Scorer};
 use crate::numeric::{Quantised, covariance_root, largest, product};
 
-/// How much a difference in mean score counts in clustering, beside the scores' spread.
-const BIAS_WEIGHT: f32 = 0.4;
 /// Scoring a block costs about as many multiply-adds as this many whole rows, since pruning
 /// spares most tails.
 const ROWS_PER_BLOCK: usize = 20;
 /// How many queries are of a single item.
 const LONE_QUERIES: usize = 512;
 
-/// How many made-up queries the estimates are fitted on. Each block needs some that come close to it.
-pub fn query_count(items: usize) -> usize {
-    if items > 4096 { 4096 } else { 2048 }
+/// How an index is fitted.
+pub struct Recipe {
+    /// How many made-up queries the estimates are fitted on.
+    pub queries: usize,
+    /// How much a difference in mean score counts in clustering, beside the scores' spread.
+    bias_weight: f32,
+    /// With how many other clusters each one trades members.
+    neighbours: usize,
+}
+
+impl Recipe {
+    /// A catalogue large enough for nodes has many tastes, which repay more work. In a smaller
+    /// one, novelty needs blocks whose items are about as popular as each other.
+    pub fn new(items: usize) -> Self {
+        match top_level(items.div_ceil(BLOCK) as u32) {
+            0 => Self { queries: 2048, bias_weight: 0.6, neighbours: 4 },
+            _ => Self { queries: 4096, bias_weight: 0.4, neighbours: 32 },
+        }
+    }
 }
 
 /// An index in floats.
@@ -55,9 +69,10 @@ pub struct Index {
 impl Index {
     /// Fits the index of a reshaped network, on queries like those that it will meet.
     pub fn fit(network: &Network, queries: &ArrayRef2<f32>) -> Self {
-        let (points, mean_scores) = points(network, queries);
+        let recipe = Recipe::new(network.item_bias.len());
+        let (points, mean_scores) = points(network, queries, recipe.bias_weight);
         let levels = top_level(points.nrows().div_ceil(BLOCK) as u32) + 1;
-        let order = nested_order(&points, &mean_scores, levels);
+        let order = nested_order(&points, &mean_scores, levels, recipe.neighbours);
 
         let queries = &concatenate![Axis(0), queries.view(), lone_queries(network)];
         let best = scored(network, queries, |scores| run_maxima(scores, &order));
@@ -161,7 +176,11 @@ fn run_maxima(scores: &Array2<f32>, order: &[usize]) -> Array2<f32> {
 }
 
 /// A point for each item, such that close points score alike, and each item's mean score.
-fn points(network: &Network, queries: &ArrayRef2<f32>) -> (Array2<f32>, Array1<f32>) {
+fn points(
+    network: &Network,
+    queries: &ArrayRef2<f32>,
+    bias_weight: f32,
+) -> (Array2<f32>, Array1<f32>) {
     let (rows, bias) = match network.scorer {
         Scorer::Dot { .. } => (network.item_rows.clone(), network.item_bias.clone()),
         // The dot product that comes closest.
@@ -178,17 +197,22 @@ fn points(network: &Network, queries: &ArrayRef2<f32>) -> (Array2<f32>, Array1<f
     let gains = (lengths.mean().unwrap_or(1.0) / lengths).sqrt().mapv(|gain| gain.min(10.0));
     let mut points = Array2::zeros((rows.nrows(), rows.ncols() + 1));
     points.slice_mut(s![.., ..-1]).assign(&(whitened * gains.insert_axis(Axis(1))));
-    points.column_mut(rows.ncols()).assign(&(&mean_scores * BIAS_WEIGHT));
+    points.column_mut(rows.ncols()).assign(&(&mean_scores * bias_weight));
     (points, mean_scores)
 }
 
 /// Clusters the points, and those clusters in turn, `levels` deep. At every depth the highest mean
 /// scores come first, so that a scan's score to beat rises early.
-fn nested_order(points: &Array2<f32>, mean_scores: &Array1<f32>, levels: u32) -> Vec<usize> {
+fn nested_order(
+    points: &Array2<f32>,
+    mean_scores: &Array1<f32>,
+    levels: u32,
+    neighbours: usize,
+) -> Vec<usize> {
     if levels == 0 {
         return falling(|point| mean_scores[point], points.nrows());
     }
-    let mut order = cluster::in_runs(points);
+    let mut order = cluster::in_runs(points, neighbours);
     for run in order.chunks_mut(BLOCK) {
         run.sort_by(|&a, &b| mean_scores[b].total_cmp(&mean_scores[a]).then(a.cmp(&b)));
     }
@@ -197,7 +221,8 @@ fn nested_order(points: &Array2<f32>, mean_scores: &Array1<f32>, levels: u32) ->
         return order;
     }
     let best = runs.iter().map(|run| mean_scores[run[0]]).collect();
-    let above = nested_order(&cluster::centres(points, runs.as_flattened()), &best, levels - 1);
+    let centres = cluster::centres(points, runs.as_flattened());
+    let above = nested_order(&centres, &best, levels - 1, neighbours);
     above.iter().flat_map(|&run| runs[run]).chain(short.iter().copied()).collect()
 }
 
