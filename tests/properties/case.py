@@ -119,7 +119,8 @@ class Case:
         least = options.get("min_users", 3)
         # One fan may be taken for a guest account.
         learnable = sum(fans > least for fans in self.shop.fans().values()) * ("log" in options)
-        is_thin = learnable < 2 and not (described and len(self.catalogue["id"]) >= 10)
+        is_large = len(self.catalogue["id"]) >= 10 and options.get("max_items", 10) >= 10
+        is_thin = learnable < 2 and not (described and is_large)
         return is_thin and bool(re.search("nothing|no item|too few|only 1 item", error))
 
 

@@ -92,6 +92,9 @@ class Lists:
         if self.facts["groups"]:
             offers["most_per_group"] = random.choice([1, 2])
         filters = {name: value for name, value in offers.items() if random.random() < 0.2}
+        if "index" in self.facts["features"] and filters.keys() & {"only", "exclude"}:
+            # Python scores a list of ids exactly, whereas an index would search within C's mask.
+            filters["full_scan"] = True
         return Question(history, rejected, random.choice([1, 10, 10, 200]), filters)
 
     def allowed(self, filters: Options, left_out: set[str]) -> set[str]:

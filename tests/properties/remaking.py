@@ -79,5 +79,8 @@ def check_from(case: Case) -> None:
     words = as_words(reading | of_the_catalogue(case))
     case.pocketrec("train", *words, "--from=checkpoint", "--output=again")
     changed = differences(case, [*FEATURES, "items", "users"])
+    if facts["model"] in ("cdae", "autorec-user"):
+        # Their files drop the dimensions that a fit leaves unused.
+        changed.pop("width", None)
     must(not changed, f"--from changed {changed}")
     check_limits(case, "again")

@@ -19,7 +19,7 @@ from remaking import check_from, check_limits, check_python, check_quantise, che
 pytestmark = pytest.mark.filterwarnings("ignore::pocketrec.RecommenderWarning")
 
 # Seeds that once showed a fault.
-FINDS = [0, 23, 219, 308, 335, 562, 701, 824, 1492, 3284, 4888, 8068, 11749]
+FINDS = [0, 23, 219, 308, 335, 562, 701, 824, 1492, 3284, 4888, 8068, 11749, 12439, 13996]
 
 
 def seeds() -> list[int]:
